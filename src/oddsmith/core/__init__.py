@@ -1,0 +1,1 @@
+"""The concepts as types, and the errors. No I/O."""

@@ -1,0 +1,81 @@
+"""What all records share: immutability, checked text and ids that hash content."""
+
+import hashlib
+import json
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from oddsmith.core.errors import BadInput, quoted
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(canonical(parts).encode()).hexdigest()[:16]
+
+
+def printable(text: str) -> str:
+    """Drop control characters, which steer terminals and which databases refuse."""
+    return _UNPRINTABLE.sub("", text)
+
+
+def squeeze(text: str) -> str:
+    """One spelling for text that differs only in spacing or Unicode composition."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def fold(name: str) -> str:
+    """One spelling for `resolutionDate`, `resolution_date` and `Resolution Date`."""
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def _line(text: str) -> str:
+    if line := squeeze(printable(text)):
+        return line
+    raise BadInput("is empty; write some text")
+
+
+Name = Annotated[str, Field(max_length=200), AfterValidator(_line)]
+Line = Annotated[str, Field(max_length=4_000), AfterValidator(_line)]
+Prose = Annotated[str, Field(max_length=100_000), AfterValidator(lambda t: printable(t).strip())]
+Probability = Annotated[float, Field(ge=0, le=1)]
+
+
+class Frozen(BaseModel):
+    """The ledger omits fields left at their default, so a released default never changes."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        defer_build=True,
+    )
+
+    @classmethod
+    def checked(cls, fields: Mapping[str, Any]) -> Self:
+        """Validate what a user wrote, raising `BadInput`."""
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise explained(error) from None
+
+
+def explained(error: ValidationError, *, echo: bool = True) -> BadInput:
+    """Pydantic's findings in plain words. Without `echo` they omit values, which may be secret."""
+    findings = []
+    for finding in error.errors()[:5]:
+        message = finding["msg"].removeprefix("Value error, ")
+        if finding["type"] == "extra_forbidden":
+            message = "is not a known key; correct its spelling or remove it"
+        elif echo and finding["type"] not in ("value_error", "missing"):
+            message += f", not {quoted(finding['input'])}"
+        place = ".".join(map(str, finding["loc"]))
+        findings.append(f"{place}: {message}" if place else message)
+    return BadInput("; ".join(findings))

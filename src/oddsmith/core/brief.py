@@ -1,0 +1,57 @@
+"""What goes into a forecaster, and what comes out."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from oddsmith.core.base import Frozen, Probability
+from oddsmith.core.question import Answer, Question
+from oddsmith.core.series import Series
+from oddsmith.core.times import Instant
+
+
+class Tally(NamedTuple):
+    """Binary outcomes known at some instant."""
+
+    yes: int = 0
+    total: int = 0
+
+    @property
+    def base_rate(self) -> float:
+        """Laplace's rule, so that no history means a half and little history means little."""
+        return (self.yes + 1) / (self.total + 2)
+
+
+class Brief(Frozen):
+    """All that a forecaster may know, as of one instant.
+
+    `question` has neither resolver nor market, so its own `id` is not the ledger's.
+    """
+
+    question_id: str
+    question: Question
+    as_of: Instant
+    backtest: bool = False
+    evidence_as_of: Instant | None = None
+    cutoff_date: Instant | None = None
+    history: Tally = Tally()
+    series: Series | None = None
+    #: Absent from the autonomous track.
+    market_price: Probability | None = None
+
+    @property
+    def fence(self) -> datetime:
+        """Nothing from after this may be seen: the strictest of the times given."""
+        return min(filter(None, (self.as_of, self.evidence_as_of, self.cutoff_date)))
+
+
+class Judgement(Frozen):
+    """An answer with its reason, or a failure with its cause. Never a stand-in value."""
+
+    answer: Answer | None = None
+    error: str | None = None
+    rationale: str = ""
+    #: The reply that the answer, or the failure, was read from.
+    raw: str | None = None
+    repairs: tuple[str, ...] = ()
+    #: Whatever else this kind of forecaster wants on the record, as JSON.
+    detail: dict[str, Any] = {}  # noqa: RUF012

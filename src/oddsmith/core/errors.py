@@ -1,0 +1,57 @@
+"""Every error that Oddsmith raises on purpose.
+
+OddsmithError           the work could not be done (exit 1)
+└── BadInput            the caller can fix it; the message names cause and cure (exit 2)
+    ├── NotFound        no such question, forecaster or run
+    ├── Refused         the ledger's rules forbid it
+    └── UnusableAnswer  a reply or a typed answer is not a forecast of this question
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class OddsmithError(Exception):
+    def __init__(self, message: str, details: Mapping[str, object] | None = None) -> None:
+        super().__init__(message)
+        self.details = dict(details or {})
+
+
+class BadInput(OddsmithError, ValueError):
+    pass
+
+
+class NotFound(BadInput):
+    pass
+
+
+class Refused(BadInput):
+    pass
+
+
+class UnusableAnswer(BadInput):
+    pass
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Say where bad input was met: a file and row, a column, a field."""
+    try:
+        yield
+    except BadInput as error:
+        raise type(error)(f"{place}: {error}", error.details) from None
+
+
+def quoted(value: object) -> str:
+    """A user's value, short enough for a message."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The cure for a name that is not one of `known`."""
+    names = list(known)
+    if close := get_close_matches(word, names, n=1):
+        return f"Did you mean {close[0]}?"
+    return f"Use one of: {', '.join(names[:30])}." if names else "There are none yet."

@@ -1,0 +1,102 @@
+"""Which one. The answer lists a probability for each category of a frozen set; they sum to 1."""
+
+import math
+from collections.abc import Callable, Sequence
+from datetime import date
+from statistics import fmean
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from oddsmith.core.base import Name, squeeze
+from oddsmith.core.errors import BadInput, UnusableAnswer, quoted, suggest
+from oddsmith.core.notation import percent
+from oddsmith.core.question import Answer, Question, Slot
+from oddsmith.core.rules import brier, log_loss
+from oddsmith.core.wording import options_in
+
+OTHER = "Other"
+
+
+class CategoricalQuestion(Question):
+    type: Literal["categorical"] = "categorical"
+    categories: tuple[Name, ...] = Field(max_length=50)
+    categories_exhaustive: bool = False
+
+    listed_under = "probabilities"
+    outcome_keys = ("category",)
+
+    @classmethod
+    def complete(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        return {"categories": options_in(fields["text"])} | fields
+
+    @field_validator("categories")
+    @classmethod
+    def _distinct(cls, categories: tuple[str, ...]) -> tuple[str, ...]:
+        if len(categories) < 2:
+            raise BadInput('give at least two options, or end the question with ": A, B or C?"')
+        if len({category.casefold() for category in categories}) < len(categories):
+            raise BadInput("an option is listed twice; remove one")
+        return categories
+
+    @property
+    def other(self) -> str | None:
+        """The category that takes every outcome not listed."""
+        listed = next((name for name in self.categories if name.casefold() == "other"), None)
+        return listed or (None if self.categories_exhaustive else OTHER)
+
+    @property
+    def options(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, [*self.categories, self.other])))
+
+    def terms(self) -> dict[str, str]:
+        return {"Options": " | ".join(self.options)}
+
+    def slots(self) -> list[Slot]:
+        meaning = "the probability of this option; all options sum to 1"
+        return [Slot(name, meaning, required=name in self.categories) for name in self.options]
+
+    def assemble(self, values: dict[str, Any], repairs: list[str]) -> Answer:
+        total = sum(values.values())
+        if total == 0:
+            raise UnusableAnswer("every option has probability 0; they must sum to 1")
+        if len(values) < len(self.options):
+            values = values | {OTHER: max(0.0, round(1 - total, 12))}
+            repairs.append(f"{OTHER} was not stated, so it has the rest: {percent(values[OTHER])}")
+            total = sum(values.values())
+        if math.isclose(total, 1):
+            total = 1
+        else:
+            repairs.append(f"the probabilities summed to {total:.4g} and were scaled to 1")
+        listed = [{"category": name, "probability": values[name] / total} for name in self.options]
+        return {"probabilities": listed}
+
+    def values(self, answer: Answer) -> dict[str, Any]:
+        return {entry["category"]: entry["probability"] for entry in answer["probabilities"]}
+
+    def pool(self, answers: Sequence[Answer]) -> Answer:
+        stated = [self.values(answer) for answer in answers]
+        return self.assemble({name: fmean(s[name] for s in stated) for name in self.options}, [])
+
+    def improvise(self, draw: Callable[[], float], today: date) -> Answer:
+        return self.assemble({name: draw() for name in self.options}, [])
+
+    def describe(self, answer: Answer) -> str:
+        ranked = sorted(self.values(answer).items(), key=lambda pair: -pair[1])
+        return ", ".join(f"{name} {percent(probability)}" for name, probability in ranked)
+
+    def read_outcome(self, value: object) -> str:
+        named = squeeze(str(value))
+        for name in self.options:
+            if name.casefold() == named.casefold():
+                return name
+        if self.other and named:
+            return self.other
+        raise BadInput(f"{quoted(named)} is not an option. {suggest(named, self.options)}")
+
+    def score(self, answer: Answer, outcome: str) -> dict[str, float]:
+        stated = self.values(answer)
+        return {
+            "brier": sum(brier(name == outcome, chance) for name, chance in stated.items()),
+            "log": log_loss(True, stated[outcome]),
+        }

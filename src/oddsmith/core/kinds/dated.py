@@ -1,0 +1,71 @@
+"""When. The answer is five dates, given that it happens at all, and `never_probability`."""
+
+from collections.abc import Callable, Sequence
+from datetime import date, timedelta
+from statistics import fmean, median
+from typing import Any, Literal
+
+from oddsmith.core.kinds.quantiles import quantile_slots, require_rising, shares_around
+from oddsmith.core.notation import percent
+from oddsmith.core.question import Answer, Question, Slot
+from oddsmith.core.rules import QUANTILES, brier, log_loss, quantile_scores
+from oddsmith.core.times import read_day
+
+NEVER = "never"
+
+
+class DateQuestion(Question):
+    type: Literal["date"] = "date"
+
+    metric = "wis"
+    outcome_keys = ("date",)
+
+    @property
+    def score_unit(self) -> str:
+        return "days"
+
+    def slots(self) -> list[Slot]:
+        meaning = "a date with a {} chance that it has happened by then, if it ever does"
+        never = "the probability that it never happens"
+        return [
+            *quantile_slots("date", meaning),
+            Slot("never_probability", never, aliases=(NEVER,), required=False),
+        ]
+
+    def assemble(self, values: dict[str, Any], repairs: list[str]) -> Answer:
+        require_rising(values)
+        if "never_probability" not in values:
+            repairs.append("no chance of never was stated, so it is 0")
+        days = {key: values[key].isoformat() for key in QUANTILES}
+        return days | {"never_probability": values.get("never_probability", 0.0)}
+
+    def pool(self, answers: Sequence[Answer]) -> Answer:
+        middles = [median(column) for column in zip(*map(_day_numbers, answers), strict=True)]
+        days = [date.fromordinal(int(middle)).isoformat() for middle in middles]
+        never = fmean(answer["never_probability"] for answer in answers)
+        return {**dict(zip(QUANTILES, days, strict=True)), "never_probability": never}
+
+    def improvise(self, draw: Callable[[], float], today: date) -> Answer:
+        end = self.resolution_date
+        span = end - today if end and end > today else timedelta(days=365)
+        days = [(today + share * span).isoformat() for share in shares_around(draw())]
+        return {**dict(zip(QUANTILES, days, strict=True)), "never_probability": draw() / 4}
+
+    def describe(self, answer: Answer) -> str:
+        never = percent(answer["never_probability"])
+        return f"{answer['p50']} (80%: {answer['p10']} to {answer['p90']}; never {never})"
+
+    def read_outcome(self, value: object) -> str:
+        return NEVER if str(value).strip().casefold() == NEVER else read_day(value).isoformat()
+
+    def score(self, answer: Answer, outcome: str) -> dict[str, float]:
+        never, chance = outcome == NEVER, answer["never_probability"]
+        scores = {"never_brier": brier(never, chance), "never_log": log_loss(never, chance)}
+        if never:
+            return scores
+        day = date.fromisoformat(outcome).toordinal()
+        return quantile_scores(day, _day_numbers(answer)) | scores
+
+
+def _day_numbers(answer: Answer) -> list[int]:
+    return [date.fromisoformat(answer[key]).toordinal() for key in QUANTILES]

@@ -1,0 +1,128 @@
+"""One quantity against several levels. The answer lists a probability for each, in their order."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
+from itertools import accumulate
+from statistics import fmean, median
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from oddsmith.core.base import Frozen, Name
+from oddsmith.core.errors import BadInput, located
+from oddsmith.core.notation import percent, read_number
+from oddsmith.core.question import Answer, Question, Slot
+from oddsmith.core.rules import brier, log_loss
+from oddsmith.core.wording import asks_at_most, thresholds_in, without_comparison
+
+
+class Threshold(Frozen):
+    label: Name
+    value: float
+    direction: Literal["at_least", "at_most"]
+
+    @property
+    def claim(self) -> str:
+        return f"{self.direction.replace('_', ' ')} {self.value:,.15g}"
+
+    def met_by(self, value: float) -> bool:
+        return value >= self.value if self.direction == "at_least" else value <= self.value
+
+    def as_exceedance(self, probability: float) -> float:
+        """Turn "at most" into "more than", or back."""
+        return probability if self.direction == "at_least" else round(1 - probability, 12)
+
+
+class ThresholdedQuestion(Question):
+    type: Literal["thresholded"] = "thresholded"
+    thresholds: tuple[Threshold, ...] = Field(min_length=2, max_length=50)
+
+    listed_under = "probabilities"
+
+    @classmethod
+    def complete(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        stated = fields.pop("threshold_direction", None)
+        worded = "at_most" if asks_at_most(fields["text"]) else "at_least"
+        given = fields.get("thresholds") or thresholds_in(fields["text"])
+        if len(given) < 2:
+            raise BadInput(
+                f"a thresholded question needs 2 to 50 thresholds, and this has {len(given)}. "
+                "List them, or ask it as a binary or numeric question.",
+                {"validation": {"thresholdSource": "invalid", "thresholds": list(given)}},
+            )
+        with located("thresholds"):
+            levels = [_threshold(item, stated, worded, fields.get("unit")) for item in given]
+        return fields | {"thresholds": levels}
+
+    @field_validator("thresholds")
+    @classmethod
+    def _distinct(cls, levels: tuple[Threshold, ...]) -> tuple[Threshold, ...]:
+        labels, claims = {t.label.casefold() for t in levels}, {t.claim for t in levels}
+        if min(len(labels), len(claims)) < len(levels):
+            raise BadInput("a threshold is listed twice; remove one")
+        return levels
+
+    def terms(self) -> dict[str, str]:
+        return super().terms() | {"Thresholds": " | ".join(t.claim for t in self.thresholds)}
+
+    def slots(self) -> list[Slot]:
+        return [
+            Slot(t.label, f"the probability that it is {t.claim}", aliases=(f"{t.value:.15g}",))
+            for t in self.thresholds
+        ]
+
+    def assemble(self, values: dict[str, Any], repairs: list[str]) -> Answer:
+        rising = sorted(self.thresholds, key=lambda t: (t.value, t.direction))
+        curve = [t.as_exceedance(values[t.label]) for t in rising]
+        # The mean of the nearest falling curves below and above favours neither end.
+        below, above = list(accumulate(curve, min)), list(accumulate(curve[::-1], max))[::-1]
+        if repaired := below != curve:
+            repairs.append("the probabilities contradicted each other and were made monotone")
+            values = {
+                t.label: t.as_exceedance((low + high) / 2)
+                for t, low, high in zip(rising, below, above, strict=True)
+            }
+        listed = [{"threshold": t.label, "probability": values[t.label]} for t in self.thresholds]
+        return {"probabilities": listed, "monotonicity_repaired": repaired}
+
+    def values(self, answer: Answer) -> dict[str, Any]:
+        return {entry["threshold"]: entry["probability"] for entry in answer["probabilities"]}
+
+    def pool(self, answers: Sequence[Answer]) -> Answer:
+        stated = [self.values(answer) for answer in answers]
+        pooled = self.assemble({key: median(s[key] for s in stated) for key in stated[0]}, [])
+        repaired = any(answer["monotonicity_repaired"] for answer in [pooled, *answers])
+        return pooled | {"monotonicity_repaired": repaired}
+
+    def improvise(self, draw: Callable[[], float], today: date) -> Answer:
+        rising = sorted(self.thresholds, key=lambda t: (t.value, t.direction))
+        falling = sorted((draw() for _ in rising), reverse=True)
+        pairs = zip(rising, falling, strict=True)
+        return self.assemble({t.label: t.as_exceedance(chance) for t, chance in pairs}, [])
+
+    def describe(self, answer: Answer) -> str:
+        stated = self.values(answer)
+        return ", ".join(f"{t.claim}: {percent(stated[t.label])}" for t in self.thresholds)
+
+    def read_outcome(self, value: object) -> float:
+        return read_number(value, self.unit)
+
+    def score(self, answer: Answer, outcome: float) -> dict[str, float]:
+        stated = self.values(answer)
+        pairs = [(t.met_by(outcome), stated[t.label]) for t in self.thresholds]
+        return {
+            "brier": fmean(brier(*pair) for pair in pairs),
+            "log": fmean(log_loss(*pair) for pair in pairs),
+        }
+
+
+def _threshold(item: object, stated: object, worded: str, unit: str | None) -> dict[str, object]:
+    """A label or `{label, value, direction}`. What is explicit beats what the wording implies."""
+    given = dict(item) if isinstance(item, Mapping) else {"label": item}
+    given = {key: value for key, value in given.items() if value is not None}
+    label = str(given.get("label", given.get("value", ""))).strip()
+    bare = without_comparison(label)
+    if bare != label:
+        worded = "at_most" if asks_at_most(label) else "at_least"
+    value = read_number(given.get("value", bare), unit)
+    return {"direction": stated or worded, **given, "label": label, "value": value}

@@ -1,0 +1,116 @@
+"""What the ledger keeps beside questions. All of it is immutable."""
+
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from oddsmith.core.base import Frozen, Name, Prose, digest
+from oddsmith.core.brief import Judgement
+from oddsmith.core.errors import BadInput
+from oddsmith.core.question import Outcome
+from oddsmith.core.times import Instant, now
+
+Mode = Literal["live", "backtest", "imported"]
+Track = Literal["autonomous", "assisted", "experimental", "market"]
+
+OFFLINE = "offline forecaster, not a model"
+
+
+class Identity(Frozen):
+    """One version of a forecaster. Any change to its configuration makes another."""
+
+    name: Name
+    #: model, offline, baseline, person, pool, imported, or a program's own word.
+    kind: Name
+    track: Track = "autonomous"
+    config: dict[str, Any] = {}  # noqa: RUF012
+
+    @cached_property
+    def id(self) -> str:
+        return digest(self.name, self.kind, self.track, self.config)
+
+    @property
+    def label(self) -> str:
+        return OFFLINE if self.kind == "offline" else self.kind
+
+
+class Place(NamedTuple):
+    """A place in the ledger that takes one answer, ever."""
+
+    question_id: str
+    forecaster_id: str
+    #: `live`, `imported`, or `backtest:` and its as-of time.
+    contest: str
+    #: 0 for the first answer, then one more for each update.
+    snapshot: int = 0
+
+
+class Forecast(Judgement):
+    question_id: str
+    forecaster_id: str
+    contest: str
+    snapshot: int = 0
+    #: How many failures came before this in its place.
+    attempt: int = 0
+    mode: Mode
+    #: Unknown only for imports that give no date.
+    as_of: Instant | None
+    evidence_as_of: Instant | None = None
+    cutoff_date: Instant | None = None
+    recorded_at: Instant = Field(default_factory=now)
+    #: In US dollars; None if any call's price is unknown.
+    cost: float | None = None
+    run_id: str | None = None
+    parents: tuple[str, ...] = ()
+    #: What a reader must be told wherever this appears, such as that no model made it.
+    label: str | None = None
+
+    @model_validator(mode="after")
+    def _answer_or_error(self) -> Self:
+        if (self.answer is None) == (self.error is None):
+            raise BadInput("a forecast has an answer or an error, and not both")
+        return self
+
+    @property
+    def place(self) -> Place:
+        return Place(self.question_id, self.forecaster_id, self.contest, self.snapshot)
+
+    @property
+    def id(self) -> str:
+        return digest(*self.place, self.attempt)
+
+    @property
+    def status(self) -> Literal["answered", "failed"]:
+        return "failed" if self.answer is None else "answered"
+
+
+class Resolution(Frozen):
+    """One event in a question's settlement. The latest stands."""
+
+    question_id: str
+    #: 0 for the first event; a correction, annulment or reopening takes the next number.
+    number: int = 0
+    status: Literal["resolved", "annulled", "reopened"] = "resolved"
+    outcome: Outcome | None = None
+    #: When the outcome became known in the world.
+    resolved_at: Instant = Field(default_factory=now)
+    recorded_at: Instant = Field(default_factory=now)
+    source: Prose = ""
+    explanation: Prose = ""
+
+    @property
+    def id(self) -> str:
+        return digest(self.question_id, self.number)
+
+
+class Label(Frozen):
+    """A tag or an outside id. These can be added after a question is on record."""
+
+    question_id: str
+    kind: Literal["tag", "external_id"]
+    value: Name
+
+    @property
+    def id(self) -> str:
+        return digest(self.question_id, self.kind, self.value)

@@ -1,0 +1,195 @@
+"""The request contract: the keys that request files use, read into a question and its times."""
+
+import re
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, SerializeAsAny
+
+from oddsmith.core.base import Frozen, Line, Prose, fold, squeeze
+from oddsmith.core.errors import BadInput, located, quoted, suggest
+from oddsmith.core.kinds import KINDS, load_question
+from oddsmith.core.notation import read_number
+from oddsmith.core.question import Market, Question, Resolver
+from oddsmith.core.times import Instant, stamp
+from oddsmith.core.wording import Routing, infer_type
+
+Treatment = Literal[
+    "no_external_research", "shared_frozen_dossier", "independent_research", "shared_plus_followup"
+]
+
+#: A request's time may trail the clock by this much and still be live.
+LIVE_GRACE = timedelta(minutes=5)
+
+# Each field, and its other spellings. Case and punctuation never matter.
+_SPELLINGS = {
+    "text": ("prompt", "question"),
+    "type": ("forecastType",),
+    "workflow": (),
+    "mode": (),
+    "criteria": ("resolutionCriteria",),
+    "resolution_date": ("by",),
+    "background": (),
+    "forecast_as_of": ("asOf",),
+    "evidence_as_of": ("evidenceAsOfDate", "presentDate", "asOfDate"),
+    "cutoff_date": ("cutoff",),
+    "market": (),
+    "market_price": (),
+    "market_price_as_of": (),
+    "market_creation_date": (),
+    "market_platform": ("platform",),
+    "market_url": (),
+    "research_treatment": (),
+    "fixed_evidence": (),
+    "calibration_guard_variant": (),
+    "unit": ("units",),
+    "range_min": (),
+    "range_max": (),
+    "categories": ("options",),
+    "categories_exhaustive": (),
+    "thresholds": (),
+    "threshold_direction": (),
+    "condition": (),
+    "condition_criteria": ("conditionResolutionCriteria",),
+    "external_id": ("id", "questionId"),
+    "source": (),
+    "family": (),
+    "tags": (),
+    "resolver": (),
+    "series": (),
+}
+#: The field that each folded spelling stands for.
+FIELDS = {fold(name): field for field, names in _SPELLINGS.items() for name in (field, *names)}
+_TELLS = {"condition": "conditional", "thresholds": "thresholded", "categories": "categorical"}
+
+
+def _question(value: object) -> object:
+    return load_question(value) if isinstance(value, Mapping) else value
+
+
+class Request(Frozen):
+    """A question, and how it is to be answered. None of the three times stands in for another."""
+
+    question: Annotated[SerializeAsAny[Question], BeforeValidator(_question)]
+    routing: Routing | None = None
+    mode: Literal["auto", "forecast", "multi_agent"] = "auto"
+    forecast_as_of: Instant | None = None
+    evidence_as_of: Instant | None = None
+    cutoff_date: Instant | None = None
+    research_treatment: Treatment | None = None
+    fixed_evidence: Prose | None = None
+    calibration_guard_variant: Literal["none", "topical_regex_experimental_v1"] = "none"
+    series: Line | None = None
+
+    @classmethod
+    def parse(cls, body: object) -> Self:
+        """Read a request as clients write it: camelCase or snake_case, prices in percent."""
+        fields = _fields(body)
+        if not isinstance(text := fields.get("text"), str):
+            raise BadInput('a request needs its question as text, as in {"prompt": "Will …?"}')
+        if len(text) > 4_000:
+            raise BadInput("the question is over 4,000 characters. Move detail to the background.")
+        fields["text"] = squeeze(text)
+        for name in ("categories", "thresholds", "tags"):
+            if name in fields:
+                fields[name] = _listed(name, fields[name])
+        routing = _route(fields)
+        kind = KINDS[routing.type]
+        how = {name: fields.pop(name) for name in cls.model_fields if name in fields}
+        fields |= {"market": _market(fields), "resolver": _resolver(fields, how.get("series"))}
+        fields = kind.complete(fields)
+        if stray := sorted(fields.keys() - kind.model_fields.keys() - _HARMLESS):
+            raise BadInput(
+                f"{stray[0]} does not apply to a {routing.type} question. "
+                "Remove it or change the type."
+            )
+        question = kind.checked({k: v for k, v in fields.items() if k in kind.model_fields})
+        return cls.checked({"question": question, "routing": routing, **how})
+
+    def backtest_time(self, clock: datetime) -> datetime | None:
+        """The past instant that this request asks from, or None if it is live."""
+        if self.forecast_as_of is None:
+            return None
+        if self.forecast_as_of > clock + timedelta(days=2):  # it is already tomorrow somewhere
+            raise BadInput(
+                f"the as-of time {stamp(self.forecast_as_of)[:10]} is in the future. Leave it out "
+                "to forecast now; the day that the question is about is its resolution date."
+            )
+        return self.forecast_as_of if self.forecast_as_of < clock - LIVE_GRACE else None
+
+
+# Switches that clients send whatever the type.
+_HARMLESS = {"categories_exhaustive", "threshold_direction"}
+
+
+def _fields(body: object) -> dict[str, Any]:
+    if not isinstance(body, Mapping):
+        raise BadInput(f'a request is an object like {{"prompt": "…"}}, not {quoted(body)}')
+    pairs = list(body.items())
+    if isinstance(body.get("body"), Mapping):  # a batch line: {id, body}
+        pairs = [pair for pair in pairs if pair[0] != "body"] + list(body["body"].items())
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
+        if (field := FIELDS.get(fold(str(key)))) is None:
+            known = [name for field, names in _SPELLINGS.items() for name in (field, *names)]
+            raise BadInput(f"{quoted(key)} is not a request key. {suggest(str(key), known)}")
+        if value not in (None, "", [], ()) and fields.setdefault(field, value) != value:
+            raise BadInput(f"{key} repeats {field} with another value. Keep one of them.")
+    return fields
+
+
+def _listed(name: str, value: object) -> list[object]:
+    """A list, or text as a spreadsheet cell holds one: "A | B", "A; B" or "A, B"."""
+    if isinstance(value, list | tuple):
+        return list(value)
+    if isinstance(value, Mapping):
+        raise BadInput(f'{name} must be a list, as in ["A", "B"]')
+    text = str(value)
+    mark = next((re.escape(m) for m in "|;" if m in text), r",(?!\d{3}\b)")
+    return [item.strip() for item in re.split(mark, text) if item.strip()]
+
+
+def _route(fields: dict[str, Any]) -> Routing:
+    stated = fields.pop("type", None)
+    if workflow := fields.pop("workflow", None):
+        stated = str(workflow).removesuffix("-forecast")
+        if fields.get("mode") == "multi_agent":
+            fields["mode"] = "forecast"
+    if stated is not None:
+        name = str(stated).strip().casefold()
+        if name not in KINDS:
+            raise BadInput(f"{quoted(stated)} is not a question type. {suggest('', KINDS)}")
+        return Routing(name, 1.0, "it was given")
+    for field, name in _TELLS.items():
+        if field in fields:
+            return Routing(name, 1.0, f"it comes with {field}")
+    return infer_type(fields["text"])
+
+
+def _nested(name: str, value: object, model: type[Frozen]) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise BadInput(f"{name} must be an object with {', '.join(model.model_fields)}")
+    known = {fold(field): field for field in model.model_fields}
+    return {known.get(fold(str(k)), str(k)): v for k, v in value.items() if v not in (None, "")}
+
+
+def _market(fields: dict[str, Any]) -> Market | None:
+    market = _nested("market", fields.pop("market", {}), Market)
+    market |= {n: fields.pop(f"market_{n}") for n in Market.model_fields if f"market_{n}" in fields}
+    if "price" in market:
+        with located("market price"):
+            if not 0 <= (price := read_number(market["price"])) <= 100:
+                raise BadInput(f"{price:g} is not a percentage from 0 to 100")
+        market["price"] = round(price / 100, 12)
+    with located("market"):
+        return Market.checked(market) if market else None
+
+
+def _resolver(fields: dict[str, Any], series: object) -> Resolver | None:
+    if "resolver" not in fields:
+        return None
+    defaults = {"date": fields.get("resolution_date"), "series": series}
+    given = _nested("resolver", fields["resolver"], Resolver)
+    with located("resolver"):
+        return Resolver.checked({k: v for k, v in defaults.items() if v} | given)

@@ -1,0 +1,48 @@
+"""Proper scoring rules for one forecast. Outcome first, then forecast; lower is better."""
+
+import math
+from collections.abc import Sequence
+
+LOG_CLIP = 1e-6
+QUANTILES = {"p10": 0.10, "p25": 0.25, "p50": 0.50, "p75": 0.75, "p90": 0.90}
+
+
+def brier(happened: bool, probability: float) -> float:
+    """(p - y)², after Brier (1950). 0.9 on something that does not happen scores 0.81."""
+    return (probability - happened) ** 2
+
+
+def log_loss(happened: bool, probability: float) -> float:
+    """-ln of the probability given to what happened, clipped so that it stays finite."""
+    given = probability if happened else 1 - probability
+    return -math.log(min(max(given, LOG_CLIP), 1 - LOG_CLIP))
+
+
+def pinball(value: float, quantile: float, level: float) -> float:
+    """The quantile loss: `level` per unit too low, 1 - `level` per unit too high."""
+    return max(level * (value - quantile), (level - 1) * (value - quantile))
+
+
+def interval_score(value: float, low: float, high: float, alpha: float) -> float:
+    """Width, plus 2/alpha per unit outside (Gneiting and Raftery, 2007)."""
+    return high - low + 2 / alpha * max(low - value, value - high, 0)
+
+
+def quantile_scores(value: float, quantiles: Sequence[float]) -> dict[str, float]:
+    """Every score of p10 to p90. WIS is the weighted interval score of Bracher et al. (2021)."""
+    p10, p25, p50, p75, p90 = quantiles
+    error = abs(value - p50)
+    wide, narrow = interval_score(value, p10, p90, 0.2), interval_score(value, p25, p75, 0.5)
+    losses = [pinball(value, *pair) for pair in zip(quantiles, QUANTILES.values(), strict=True)]
+    return {
+        "wis": (error / 2 + 0.1 * wide + 0.25 * narrow) / 2.5,
+        "pinball": sum(losses) / len(losses),
+        "absolute_error": error,
+        "squared_error": error * error,
+        "coverage_50": float(p25 <= value <= p75),
+        "coverage_80": float(p10 <= value <= p90),
+        "width_50": p75 - p25,
+        "width_80": p90 - p10,
+        "interval_score_50": narrow,
+        "interval_score_80": wide,
+    }

@@ -1,0 +1,77 @@
+"""Instants (always UTC) and calendar days (in no zone, so the same everywhere)."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
+from typing import Annotated
+
+from pydantic import BeforeValidator, PlainSerializer
+
+from oddsmith.core.errors import BadInput, quoted
+
+_CLOCK = re.compile(r"[T ,]+\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([AP]M)? ?(Z|UTC|[+-]\d\d:?\d\d)?$", re.I)
+_NUMERIC_DAY = re.compile(r"(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)")
+_SPELLINGS = ("%Y %m %d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%d %b %y")
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def end_of(day: date) -> datetime:
+    return datetime.combine(day, time.max, UTC)
+
+
+def stamp(instant: datetime) -> str:
+    """Fixed width, so that instants sort as text in any database."""
+    return instant.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+def read_instant(value: object) -> datetime:
+    """An ISO time with its offset, or an ISO date, which stands for the end of that day in UTC."""
+    text = str(value).strip()
+    with suppress(ValueError):
+        return end_of(date.fromisoformat(text))
+    try:
+        instant = datetime.fromisoformat(text)
+        if instant.tzinfo:
+            return instant.astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise BadInput(
+            f"{quoted(value)} is not a date or time. Write 2027-03-01 or 2027-03-01T09:00Z."
+        ) from None
+    raise BadInput(f"{quoted(value)} has no time zone. Add Z for UTC, or an offset like +01:00.")
+
+
+def read_day(value: object, *, day_first: bool | None = None) -> date:
+    """A day in any common spelling. 03/04/2027 is refused unless `day_first` says which it is."""
+    text = _CLOCK.sub("", str(value).strip())
+    with suppress(ValueError):
+        return date.fromisoformat(text)
+    readings = set()
+    if match := _NUMERIC_DAY.fullmatch(text):
+        first, mark, second, year = match.groups()
+        if day_first is None and mark == ".":  # nobody writes the month first with dots
+            day_first = True
+        orders = {True: ["%d %m"], False: ["%m %d"], None: ["%d %m", "%m %d"]}[day_first]
+        text = f"{first} {second} {year}"
+        spellings = tuple(f"{order} {'%Y' if len(year) == 4 else '%y'}" for order in orders)
+    else:
+        text = re.sub(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)\w*|(?<=\d)(st|nd|rd|th)\b", "", text)
+        text = re.sub(r"(?i)\bsept\b", "Sep", re.sub(r"[\s,./-]+", " ", text)).strip()
+        spellings = _SPELLINGS
+    for spelling in spellings:
+        with suppress(ValueError):
+            readings.add(datetime.strptime(text, spelling).date())  # noqa: DTZ007
+    if len(readings) == 1:
+        return readings.pop()
+    if readings:
+        either = " or ".join(map(str, sorted(readings)))
+        raise BadInput(f"{quoted(value)} is ambiguous: it could be {either}. Write YYYY-MM-DD.")
+    raise BadInput(f"{quoted(value)} is not a date. Write it as YYYY-MM-DD.")
+
+
+Instant = Annotated[
+    datetime, BeforeValidator(read_instant), PlainSerializer(stamp, when_used="json")
+]
+Day = Annotated[date, BeforeValidator(lambda value: read_day(value))]

@@ -1,0 +1,82 @@
+"""Opening the database, bringing it up to date, and saying plainly when it fails."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from filelock import FileLock
+
+from oddsmith.core.errors import BadInput, OddsmithError, Refused
+from oddsmith.ledger.schema import FORMAT
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+_MIGRATION_LOCK = 0x0DD5  # any number that every Oddsmith agrees on
+
+
+def connect(url: str) -> sa.Engine:
+    try:
+        address = sa.make_url(url)
+    except (sa.exc.ArgumentError, ValueError):
+        address = sa.URL.create("")
+    setup_lock: AbstractContextManager[Any] = nullcontext()
+    if address.get_backend_name() in ("postgres", "postgresql"):
+        engine = sa.create_engine(address.set(drivername="postgresql+psycopg"), pool_pre_ping=True)
+    elif address.drivername == "sqlite" and address.database not in (None, "", ":memory:"):
+        Path(str(address.database)).parent.mkdir(parents=True, exist_ok=True)
+        engine = sa.create_engine(address, connect_args={"timeout": 120}, max_overflow=-1)
+        sa.event.listen(engine, "connect", _configure_sqlite)
+        setup_lock = FileLock(
+            f"{address.database}.lock"
+        )  # the switch to WAL does not wait its turn
+    else:
+        raise BadInput(
+            "ODDSMITH_DATABASE_URL must look like sqlite:///path/ledger.db or postgresql://host/name"
+        )
+    with translated(), setup_lock, engine.begin() as connection:
+        if _format(connection) != FORMAT:
+            _migrate(connection)
+    return engine
+
+
+def _configure_sqlite(connection: Any, _: object) -> None:
+    connection.execute("PRAGMA journal_mode=WAL")
+    connection.execute("PRAGMA foreign_keys=ON")
+
+
+def _format(connection: sa.Connection) -> str | None:
+    if not sa.inspect(connection).has_table("alembic_version"):
+        return None
+    found: str | None = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+    if found and found > FORMAT:
+        raise OddsmithError(
+            f"this ledger has format {found}, and this Oddsmith reads up to {FORMAT}. Upgrade it."
+        )
+    return found
+
+
+def _migrate(connection: sa.Connection) -> None:
+    from alembic import command, config  # slow to import, and seldom needed
+
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN IMMEDIATE")  # the driver would commit each CREATE alone
+    else:
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+    alembic = config.Config(attributes={"connection": connection})
+    alembic.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(alembic, "head")
+
+
+@contextmanager
+def translated() -> Iterator[None]:
+    try:
+        yield
+    except sa.exc.DBAPIError as error:
+        cause = str(error.orig).partition("\n")[0]
+        if isinstance(error, sa.exc.IntegrityError):
+            raise Refused(f"the ledger refused: {cause}") from None
+        raise OddsmithError(
+            f"the ledger cannot be used: {cause}. Check ODDSMITH_HOME and ODDSMITH_DATABASE_URL, "
+            "and that the disk has room."
+        ) from None

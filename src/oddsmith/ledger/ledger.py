@@ -1,0 +1,132 @@
+"""The ledger: append records, and look them up."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import sqlalchemy as sa
+
+from oddsmith.core.base import printable
+from oddsmith.core.calls import Call
+from oddsmith.core.errors import BadInput, NotFound, quoted
+from oddsmith.core.question import Question
+from oddsmith.core.records import Forecast, Identity, Label, Resolution
+from oddsmith.ledger import chain, schema
+from oddsmith.ledger.database import connect, translated
+from oddsmith.ledger.rows import Record, Row, decode, encode
+from oddsmith.ledger.runs import Runs
+
+SHORTEST_PREFIX = 4
+
+
+class Ledger:
+    def __init__(self, url: str) -> None:
+        self.engine = connect(url)
+        self.runs = Runs(self)
+        # Threads queue here; SQLite's own lock would have them sleep and poll.
+        self._writing = threading.RLock()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def transaction(self) -> Iterator[sa.Connection]:
+        with self._writing, translated(), self.engine.begin() as connection:
+            yield connection
+
+    def select(self, query: sa.Executable) -> list[Any]:
+        with translated(), self.engine.connect() as connection:
+            return list(connection.execute(query))
+
+    def append(self, records: Iterable[Record]) -> Counter[str]:
+        """Append all that is new, or nothing. Returns how many rows each table gained.
+
+        Records of one type go in fastest when they are next to each other.
+        """
+        return self.append_rows(map(encode, records))
+
+    def append_rows(self, rows: Iterable[Row]) -> Counter[str]:
+        with self.transaction() as connection:
+            return chain.extend(connection, rows)
+
+    def links(self) -> Iterator[chain.Link]:
+        """Every row as stored, in the order of the chain."""
+        with translated(), self.engine.connect() as connection:
+            yield from chain.links(connection, connection.execute(schema.head.select()).one().seq)
+
+    def verify(self, published: str | None = None) -> chain.Verification:
+        with translated(), self.engine.connect() as connection:
+            return chain.verify(connection, published)
+
+    def question(self, reference: str) -> Question:
+        """The question with this id, this outside id, or an id that starts so."""
+        ids, labels = schema.questions.c.id, schema.labels
+        reference = printable(reference).strip()
+        outside = (labels.c.kind == "external_id") & (labels.c.value == reference)
+        searches = [ids == reference, ids.in_(sa.select(labels.c.question_id).where(outside))]
+        if len(reference) >= SHORTEST_PREFIX and reference.isalnum():
+            searches.append(ids.between(reference.lower(), reference.lower() + "f" * 16))
+        for search in searches:
+            found: list[Question] = self._records(schema.questions, search)
+            if len(found) > 1:
+                listed = ", ".join(question.id for question in found[:5])
+                raise BadInput(f"{quoted(reference)} fits several questions. Use one of: {listed}")
+            if found:
+                return found[0]
+        raise NotFound(f"there is no question {quoted(reference)}. `oddsmith list` shows the ids.")
+
+    def questions(self, ids: Iterable[str] | None = None) -> list[Question]:
+        return self._among(schema.questions.c.id, ids)
+
+    def labels(self, question_ids: Iterable[str] | None = None) -> list[Label]:
+        return self._among(schema.labels.c.question_id, question_ids)
+
+    def forecasters(self) -> dict[str, Identity]:
+        return {identity.id: identity for identity in self._records(schema.forecasters)}
+
+    def forecasts(self, question_ids: Iterable[str] | None = None) -> list[Forecast]:
+        """Answers and failures; each question's come in the order they were recorded."""
+        return self._among(schema.forecasts.c.question_id, question_ids)
+
+    def forecast(self, forecast_id: str) -> Forecast | None:
+        return next(iter(self._among(schema.forecasts.c.id, [forecast_id])), None)
+
+    def resolutions(self, question_ids: Iterable[str] | None = None) -> list[Resolution]:
+        """Every event; each question's come in order."""
+        return self._among(schema.resolutions.c.question_id, question_ids)
+
+    def settlements(self, question_ids: Iterable[str] | None = None) -> dict[str, Resolution]:
+        """The resolution or annulment that stands, for each question that has one."""
+        latest = {event.question_id: event for event in self.resolutions(question_ids)}
+        return {key: event for key, event in latest.items() if event.status != "reopened"}
+
+    def calls(self, question_ids: Iterable[str] | None = None) -> list[Call]:
+        return self._among(schema.calls.c.question_id, question_ids)
+
+    def _among(self, column: sa.ColumnClause[Any], keys: Iterable[str] | None) -> list[Any]:
+        assert isinstance(column.table, sa.Table)
+        if keys is None:
+            return self._records(column.table)
+        records, remaining = [], iter(dict.fromkeys(keys))
+        while batch := list(islice(remaining, chain.BATCH)):
+            records += self._records(column.table, column.in_(batch))
+        return records
+
+    def _records(self, table: sa.Table, *where: sa.ColumnElement[bool]) -> list[Any]:
+        found = self.select(table.select().where(*where).order_by(table.c.seq))
+        return [decode(Row.stored(table.name, row._mapping)) for row in found]
+
+
+def listing(questions: Iterable[Question]) -> list[Question | Label]:
+    """The records that put questions in the ledger, and their tags and outside ids beside them."""
+    records: list[Question | Label] = []
+    labels = []
+    for question in questions:
+        records.append(question)
+        labels += [Label(question_id=question.id, kind="tag", value=tag) for tag in question.tags]
+        if outside := question.external_id:
+            labels.append(Label(question_id=question.id, kind="external_id", value=outside))
+    return records + labels

@@ -1,0 +1,81 @@
+"""Records as rows, and rows as links in the hash chain."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from oddsmith.core.base import canonical
+from oddsmith.core.calls import Call
+from oddsmith.core.kinds import load_question
+from oddsmith.core.question import Question
+from oddsmith.core.records import Forecast, Identity, Label, Resolution
+from oddsmith.ledger.schema import CHAINED
+
+Record = Question | Label | Identity | Forecast | Resolution | Call
+GENESIS = "0" * 64
+
+_TABLES: dict[type[Record], str] = {
+    Label: "labels",
+    Identity: "forecasters",
+    Forecast: "forecasts",
+    Resolution: "resolutions",
+    Call: "calls",
+}
+_MODELS = {table: model for model, table in _TABLES.items()}
+_JSON_COLUMNS = ("answer", "outcome")
+#: Columns that repeat something in a record for the sake of queries.
+_DERIVED = ("event", "probability")
+COLUMNS = {
+    name: [column for column in table.c.keys() if column not in ("seq", "hash")]  # noqa: SIM118
+    for name, table in CHAINED.items()
+}
+
+
+class Row(NamedTuple):
+    table: str
+    #: Without `seq`, `hash` or nulls, so a column added later leaves old hashes as they were.
+    cells: dict[str, Any]
+
+    @classmethod
+    def stored(cls, table: str, cells: Mapping[Any, Any]) -> "Row":
+        return cls(table, {c: cells[c] for c in COLUMNS[table] if cells.get(c) is not None})
+
+    def hash_after(self, previous: str) -> str:
+        return hashlib.sha256((previous + canonical(self)).encode()).hexdigest()
+
+
+def encode(record: Record) -> Row:
+    table = _TABLES.get(type(record), "questions")
+    body = record.model_dump(mode="json", exclude_defaults=True)
+    cells: dict[str, Any] = {}
+    for column in COLUMNS[table][:-1]:
+        if column == "probability":
+            assert isinstance(record, Forecast)
+            value = (record.answer or {}).get("probability")
+        else:
+            value = body.pop(column) if column in body else getattr(record, column)
+        if value is None:
+            continue
+        if column in _JSON_COLUMNS:
+            value = canonical(value)
+        elif column in ("probability", "cost"):
+            value = value + 0.0  # as a database returns it: never an int, never -0.0
+        cells[column] = value
+    return Row(table, cells | {"body": canonical(body)})
+
+
+def decode(row: Row) -> Any:
+    fields = {
+        column: json.loads(value) if column in _JSON_COLUMNS else value
+        for column, value in row.cells.items()
+        if column not in _DERIVED
+    }
+    fields |= json.loads(fields.pop("body"))
+    if row.table != "calls":  # other ids follow from content
+        del fields["id"]
+    if row.table == "forecasts":
+        fields.setdefault("as_of", None)
+    if row.table == "questions":
+        return load_question(fields)
+    return _MODELS[row.table].model_validate(fields)

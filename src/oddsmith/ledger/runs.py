@@ -1,0 +1,83 @@
+"""Runs: what was asked for, who is doing it, and how much of its cap is spoken for."""
+
+from contextlib import AbstractContextManager
+from typing import Any, Literal, NamedTuple, Protocol
+
+import sqlalchemy as sa
+
+from oddsmith.core.errors import NotFound, quoted
+from oddsmith.ledger.schema import calls, runs
+
+RunStatus = Literal["running", "interrupted", "cancelled", "finished"]
+
+
+class Run(NamedTuple):
+    id: str
+    status: RunStatus
+    #: The process that is, or was last, working on it.
+    owner: str
+    started_at: str
+    max_cost: float | None
+    #: Spent, plus the most that calls in flight could cost.
+    committed: float
+    plan: str
+
+
+class Spending(NamedTuple):
+    calls: int
+    known_cost: float
+    unpriced_calls: int
+
+
+class _Database(Protocol):
+    def transaction(self) -> AbstractContextManager[sa.Connection]: ...
+    def select(self, query: sa.Executable) -> list[Any]: ...
+
+
+class Runs:
+    def __init__(self, database: _Database) -> None:
+        self._database = database
+
+    def add(self, run: Run) -> None:
+        with self._database.transaction() as connection:
+            connection.execute(runs.insert().values(run._asdict()))
+
+    def get(self, run_id: str) -> Run:
+        if found := self._database.select(runs.select().where(runs.c.id == run_id)):
+            return Run(*found[0])
+        raise NotFound(
+            f"there is no run {quoted(run_id)}. `oddsmith doctor` lists unfinished ones."
+        )
+
+    def status(self, run_id: str) -> RunStatus:
+        [(status,)] = self._database.select(sa.select(runs.c.status).where(runs.c.id == run_id))
+        return status  # type: ignore[no-any-return]
+
+    def unfinished(self) -> list[Run]:
+        query = runs.select().where(runs.c.status.in_(["running", "interrupted"]))
+        return [Run(*row) for row in self._database.select(query.order_by(runs.c.started_at))]
+
+    def mark(self, run_id: str, status: RunStatus) -> None:
+        self._update(runs.c.id == run_id, status=status)
+
+    def take_over(self, run: Run, owner: str) -> bool:
+        """False if another process got there first."""
+        unchanged = (runs.c.id == run.id) & (runs.c.owner == run.owner)
+        return self._update(unchanged, owner=owner, status="running")
+
+    def reserve(self, run_id: str, cost: float) -> bool:
+        """Set `cost` aside if the cap has room for it. One statement, so calls cannot race."""
+        fits = (runs.c.id == run_id) & (runs.c.committed + cost <= runs.c.max_cost)
+        return self._update(fits, committed=runs.c.committed + cost)
+
+    def release(self, run_id: str, unspent: float) -> None:
+        self._update(runs.c.id == run_id, committed=runs.c.committed - unspent)
+
+    def spending(self, run_id: str) -> Spending:
+        totals = sa.select(sa.func.count(), sa.func.sum(calls.c.cost), sa.func.count(calls.c.cost))
+        [(count, cost, priced)] = self._database.select(totals.where(calls.c.run_id == run_id))
+        return Spending(count, cost or 0.0, count - priced)
+
+    def _update(self, where: sa.ColumnElement[bool], **values: object) -> bool:
+        with self._database.transaction() as connection:
+            return connection.execute(runs.update().where(where).values(values)).rowcount == 1

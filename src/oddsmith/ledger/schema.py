@@ -1,0 +1,67 @@
+"""The tables as they are today. Migrations create them, with the triggers that guard them.
+
+A chained row has the columns that queries need, and the rest of its record as JSON in `body`.
+Instants and JSON are text, so that a row hashes the same in every database.
+"""
+
+from sqlalchemy import BigInteger, Column, Double, Integer, MetaData, Table, Text
+from sqlalchemy.types import TypeEngine
+
+#: The latest migration.
+FORMAT = "0001"
+
+metadata = MetaData()
+SEQ = BigInteger().with_variant(Integer, "sqlite")  # SQLite's own row id
+
+
+def _chained(name: str, **columns: type[TypeEngine[str] | Integer | Double[float]]) -> Table:
+    return Table(
+        name,
+        metadata,
+        Column("seq", SEQ, primary_key=True, autoincrement=False),
+        Column("hash", Text),
+        Column("id", Text),
+        *(Column(column, kind) for column, kind in columns.items()),
+        Column("body", Text),
+    )
+
+
+questions = _chained("questions", type=Text, text=Text, resolution_date=Text, event=Text)
+labels = _chained("labels", question_id=Text, kind=Text, value=Text)
+forecasters = _chained("forecasters", name=Text, kind=Text, track=Text)
+forecasts = _chained(
+    "forecasts",
+    question_id=Text,
+    forecaster_id=Text,
+    contest=Text,
+    snapshot=Integer,
+    mode=Text,
+    as_of=Text,
+    recorded_at=Text,
+    probability=Double,
+    answer=Text,
+    cost=Double,
+    run_id=Text,
+)
+resolutions = _chained(
+    "resolutions", question_id=Text, number=Integer, status=Text, outcome=Text, resolved_at=Text
+)
+calls = _chained("calls", run_id=Text, question_id=Text, forecast_id=Text, cost=Double)
+
+CHAINED = {t.name: t for t in (questions, labels, forecasters, forecasts, resolutions, calls)}
+
+#: One row: the end of the chain. Writers take turns by locking it.
+head = Table("head", metadata, Column("seq", BigInteger), Column("hash", Text))
+
+#: Work in progress. Unlike the records that it produces, a run changes.
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("status", Text),
+    Column("owner", Text),
+    Column("started_at", Text),
+    Column("max_cost", Double),
+    Column("committed", Double),
+    Column("plan", Text),
+)

@@ -1,0 +1,159 @@
+"""Settings, from the environment, then `.env`, then `oddsmith.toml`. Unknown keys are refused."""
+
+import os
+import re
+import tomllib
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from dotenv import dotenv_values
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
+
+from oddsmith.core.base import Frozen, explained
+from oddsmith.core.errors import BadInput, located
+
+CONFIG_NAME = "oddsmith.toml"
+PREFIX = "ODDSMITH_"
+
+
+class ProviderSettings(Frozen):
+    """`[providers.NAME]`: limits for a built-in provider, or a new OpenAI-compatible one."""
+
+    base_url: str | None = None
+    api_key_variable: str | None = None
+    concurrency: int | None = Field(default=None, ge=1, le=1_000)
+    calls_per_minute: float | None = Field(default=None, gt=0)
+    timeout: float = Field(default=180, gt=0)
+    retries: int = Field(default=3, ge=0, le=20)
+
+
+class ForecasterSettings(Frozen):
+    """`[forecasters.NAME]`: a model with settings of its own."""
+
+    model: str
+    prompt: Path | None = None
+    max_tokens: int | None = Field(default=None, gt=0)
+    effort: str | None = None
+    temperature: float | None = Field(default=None, ge=0, le=2)
+
+
+class Price(Frozen):
+    """`[prices."MODEL"]`: US dollars per million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+
+    home: Path = Field(default_factory=lambda: user_data_path("oddsmith"))
+    database_url: SecretStr | None = None
+    panel: Annotated[tuple[str, ...], NoDecode] = ()
+    prompt: Path | None = None
+    max_tokens: int = Field(default=4096, gt=0)
+    concurrency: int = Field(default=8, ge=1, le=1_000)
+    seed: int = 0
+    providers: dict[str, ProviderSettings] = {}
+    forecasters: dict[str, ForecasterSettings] = {}
+    prices: dict[str, Price] = {}
+    #: The file that was read, if any.
+    config: Path | None = None
+
+    @classmethod
+    def load(cls, **overrides: Any) -> Self:
+        """`oddsmith.toml` is read from the working folder, or else from the home."""
+        named = {f"{PREFIX}{name.upper()}": name for name in cls.model_fields}
+        given = {named[key]: value for key, value in _environment().items() if key in named}
+        given |= {name: value for name, value in overrides.items() if value is not None}
+        home = Path(given.get("home") or user_data_path("oddsmith")).expanduser()
+        nearby = (path for path in (Path(CONFIG_NAME), home / CONFIG_NAME) if path.is_file())
+        config = given.get("config") or next(nearby, None)
+        with located(f"{config} or the environment" if config else "settings"):
+            written = _read_config(Path(config)) if config else {}
+            try:
+                return cls.model_validate(written | given | {"config": config})
+            except ValidationError as error:
+                raise explained(error, echo=False) from None
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        *args: PydanticBaseSettingsSource,
+        **kwargs: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """`load` merges the sources, because where the file is depends on the other two."""
+        return (init_settings,)
+
+    @field_validator("panel", mode="before")
+    @classmethod
+    def _split(cls, panel: object) -> object:
+        if isinstance(panel, str):
+            return [name.strip() for name in panel.split(",") if name.strip()]
+        return panel
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+    @cached_property
+    def variables(self) -> dict[str, str]:
+        """The environment over `.env`: where providers' keys and addresses are found."""
+        return _environment()
+
+    @property
+    def ledger_url(self) -> str:
+        if self.database_url:
+            return self.database_url.get_secret_value()
+        return f"sqlite:///{self.home / 'ledger.db'}"
+
+    def provider(self, name: str) -> ProviderSettings:
+        return self.providers.get(name, ProviderSettings())
+
+    def beside_config(self, path: Path) -> Path:
+        """A path in `oddsmith.toml` is relative to that file."""
+        return (self.config.parent if self.config else Path()) / path.expanduser()
+
+    def redact(self, text: str) -> str:
+        """Blank out every key and password that we hold, wherever a server has echoed one."""
+        for secret in self._secrets:
+            text = text.replace(secret, "[redacted]")
+        return text
+
+    @cached_property
+    def _secrets(self) -> list[str]:
+        named = {provider.api_key_variable for provider in self.providers.values()}
+        secrets = {
+            value
+            for name, value in self.variables.items()
+            if name in named or name.endswith(("_KEY", "_TOKEN", "_SECRET", "_PASSWORD"))
+        }
+        addresses = [self.ledger_url, *self.variables.values()]
+        addresses += [provider.base_url or "" for provider in self.providers.values()]
+        secrets.update(password for text in addresses for password in _PASSWORD.findall(text))
+        # Short values are stand-ins such as "none", and blanking those would mangle replies.
+        return sorted((secret for secret in secrets if len(secret) >= 8), key=len, reverse=True)
+
+
+_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
+
+
+def _environment() -> dict[str, str]:
+    try:
+        written = dotenv_values(".env", encoding="utf-8-sig")
+    except UnicodeError:
+        raise BadInput(".env is not UTF-8 text. Save it as UTF-8.") from None
+    return {name: value.strip() for name, value in (written | os.environ).items() if value}
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise BadInput(f"it cannot be read as UTF-8 TOML: {error}") from None
