@@ -14,7 +14,7 @@ metadata = MetaData()
 SEQ = BigInteger().with_variant(Integer, "sqlite")  # SQLite's own row id
 
 
-def _chained(name: str, **columns: type[TypeEngine[str] | Integer | Double[float]]) -> Table:
+def _chained(name: str, /, **columns: type[TypeEngine[str] | Integer | Double[float]]) -> Table:
     return Table(
         name,
         metadata,
