@@ -1,0 +1,1 @@
+"""In and out of the ledger: imports, exports and resolutions."""

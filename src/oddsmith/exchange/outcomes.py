@@ -1,0 +1,76 @@
+"""What a user's word for an outcome means, and when it became known."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from functools import partial
+from typing import Literal, NamedTuple
+
+from oddsmith.core.errors import BadInput, quoted
+from oddsmith.core.kinds.categorical import CategoricalQuestion
+from oddsmith.core.question import Outcome, Question
+from oddsmith.core.records import Resolution
+from oddsmith.core.request import LIVE_GRACE
+from oddsmith.core.times import end_of, now
+from oddsmith.sources.cells import read_time
+from oddsmith.sources.tables import Row
+
+Status = Literal["resolved", "annulled", "reopened"]
+_ANNULLING = ("annulled", "annul", "void", "ambiguous", "cancelled", "canceled")
+_WORDS: dict[str, Status] = {
+    **dict.fromkeys(_ANNULLING, "annulled"),
+    **dict.fromkeys(["reopen", "reopened"], "reopened"),
+}
+
+
+class Verdict(NamedTuple):
+    status: Status
+    outcome: Outcome | None = None
+
+    @classmethod
+    def of(cls, event: Resolution) -> "Verdict":
+        return cls(event.status, event.outcome)
+
+    def __str__(self) -> str:
+        return self.status if self.outcome is None else spelled(self.outcome)
+
+
+def read_verdict(question: Question, value: object) -> Verdict:
+    bare = next(iter(value.values())) if isinstance(value, Mapping) and len(value) == 1 else value
+    word = str(bare).strip().casefold()
+    if word in _WORDS and word not in _labels(question):
+        return Verdict(_WORDS[word])
+    if bare is None or (isinstance(bare, list | Mapping) and len(question.outcome_keys) == 1):
+        raise BadInput(f"{quoted(value)} is not a {question.type} outcome. Give a single value.")
+    return Verdict("resolved", question.outcome(value))
+
+
+def verdict_in(row: Row, field: str, question: Question) -> Verdict:
+    figure = question.type in ("numeric", "thresholded", "date")
+    return row.read(field, partial(read_verdict, question), figure=figure)
+
+
+def spelled(outcome: Outcome) -> str:
+    """An outcome as a user would type it."""
+    if isinstance(outcome, dict):  # stored with its keys sorted, so the condition comes first
+        return ",".join(spelled(outcome[key]) for key in sorted(outcome))
+    if isinstance(outcome, bool):
+        return "yes" if outcome else "no"
+    return str(outcome).removesuffix(".0") if isinstance(outcome, float) else str(outcome)
+
+
+def annulling_word(question: Question) -> str:
+    return next((word for word in _ANNULLING if word not in _labels(question)), _ANNULLING[0])
+
+
+def read_past(value: object) -> datetime:
+    """A time that has come. Today as a bare date stands for its end, which is still ahead."""
+    instant, clock = read_time(value), now()
+    todays = {clock.date(), clock.astimezone().date()}
+    if instant > clock + LIVE_GRACE and instant not in map(end_of, todays):
+        raise BadInput(f"{quoted(value)} is in the future. Give a time that has passed.")
+    return instant
+
+
+def _labels(question: Question) -> list[str]:
+    options = question.options if isinstance(question, CategoricalQuestion) else []
+    return [option.casefold() for option in options]

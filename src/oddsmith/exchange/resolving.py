@@ -1,0 +1,231 @@
+"""Settling questions: by hand, from a file, or from the resolvers that they carry."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date, datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from oddsmith.core.base import Frozen
+from oddsmith.core.errors import BadInput, located
+from oddsmith.core.notation import read_yes_no
+from oddsmith.core.question import Outcome, Question
+from oddsmith.core.records import Resolution
+from oddsmith.core.request import FIELDS
+from oddsmith.core.times import Instant, end_of, now
+from oddsmith.exchange.outcomes import Status, Verdict, read_past, read_verdict, verdict_in
+from oddsmith.ledger import Ledger
+from oddsmith.sources.cells import read_prose
+from oddsmith.sources.requests import RECORD_FIELDS
+from oddsmith.sources.resolvers import Settled, evaluate
+from oddsmith.sources.series import read_series
+from oddsmith.sources.tables import Row, Table, spellings
+
+Change = Literal["resolved", "corrected", "annulled", "reopened", "unchanged"]
+
+# In order of precedence: beside `taskId`, `id` is the line's own.
+_REFERENCES = ("taskId", "ledger_id", "question_id", "id")
+_VALUES = ("resolvedValue", "outcome", "resolved", "value", "date", "category")
+_CONDITIONAL = ("conditionResolved", "outcomeResolved")
+_OWN_FIELDS = spellings(
+    **dict.fromkeys(_REFERENCES + _VALUES + _CONDITIONAL, ()),
+    resolutionSource=(),
+    resolutionExplanation=["explanation"],
+    resolved_at=(),
+    annulled=(),
+    forceNew=(),
+)
+# A file that was asked or imported can be resolved as it is.
+_FIELDS = FIELDS | RECORD_FIELDS | _OWN_FIELDS
+_IGNORED = set(_FIELDS.values()) - set(_OWN_FIELDS.values())
+
+
+class Event(Frozen):
+    """What is now on record for a question, and how this changed it."""
+
+    question_id: str
+    text: str
+    change: Change
+    status: Status
+    outcome: Outcome | None = None
+    #: The outcome, or else the status, as a user would type it.
+    shown: str
+    #: None for a question that was never settled.
+    resolved_at: Instant | None = None
+
+
+class Pending(Frozen):
+    question_id: str
+    reason: str
+
+
+class Resolved(Frozen):
+    resolved: int = 0
+    corrected: int = 0
+    annulled: int = 0
+    reopened: int = 0
+    unchanged: int = 0
+    events: tuple[Event, ...] = ()
+    pending: tuple[Pending, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class _Ruling(NamedTuple):
+    question: Question
+    verdict: Verdict
+    resolved_at: datetime | None = None
+    source: str = ""
+    explanation: str = ""
+    #: Append it even if it repeats what stands.
+    force: bool = False
+
+
+def resolve(
+    ledger: Ledger,
+    reference: str,
+    value: object,
+    *,
+    source: str = "",
+    explanation: str = "",
+    resolved_at: datetime | date | str | None = None,
+) -> Resolved:
+    question = ledger.question(reference)
+    with located("resolved at"):
+        when = None if resolved_at is None else read_past(resolved_at)
+    ruling = _Ruling(question, read_verdict(question, value), when, source, explanation)
+    return _record(ledger, [ruling])
+
+
+def resolve_file(ledger: Ledger, path: Path) -> Resolved:
+    """Record every line of a file, or none."""
+    table = Table(path, _FIELDS)
+    notes = table.extras(_IGNORED)
+    table.require(*_REFERENCES, example="taskId or question_id")
+    table.require(*_VALUES, *_CONDITIONAL, "annulled", example="resolvedValue or outcome")
+    find = lru_cache(maxsize=None)(ledger.question)
+    rulings: list[_Ruling] = []
+    latest: dict[str, tuple[Verdict, str]] = {}
+    blank: dict[str, Pending] = {}
+    for row in table:
+        named = [field for field in _REFERENCES if field in row.cells]
+        named = named or [field for field in _REFERENCES if field in table.columns]
+        question = row.read(named[0], lambda cell: find(str(cell)))
+        if (ruling := _ruling_in(row, question)) is None:
+            blank[question.id] = Pending(question_id=question.id, reason=f"{row.place} is blank")
+            continue
+        if question.id in latest and not ruling.force:
+            verdict, place = latest[question.id]
+            if verdict == ruling.verdict:
+                continue
+            raise BadInput(
+                f"{row.where} and {place} give question {question.id} different outcomes: "
+                f"{ruling.verdict} and {verdict}. Keep one, or set forceNew on the correction."
+            )
+        latest[question.id] = ruling.verdict, row.place
+        rulings.append(ruling)
+    if not rulings and not blank:
+        raise BadInput(f"{path} holds no resolutions. Add a line for each question.")
+    return _record(ledger, rulings, [p for key, p in blank.items() if key not in latest], notes)
+
+
+def resolve_automatically(ledger: Ledger) -> Resolved:
+    """Settle each open question whose series now tells. The others are pending, with the reason."""
+    settled, today = ledger.settlements(), now().date()
+    read = lru_cache(maxsize=64)(read_series)
+    rulings, pending = [], []
+    for question in ledger.questions():
+        if not (resolver := question.resolver) or question.id in settled:
+            continue
+        try:
+            found = evaluate(question, read(Path(resolver.series), resolver.column), today)
+            if isinstance(found, Settled):
+                verdict = read_verdict(question, found.outcome)
+                when = end_of(found.day)
+                rulings.append(_Ruling(question, verdict, when, resolver.series, found.explanation))
+            else:
+                pending.append(Pending(question_id=question.id, reason=found.reason))
+        except BadInput as error:
+            pending.append(Pending(question_id=question.id, reason=str(error)))
+    return _record(ledger, rulings, pending)
+
+
+def _ruling_in(row: Row, question: Question) -> _Ruling | None:
+    """None for a spreadsheet's row whose outcome is not filled in yet."""
+    keys = question.outcome_keys
+    fields = [f for f in ("resolvedValue", "outcome", *keys, "value") if f in row.cells]
+    if row.get("annulled", read_yes_no):
+        verdict = Verdict("annulled")
+    elif fields and fields[0] in _CONDITIONAL:
+        verdict = read_verdict(question, [row.read(key, read_yes_no) for key in keys])
+    elif fields:
+        verdict = verdict_in(row, fields[0], question)
+    elif row.table.sheet and row.cells.keys().isdisjoint({*_VALUES, *_CONDITIONAL} - {"date"}):
+        return None
+    else:
+        raise BadInput(
+            f"{row.where}: a {question.type} question needs resolvedValue, or {' and '.join(keys)}"
+        )
+    return _Ruling(
+        question,
+        verdict,
+        row.get("resolved_at", read_past, figure=True),
+        row.get("resolutionSource", read_prose) or row.get("source", read_prose) or "",
+        row.get("resolutionExplanation", read_prose) or "",
+        bool(row.get("forceNew", read_yes_no)),
+    )
+
+
+def _record(
+    ledger: Ledger,
+    rulings: Sequence[_Ruling],
+    pending: Sequence[Pending] = (),
+    notes: Sequence[str] = (),
+) -> Resolved:
+    latest = {e.question_id: e for e in ledger.resolutions(r.question.id for r in rulings)}
+    appended, events = [], []
+    for ruling in rulings:
+        question, verdict = ruling.question, ruling.verdict
+        change = _change(latest.get(question.id), ruling)
+        if change != "unchanged":
+            latest[question.id] = _following(latest.get(question.id), ruling)
+            appended.append(latest[question.id])
+        event = Event(
+            question_id=question.id,
+            text=question.text,
+            change=change,
+            status=verdict.status,
+            outcome=verdict.outcome,
+            shown=str(verdict),
+            resolved_at=latest[question.id].resolved_at if question.id in latest else None,
+        )
+        events.append(event)
+    ledger.append(appended)
+    counts = Counter(event.change for event in events)
+    return Resolved.model_validate({**counts, "events": events, "pending": pending, "notes": notes})
+
+
+def _change(previous: Resolution | None, ruling: _Ruling) -> Change:
+    status = ruling.verdict.status
+    if previous is None or previous.status == "reopened":
+        return "unchanged" if status == "reopened" else status
+    if Verdict.of(previous) == ruling.verdict and not ruling.force:
+        return "unchanged"
+    return "corrected" if status == "resolved" else status
+
+
+def _following(previous: Resolution | None, ruling: _Ruling) -> Resolution:
+    clock = now()
+    # A correction changes what we wrote down, not when the world knew.
+    corrects = previous and "reopened" not in (previous.status, ruling.verdict.status)
+    when = ruling.resolved_at or (previous.resolved_at if previous and corrects else clock)
+    return Resolution.checked(
+        {
+            "question_id": ruling.question.id,
+            "number": previous.number + 1 if previous else 0,
+            **ruling.verdict._asdict(),
+            "resolved_at": min(when, clock),
+            "source": ruling.source,
+            "explanation": ruling.explanation,
+        }
+    )

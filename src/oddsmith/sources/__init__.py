@@ -1,0 +1,1 @@
+"""Where facts come from: the files, series and resolvers that users supply."""

@@ -1,0 +1,31 @@
+"""Readers for the cells that several kinds of file have."""
+
+import re
+from datetime import datetime
+
+from oddsmith.core.base import printable
+from oddsmith.core.errors import BadInput, quoted
+from oddsmith.core.times import read_day, read_instant
+from oddsmith.sources.objects import read_json
+
+LONGEST_PROSE = 100_000
+_MIDNIGHT = re.compile(r"[T ](0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM)$", re.I)
+
+
+def read_time(cell: object) -> datetime:
+    """A time with its zone, or a day in any spelling, which stands for the end of that day."""
+    text = _MIDNIGHT.sub("", str(cell))  # how spreadsheets and pandas write a bare day
+    return read_instant(text if ":" in text else read_day(text))
+
+
+def read_prose(cell: object) -> str:
+    if isinstance(cell, list | dict):
+        raise BadInput(f"{quoted(cell)} is not text. Write it as one string.")
+    if len(text := printable(str(cell)).strip()) > LONGEST_PROSE:
+        raise BadInput(f"is over the limit of {LONGEST_PROSE:,} characters. Shorten it.")
+    return text
+
+
+def read_nested(cell: object) -> object:
+    """A list or an object, which a spreadsheet holds as JSON text. Anything else stays as it is."""
+    return read_json(cell) if isinstance(cell, str) and cell.startswith(("[", "{")) else cell

@@ -1,0 +1,70 @@
+"""Cells that can be read two ways, and the cells of the same column that tell which is meant."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from oddsmith.core.errors import BadInput, quoted
+from oddsmith.core.times import read_day
+
+_DAY = re.compile(r"(\d{1,2})([/-]) ?(\d{1,2})\2 ?(?:\d{4}|\d\d)(?!\d)")
+_NUMBER = re.compile(r"[^\d.,]*([\d.,][\d.,' ]*\d)(?:e[+-]?\d+)?\D*", re.I)
+_EITHER_MARK = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_SHOWS_MARK = {
+    ".": re.compile(r"(\d*|\d{1,3}([, ']\d{3})+)\.\d+|\d{1,3}(,\d{3}){2,}"),
+    ",": re.compile(r"(\d*|\d{1,3}([. ']\d{3})+),\d+|\d{1,3}(\.\d{3}){2,}"),
+}
+
+
+class Conventions(NamedTuple):
+    """None where the column does not say, or says both."""
+
+    day_first: bool | None
+    decimal_mark: str | None
+
+    @classmethod
+    def of(cls, column: Iterable[str], usual_mark: str | None) -> "Conventions":
+        orders, marks = set(), set()
+        for cell in column:
+            if day := _DAY.match(cell):
+                first, second = int(day[1]), int(day[3])
+                if min(first, second) <= 12 < max(first, second):
+                    orders.add(first > 12)
+            elif not _EITHER_MARK.fullmatch(digits := _digits(cell)):
+                marks |= {mark for mark, shows in _SHOWS_MARK.items() if shows.fullmatch(digits)}
+        return cls(
+            orders.pop() if len(orders) == 1 else None,
+            None if len(marks) > 1 else next(iter(marks), usual_mark),
+        )
+
+    def settle(self, cell: str) -> str:
+        """Respell an ambiguous cell so that it has one reading."""
+        if _DAY.match(cell):
+            # A clock stays, for those who need the instant to see that it has no zone.
+            clock = _DAY.sub("", cell, count=1)
+            return read_day(cell, day_first=self.day_first).isoformat() + clock
+        digits = _digits(cell)
+        whole, decimal = re.sub("[.,]", "", digits), digits.replace(",", ".") + "0"
+        if self.decimal_mark is None:
+            raise BadInput(
+                f"{quoted(cell)} is ambiguous: it could be {whole} or {decimal[:-1]}, and no other "
+                f"cell in the column tells which. Write it as {whole} or {decimal}."
+            )
+        return cell.replace(digits, decimal if self.decimal_mark in digits else whole)
+
+
+def is_ambiguous(cell: str) -> bool:
+    """Like 01/02/2024 or 1.234."""
+    if day := _DAY.match(cell):
+        return max(int(day[1]), int(day[3])) <= 12
+    return bool(_EITHER_MARK.fullmatch(_digits(cell)))
+
+
+def unambiguous(number: float) -> str:
+    """A number spelled so that it reads back the same in any column."""
+    return f"{number}0" if is_ambiguous(str(number)) else str(number)
+
+
+def _digits(cell: str) -> str:
+    match = _NUMBER.fullmatch(" ".join(cell.split())) if len(cell) < 100 else None
+    return match[1] if match else ""

@@ -1,0 +1,114 @@
+"""Requests from a user's file."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, get_args
+
+from oddsmith.core.errors import BadInput, located, quoted, suggest
+from oddsmith.core.notation import read_number, read_yes_no
+from oddsmith.core.records import Mode
+from oddsmith.core.request import FIELDS, Request
+from oddsmith.core.times import read_day
+from oddsmith.sources.cells import read_nested, read_time
+from oddsmith.sources.tables import Row, Table, heading, spellings
+
+MOST_REQUESTS = 100_000
+
+#: The columns that an import or export has beside those of a request.
+RECORD_FIELDS = spellings(
+    forecaster=(),
+    probability=(),
+    probability_percent=["percent", "pct", "probability_pct", "probability_in_percent"],
+    answer=(),
+    error=(),
+    rationale=(),
+    forecast_date=(),
+    outcome=["resolution"],
+    resolved_at=(),
+    forecaster_version=(),
+    forecaster_label=(),
+    track=(),
+    simulated=(),
+    ledger_id=(),
+)
+_OF_RECORDS = frozenset(RECORD_FIELDS.values())
+_PROBABILITIES = ("probability", "probability_percent")
+_NAMES = list(dict.fromkeys(["question", *FIELDS.values()]))
+_TIMES = ("forecast_as_of", "evidence_as_of", "cutoff_date")
+_FIGURES: dict[str, Callable[[Any], object]] = {
+    "resolution_date": read_day,
+    **dict.fromkeys([*_TIMES, "market_price_as_of", "market_creation_date"], read_time),
+    "market_price": read_number,
+}
+_CELL_READERS = _FIGURES | {
+    "categories_exhaustive": read_yes_no,
+    **dict.fromkeys(["categories", "thresholds", "tags", "resolver", "market"], read_nested),
+}
+
+
+def read_requests(path: Path) -> list[Request]:
+    table = Table(path, FIELDS | RECORD_FIELDS)
+    if table.sheet:
+        for name in table.columns.values():
+            if heading(name) not in FIELDS | RECORD_FIELDS:
+                raise BadInput(
+                    f"{path}, row {table.sheet.header_row}: the column {quoted(name)} is not a "
+                    f"request key. Remove or rename it. {suggest(heading(name), _NAMES)}"
+                )
+        table.require("text", example="question")
+    rows = list(islice(table, MOST_REQUESTS + 1))
+    if not rows:
+        raise BadInput(f"{path} holds no requests. Add a row or an object for each question.")
+    if len(rows) > MOST_REQUESTS:
+        raise BadInput(f"{path} is over the limit of {MOST_REQUESTS:,} requests. Split it.")
+    requests = []
+    for row in rows:
+        cells = row.cells
+        if table.sheet:
+            cells = {field: cell for field, cell in cells.items() if field not in _OF_RECORDS}
+            if cells.get("mode") in get_args(Mode):  # an export's mode, not a request's
+                del cells["mode"]
+        requests.append(request_in(row, cells))
+    return requests
+
+
+def request_in(row: Row, cells: dict[str, Any]) -> Request:
+    """The request that these cells of a row make, whether it is asked or imported."""
+    fields = dict(cells)
+    if row.table.sheet:
+        for field in filter(_CELL_READERS.__contains__, cells):
+            fields[field] = row.read(field, _CELL_READERS[field], figure=field in _FIGURES)
+        for field in cells.keys() & {"range_min", "range_max"}:
+            in_unit = partial(read_number, unit=cells.get("unit"))
+            fields[field] = row.read(field, in_unit, figure=True)
+    elif "resolution_date" in cells:
+        fields["resolution_date"] = row.read("resolution_date", read_day, figure=True)
+    if gives_probability(row) and "workflow" not in fields:
+        fields.setdefault("type", "binary")
+    with located(row.where):
+        return _anchored(Request.parse(fields), row.table.path.absolute().parent)
+
+
+def gives_probability(row: Row) -> bool:
+    """Whether a row states a probability, or is a failure in a file of nothing else."""
+    if any(field in row.cells for field in _PROBABILITIES):
+        return True
+    if "error" not in row.cells or "answer" in row.table.columns:
+        return False
+    return any(field in row.table.columns for field in _PROBABILITIES)
+
+
+def _anchored(request: Request, folder: Path) -> Request:
+    def absolute(path: str) -> str:
+        return str(folder / os.path.expanduser(path))  # noqa: PTH111 (Path raises on ~unknown)
+
+    if request.series:
+        request = request.model_copy(update={"series": absolute(request.series)})
+    if resolver := request.question.resolver:
+        resolver = resolver.model_copy(update={"series": absolute(resolver.series)})
+        question = request.question.model_copy(update={"resolver": resolver})
+        request = request.model_copy(update={"question": question})
+    return request

@@ -1,0 +1,173 @@
+"""Reading a question's outcome from the series that its resolver names."""
+
+import operator
+from bisect import bisect_left, bisect_right
+from datetime import date
+from math import prod
+from pathlib import Path
+from statistics import median_low
+from typing import NamedTuple
+
+from oddsmith.core.errors import BadInput, located
+from oddsmith.core.kinds.dated import NEVER
+from oddsmith.core.question import Outcome, Question, Resolver
+from oddsmith.core.series import Observation, Series
+from oddsmith.sources.series import read_series
+
+_COMPARISONS = {
+    ">": operator.gt,
+    ">=": operator.ge,
+    "<": operator.lt,
+    "<=": operator.le,
+    "==": operator.eq,
+}
+#: Markets close for holidays, so no gap of up to this many days is a hole in a series.
+HOLIDAY = 7
+#: How many gaps on each side of a day tell the spacing there.
+_NEARBY = 12
+
+
+class Settled(NamedTuple):
+    outcome: Outcome
+    #: The day on which this became known.
+    day: date
+    explanation: str
+
+
+class Pending(NamedTuple):
+    reason: str
+
+
+class _Unknown(Exception):
+    """The series does not tell, which is never the same as no."""
+
+
+def check_resolver(question: Question) -> None:
+    """Refuse, when it is asked, a question whose resolver could never settle it."""
+    if resolver := question.resolver:
+        with located("resolver"):
+            _check_terms(question.type, resolver)
+            read_series(Path(resolver.series), resolver.column)
+
+
+def evaluate(question: Question, series: Series, today: date) -> Settled | Pending:
+    """What the question's resolver makes of its series, as far as that is published `today`."""
+    resolver = question.resolver
+    assert resolver
+    _check_terms(question.type, resolver)
+    history = _History(series, today)
+    try:
+        if question.type == "date":
+            return _first_passing(resolver, history)
+        return _on_the_date(resolver, history)
+    except _Unknown as unknown:
+        return Pending(f"{series.name} {unknown}")
+
+
+def _check_terms(kind: str, resolver: Resolver) -> None:
+    if kind not in ("binary", "numeric", "thresholded", "date"):
+        raise BadInput(f"a series cannot settle a {kind} question. Resolve this one by hand.")
+    if kind in ("numeric", "thresholded") and resolver.comparison:
+        raise BadInput(f"a {kind} question takes the value itself. Remove the comparison.")
+    if kind in ("binary", "date") and not resolver.comparison:
+        raise BadInput(
+            f'a {kind} question needs a comparison, as in "comparison": ">", "threshold": 80'
+        )
+    if kind == "binary" and resolver.against_date and resolver.threshold is not None:
+        raise BadInput("compare with a threshold or with the value on against_date, not both")
+    if kind == "date" and not resolver.against_date:
+        raise BadInput("a date question needs against_date, the first day that counts")
+    if resolver.against_date and resolver.against_date >= resolver.date:
+        raise BadInput(f"against_date must be before the resolver's date, {resolver.date}")
+
+
+class _History:
+    """Each day's value as first published."""
+
+    def __init__(self, series: Series, today: date) -> None:
+        first: dict[date, Observation] = {}
+        for observation in sorted(series.observations, key=lambda o: (o.day, _known_on(o))):
+            if _known_on(observation) <= today:
+                first.setdefault(observation.day, observation)
+        self.observations = list(first.values())
+        self.days = list(first)
+        self._splits = [o for o in self.observations if o.split != 1]
+
+    def on(self, day: date) -> Observation:
+        """The last value on or before the day."""
+        if not self.days or self.days[-1] < day:
+            ends = f"; it ends on {self.days[-1]}" if self.days else ""
+            raise _Unknown(f"has not reached {day}{ends}")
+        if (index := bisect_right(self.days, day) - 1) < 0:
+            raise _Unknown(f"starts on {self.days[0]}, after {day}")
+        if (day - self.days[index]).days >= max(HOLIDAY, 0.9 * self._spacing(index)):
+            self.require_no_hole_after(index)
+        return self.observations[index]
+
+    def _spacing(self, index: int) -> int:
+        """The usual days between values around this one, apart from the gap that follows it."""
+        near = range(max(index - _NEARBY, 0), min(index + _NEARBY + 1, len(self.days) - 1))
+        return median_low([self._gap(i) for i in near if i != index] or [1])
+
+    def require_no_hole_after(self, index: int) -> None:
+        if self._gap(index) > HOLIDAY and self._gap(index) > 1.5 * self._spacing(index):
+            raise _Unknown(f"has no values between {self.days[index]} and {self.days[index + 1]}")
+
+    def in_shares_of(self, day: date, observation: Observation) -> float:
+        """A later value with the splits since `day` undone."""
+        ratio = prod(o.split for o in self._splits if day < o.day <= observation.day)
+        return observation.value if ratio == 1 else float(f"{observation.value * ratio:.12g}")
+
+    def _gap(self, index: int) -> int:
+        return (self.days[index + 1] - self.days[index]).days
+
+
+def _known_on(observation: Observation) -> date:
+    return observation.published or observation.day
+
+
+def _on_the_date(resolver: Resolver, history: _History) -> Settled:
+    last = history.on(resolver.date)
+    known = max(resolver.date, _known_on(last))
+    if not resolver.comparison:
+        return Settled(last.value, known, f"{last.value:.15g} on {last.day}")
+    bar, named = _bar(resolver, history)
+    value = history.in_shares_of(resolver.against_date or last.day, last)
+    passed = _COMPARISONS[resolver.comparison](value, bar)
+    test = f"{'is' if passed else 'is not'} {resolver.comparison} {named}"
+    return Settled(passed, known, f"{_described(last, value)} {test}")
+
+
+def _first_passing(resolver: Resolver, history: _History) -> Settled:
+    start, comparison = resolver.against_date, resolver.comparison
+    assert start and comparison
+    bar, named = _bar(resolver, history)
+    if not history.days or (history.days[0] - start).days >= HOLIDAY:
+        history.on(start)  # says why the start is not covered
+    # The first day's value is not compared with itself.
+    first = (bisect_right if resolver.threshold is None else bisect_left)(history.days, start)
+    for index in range(first, bisect_right(history.days, resolver.date)):
+        observation = history.observations[index]
+        if index and observation.day > start:
+            history.require_no_hole_after(index - 1)
+        if _COMPARISONS[comparison](value := history.in_shares_of(start, observation), bar):
+            explanation = f"{_described(observation, value)} is the first {comparison} {named}"
+            return Settled(observation.day.isoformat(), _known_on(observation), explanation)
+    known = max(resolver.date, _known_on(history.on(resolver.date)))
+    return Settled(
+        NEVER, known, f"no value from {start} to {resolver.date} is {comparison} {named}"
+    )
+
+
+def _bar(resolver: Resolver, history: _History) -> tuple[float, str]:
+    """What values are compared with, and how to name it."""
+    if resolver.threshold is not None:
+        return resolver.threshold, f"{resolver.threshold:.15g}"
+    assert resolver.against_date
+    base = history.on(resolver.against_date)
+    return base.value, _described(base, base.value)
+
+
+def _described(observation: Observation, adjusted: float) -> str:
+    splits = "" if adjusted == observation.value else f" ({adjusted:.15g} before splits)"
+    return f"{observation.value:.15g}{splits} on {observation.day}"
