@@ -1,9 +1,14 @@
 import os
 import re
+from contextlib import ExitStack
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
+import sqlalchemy as sa
 from hypothesis import settings
+from model_server import ModelServer
+from support import CommandLine, service
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -28,3 +33,43 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the real data in ../shared is not here")
     return SHARED
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
+def database(request, home, monkeypatch):
+    """The URL of an empty database of each kind, which Oddsmith is also set to use."""
+    if request.param == "sqlite":
+        return f"sqlite:///{home / 'ledger.db'}"
+    server = sa.make_url(service("TEST_POSTGRES_URL")).set(drivername="postgresql+psycopg")
+    name = f"test_{uuid4().hex}"
+    engine = sa.create_engine(server, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool)
+    with engine.connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name}")
+    url = server.set(database=name).render_as_string(hide_password=False)
+    monkeypatch.setenv("ODDSMITH_DATABASE_URL", url)
+    return url
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A loopback model server, to which every provider is pointed."""
+    with ModelServer() as running:
+        for name, value in running.environment().items():
+            monkeypatch.setenv(name, value)
+        yield running
+
+
+@pytest.fixture
+def oddsmith():
+    """Opens the library when called, so that a test can write its settings first."""
+    from oddsmith import Oddsmith
+
+    with ExitStack() as opened:
+        yield lambda **settings: opened.enter_context(Oddsmith(**settings))
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs a command in this process. `cli.json` adds `--json` and checks the exit code."""
+    monkeypatch.setenv("ODDSMITH_DEBUG", "1")
+    return CommandLine(capsys)

@@ -1,1 +1,34 @@
-"""Oddsmith."""
+"""Ask about the future, keep every forecast on record, and score it against what happens.
+
+The names listed here are the public interface. They load on first use, so commands start fast.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from oddsmith.core.brief import Brief, Judgement
+    from oddsmith.core.errors import BadInput, NotFound, OddsmithError, Refused
+    from oddsmith.core.records import Identity
+    from oddsmith.forecasters.base import Forecaster
+    from oddsmith.library import Oddsmith
+
+__all__ = [
+    "BadInput",
+    "Brief",
+    "Forecaster",
+    "Identity",
+    "Judgement",
+    "NotFound",
+    "Oddsmith",
+    "OddsmithError",
+    "Refused",
+]
+
+
+def __getattr__(name: str) -> object:
+    if name in __all__:
+        for module in ("core.errors", "core.records", "forecasters.base", "library"):
+            if found := getattr(import_module(f"oddsmith.{module}"), name, None):
+                return found
+    raise AttributeError(f"module 'oddsmith' has no attribute {name!r}")

@@ -54,4 +54,4 @@ class Judgement(Frozen):
     raw: str | None = None
     repairs: tuple[str, ...] = ()
     #: Whatever else this kind of forecaster wants on the record, as JSON.
-    detail: dict[str, Any] = {}  # noqa: RUF012
+    detail: dict[str, Any] = {}

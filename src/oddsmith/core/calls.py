@@ -6,7 +6,7 @@ from uuid import uuid4
 from pydantic import Field
 
 from oddsmith.core.base import Frozen
-from oddsmith.core.times import Instant, now
+from oddsmith.core.times import Instant
 
 
 class ModelChoice(Frozen):
@@ -58,4 +58,4 @@ class Call(Reply):
     forecast_id: str
     model: str
     messages: tuple[Message, ...]
-    recorded_at: Instant = Field(default_factory=now)
+    started_at: Instant

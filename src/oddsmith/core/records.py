@@ -24,7 +24,7 @@ class Identity(Frozen):
     #: model, offline, baseline, person, pool, imported, or a program's own word.
     kind: Name
     track: Track = "autonomous"
-    config: dict[str, Any] = {}  # noqa: RUF012
+    config: dict[str, Any] = {}
 
     @cached_property
     def id(self) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, SerializeAsAny
 
-from oddsmith.core.base import Frozen, Line, Prose, fold, squeeze
+from oddsmith.core.base import Frozen, Line, Name, Prose, fold, squeeze
 from oddsmith.core.errors import BadInput, located, quoted, suggest
 from oddsmith.core.kinds import KINDS, load_question
 from oddsmith.core.notation import read_number
@@ -58,6 +58,7 @@ _SPELLINGS = {
     "tags": (),
     "resolver": (),
     "series": (),
+    "series_column": (),
 }
 #: The field that each folded spelling stands for.
 FIELDS = {fold(name): field for field, names in _SPELLINGS.items() for name in (field, *names)}
@@ -81,6 +82,7 @@ class Request(Frozen):
     fixed_evidence: Prose | None = None
     calibration_guard_variant: Literal["none", "topical_regex_experimental_v1"] = "none"
     series: Line | None = None
+    series_column: Name | None = None
 
     @classmethod
     def parse(cls, body: object) -> Self:
@@ -106,6 +108,10 @@ class Request(Frozen):
             )
         question = kind.checked({k: v for k, v in fields.items() if k in kind.model_fields})
         return cls.checked({"question": question, "routing": routing, **how})
+
+    def asked_with(self, how: Mapping[str, object]) -> Self:
+        """The same question, with some of the other fields replaced."""
+        return self.checked(dict(self) | dict(how))
 
     def backtest_time(self, clock: datetime) -> datetime | None:
         """The past instant that this request asks from, or None if it is live."""

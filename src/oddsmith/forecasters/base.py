@@ -19,6 +19,8 @@ class Forecaster(ABC):
     """Answers at once and for nothing, so it runs in bulk."""
 
     identity: Identity
+    #: Whether its briefs need `history`, which costs a query for each as-of time.
+    uses_history = False
 
     @abstractmethod
     def judge(self, brief: Brief) -> Judgement: ...
@@ -29,6 +31,7 @@ class DurableForecaster(ABC):
     given the same replies it must make the same calls in the same order."""
 
     identity: Identity
+    uses_history = False
 
     @abstractmethod
     async def judge(self, brief: Brief, desk: Desk) -> Judgement: ...

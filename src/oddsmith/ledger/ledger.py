@@ -4,18 +4,22 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from itertools import islice
 from typing import Any
 
 import sqlalchemy as sa
 
 from oddsmith.core.base import printable
+from oddsmith.core.brief import Tally
 from oddsmith.core.calls import Call
 from oddsmith.core.errors import BadInput, NotFound, quoted
 from oddsmith.core.question import Question
 from oddsmith.core.records import Forecast, Identity, Label, Resolution
+from oddsmith.core.times import stamp
 from oddsmith.ledger import chain, schema
 from oddsmith.ledger.database import connect, translated
+from oddsmith.ledger.presence import Presence
 from oddsmith.ledger.rows import Record, Row, decode, encode
 from oddsmith.ledger.runs import Runs
 
@@ -26,8 +30,15 @@ class Ledger:
     def __init__(self, url: str) -> None:
         self.engine = connect(url)
         self.runs = Runs(self)
+        self.presence = Presence(self.engine)
         # Threads queue here; SQLite's own lock would have them sleep and poll.
         self._writing = threading.RLock()
+
+    @property
+    def address(self) -> str:
+        """Where it is, without credentials."""
+        url = self.engine.url
+        return "/".join(filter(None, [url.host, url.database]))
 
     def close(self) -> None:
         self.engine.dispose()
@@ -103,8 +114,26 @@ class Ledger:
         latest = {event.question_id: event for event in self.resolutions(question_ids)}
         return {key: event for key, event in latest.items() if event.status != "reopened"}
 
+    def tally(self, before: datetime) -> Tally:
+        """The yes-or-no outcomes that stand today and were known before an instant."""
+        events, later = schema.resolutions.c, schema.resolutions.alias().c
+        superseded = sa.exists().where(
+            later.question_id == events.question_id, later.number > events.number
+        )
+        query = sa.select(events.outcome, sa.func.count()).where(
+            events.outcome.in_(["true", "false"]), events.resolved_at < stamp(before), ~superseded
+        )
+        counts = dict(self.select(query.group_by(events.outcome)))
+        return Tally(counts.get("true", 0), sum(counts.values()))
+
     def calls(self, question_ids: Iterable[str] | None = None) -> list[Call]:
         return self._among(schema.calls.c.question_id, question_ids)
+
+    def cost_of(self, forecast_id: str) -> float | None:
+        """What every attempt at a forecast cost; None if any is unknown."""
+        calls = schema.calls.c
+        costs = self.select(sa.select(calls.cost).where(calls.forecast_id == forecast_id))
+        return None if (None,) in costs else sum(cost for (cost,) in costs)
 
     def _among(self, column: sa.ColumnClause[Any], keys: Iterable[str] | None) -> list[Any]:
         assert isinstance(column.table, sa.Table)

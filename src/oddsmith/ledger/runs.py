@@ -1,4 +1,4 @@
-"""Runs: what was asked for, who is doing it, and how much of its cap is spoken for."""
+"""Runs: what was asked for, how far it got, and how much of its cap is spoken for."""
 
 from contextlib import AbstractContextManager
 from typing import Any, Literal, NamedTuple, Protocol
@@ -14,13 +14,16 @@ RunStatus = Literal["running", "interrupted", "cancelled", "finished"]
 class Run(NamedTuple):
     id: str
     status: RunStatus
-    #: The process that is, or was last, working on it.
-    owner: str
     started_at: str
     max_cost: float | None
     #: Spent, plus the most that calls in flight could cost.
     committed: float
     plan: str
+
+    @property
+    def lock(self) -> str:
+        """Held by whichever process is working on this run."""
+        return f"run-{self.id}"
 
 
 class Spending(NamedTuple):
@@ -59,11 +62,6 @@ class Runs:
 
     def mark(self, run_id: str, status: RunStatus) -> None:
         self._update(runs.c.id == run_id, status=status)
-
-    def take_over(self, run: Run, owner: str) -> bool:
-        """False if another process got there first."""
-        unchanged = (runs.c.id == run.id) & (runs.c.owner == run.owner)
-        return self._update(unchanged, owner=owner, status="running")
 
     def reserve(self, run_id: str, cost: float) -> bool:
         """Set `cost` aside if the cap has room for it. One statement, so calls cannot race."""

@@ -59,7 +59,6 @@ runs = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("status", Text),
-    Column("owner", Text),
     Column("started_at", Text),
     Column("max_cost", Double),
     Column("committed", Double),

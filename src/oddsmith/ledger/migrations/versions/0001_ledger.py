@@ -115,7 +115,6 @@ def _create_tables() -> None:
         "runs",
         sa.Column("id", sa.Text, primary_key=True),
         _column("status"),
-        _column("owner"),
         _column("started_at"),
         _column("max_cost", sa.Double, null=True),
         _column("committed", sa.Double),

@@ -1,0 +1,69 @@
+"""The command line. Commands import the library when they run, so that `--help` is quick."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from oddsmith.cli import asking, records, scores
+from oddsmith.cli.terminal import fail
+from oddsmith.core.errors import BadInput, OddsmithError
+
+app = typer.Typer(
+    help="Ask about the future, keep every forecast on record, and score it against what happens."
+    "\n\nNew here? Try: oddsmith demo",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for commands in (asking, scores, records):
+    app.add_typer(commands.app)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"oddsmith {version('oddsmith')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None: ...
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Exit 0 if the work was done, 1 if it could not be, and 2 for bad input."""
+    as_json = "--json" in arguments
+    try:
+        return app(list(arguments), prog_name="oddsmith", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        hint = "\nTry --help." if arguments else ""
+        return fail(f"{error.format_message()}{hint}", 2, as_json)
+    except OddsmithError as error:
+        return fail(str(error), 2 if isinstance(error, BadInput) else 1, as_json, error.details)
+    except OSError as error:
+        return fail(f"{error.filename or 'a file'}: {error.strerror or error}", 1, as_json)
+    except Exception as error:
+        if os.environ.get("ODDSMITH_DEBUG"):
+            raise
+        return fail(
+            f"Oddsmith hit a fault of its own ({type(error).__name__}). Nothing on record was "
+            "harmed. Set ODDSMITH_DEBUG=1 and run it again for the details to report.",
+            1,
+            as_json,
+        )
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    sys.exit(run(sys.argv[1:]))

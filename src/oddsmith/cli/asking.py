@@ -1,0 +1,203 @@
+"""Commands that make forecasts."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import oddsmith
+from oddsmith.cli.terminal import AsJson, print_json, report
+from oddsmith.core.errors import BadInput
+
+if TYPE_CHECKING:
+    from oddsmith.runs.results import Asked
+
+app = typer.Typer()
+
+By = Annotated[str | None, Option(metavar="DATE", help="The day that it resolves.")]
+Type = Annotated[
+    str | None,
+    Option(
+        metavar="TYPE",
+        help="binary, numeric, date, categorical, thresholded or conditional. "
+        "Read from the wording if not given.",
+    ),
+]
+Criteria = Annotated[str | None, Option(metavar="TEXT", help="Exactly what decides the outcome.")]
+Unit = Annotated[str | None, Option(metavar="TEXT", help="What a quantity is counted in.")]
+Options = Annotated[
+    list[str] | None, Option("--option", metavar="TEXT", help="A category. Repeat it.")
+]
+Thresholds = Annotated[
+    list[str] | None, Option("--threshold", metavar="N", help="A level. Repeat it.")
+]
+Tags = Annotated[
+    list[str] | None, Option("--tag", metavar="TEXT", help="To slice scores by. Repeat it.")
+]
+RunId = Annotated[str | None, Argument(metavar="[RUN]", help="All unfinished runs if left out.")]
+
+
+@app.command()
+def ask(
+    text: Annotated[str | None, Argument(help="The question, or the id of one on record.")] = None,
+    forecasters: Annotated[
+        list[str] | None,
+        Option(
+            "--forecaster", "-f", metavar="NAME", help="A model, a built-in or your own. Repeat it."
+        ),
+    ] = None,
+    file: Annotated[
+        Path | None, Option(metavar="FILE", help="A JSON request, or JSON Lines or CSV of them.")
+    ] = None,
+    by: By = None,
+    type: Type = None,
+    criteria: Criteria = None,
+    background: Annotated[
+        str | None, Option(metavar="TEXT", help="What forecasters should know.")
+    ] = None,
+    unit: Unit = None,
+    options: Options = None,
+    thresholds: Thresholds = None,
+    tags: Tags = None,
+    as_of: Annotated[
+        str | None, Option(metavar="TIME", help="A past time makes it a backtest.")
+    ] = None,
+    series: Annotated[
+        Path | None, Option(metavar="CSV", help="A time series that it is about.")
+    ] = None,
+    column: Annotated[
+        str | None, Option(metavar="NAME", help="The series' column of values.")
+    ] = None,
+    resolve_if: Annotated[
+        str | None,
+        Option(metavar="TEST", help="Resolve yes if the series passes this on that day: '> 90'."),
+    ] = None,
+    concurrency: Annotated[int | None, Option(metavar="N", help="Calls at once.")] = None,
+    max_cost: Annotated[float | None, Option(metavar="USD", help="A hard cap on spending.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Put a question, or a file of them, to a panel of forecasters."""
+    from oddsmith.cli.progress import watching
+    from oddsmith.sources.requests import read_requests
+
+    if (text is None) == (file is None):
+        raise BadInput(
+            'give a question or a file: oddsmith ask "Will …?", or oddsmith ask --file F'
+        )
+    contract = _given(
+        resolution_date=by,
+        type=type,
+        criteria=criteria,
+        background=background,
+        unit=unit,
+        categories=options,
+        thresholds=thresholds,
+        tags=tags,
+        resolver=resolve_if and _resolver(resolve_if, series, column, by),
+    )
+    how = _given(
+        forecast_as_of=as_of, series=series and str(series.absolute()), series_column=column
+    )
+    with oddsmith.Oddsmith() as library, watching() as watch:
+        requests: Any
+        if text is not None and not _is_id(text):
+            requests = {"prompt": text} | contract | how
+        elif contract:
+            raise BadInput("a file or a question on record has its own terms; drop those flags")
+        elif file:
+            requests = [request.asked_with(how) for request in read_requests(file)]
+        else:
+            from oddsmith.core.request import Request
+
+            requests = Request(question=library.show(text or "").question).asked_with(how)
+        asked = library.ask(
+            requests, forecasters or (), concurrency=concurrency, max_cost=max_cost, watch=watch
+        )
+    _finish(asked, as_json)
+
+
+@app.command()
+def record(
+    question: Annotated[str, Argument(help="A question's id, or a new question.")],
+    answer: Annotated[
+        str, Argument(help='70%, or "A: 60%, B: 40%", or p10 to p90: "1, 2, 3, 5, 8".')
+    ],
+    name: Annotated[
+        str, Option("--as", metavar="NAME", help="Your name on the scoreboard.")
+    ] = "me",
+    reason: Annotated[str, Option(metavar="TEXT", help="Why you think so.")] = "",
+    update: Annotated[bool, Option("--update", help="Follow your earlier forecast.")] = False,
+    by: By = None,
+    type: Type = None,
+    criteria: Criteria = None,
+    unit: Unit = None,
+    options: Options = None,
+    thresholds: Thresholds = None,
+    tags: Tags = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record your own forecast, to be ranked beside the models'."""
+    from oddsmith.cli.views import show_record
+
+    contract = _given(
+        resolution_date=by,
+        type=type,
+        criteria=criteria,
+        unit=unit,
+        categories=options,
+        thresholds=thresholds,
+        tags=tags,
+    )
+    is_new = bool(contract) or " " in question.strip()
+    with oddsmith.Oddsmith() as library:
+        target = {"prompt": question} | contract if is_new else question
+        forecast = library.record(target, answer, name=name, reason=reason, update=update)
+        report(library.show(forecast.question_id), as_json, show_record)
+
+
+@app.command()
+def resume(run: RunId = None, as_json: AsJson = False) -> None:
+    """Finish interrupted runs. Only calls that were in flight are made again."""
+    from oddsmith.cli.progress import watching
+
+    with oddsmith.Oddsmith() as library, watching() as watch:
+        asked = library.resume(run, watch=watch)
+    _finish(asked, as_json)
+
+
+@app.command()
+def cancel(run: RunId = None, as_json: AsJson = False) -> None:
+    """Stop runs, in any terminal. Answers so far are kept."""
+    with oddsmith.Oddsmith() as library:
+        cancelled = library.cancel(run)
+    if as_json:
+        print_json({"cancelled": cancelled})
+    else:
+        print(f"Cancelled {', '.join(cancelled)}." if cancelled else "Nothing is running.")
+
+
+def _given(**flags: object) -> dict[str, object]:
+    return {name: value for name, value in flags.items() if value is not None}
+
+
+def _is_id(text: str) -> bool:
+    return bool(re.fullmatch(r"[0-9a-f]{6,16}", text))
+
+
+def _resolver(test: str, series: Path | None, column: str | None, by: str | None) -> object:
+    from oddsmith.core.notation import read_number
+
+    match = re.fullmatch(r"\s*([<>]=?|==)(.+)", test)
+    if not (match and series and by):
+        raise BadInput("--resolve-if takes a test such as '> 90', and needs --series and --by")
+    return {"column": column, "comparison": match[1], "threshold": read_number(match[2])}
+
+
+def _finish(asked: "Asked", as_json: bool) -> None:
+    from oddsmith.cli.views import show_asked
+
+    report(asked, as_json, show_asked)
+    if asked.status != "finished" or (asked.questions and not asked.answered):
+        raise typer.Exit(1)

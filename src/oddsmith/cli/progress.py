@@ -1,0 +1,55 @@
+"""A progress bar for a run, and Ctrl-C that stops it cleanly."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich import progress as bars
+
+from oddsmith.cli.terminal import console, counted, dollars
+from oddsmith.runs.results import Progress, Watcher
+
+
+@contextmanager
+def watching() -> Iterator[Watcher]:
+    out = console(stderr=True)
+    columns = (bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn())
+    bar = bars.Progress(*columns, console=out, transient=True, disable=not out.is_terminal)
+    lines: dict[str, bars.TaskID] = {}
+
+    def watch(progress: Progress) -> None:
+        if progress.run_id not in lines:
+            out.print(f"Run {progress.run_id}: {_estimate(progress)}.", style="dim")
+            lines[progress.run_id] = bar.add_task("", total=progress.total)
+        bar.update(lines[progress.run_id], completed=progress.done)
+
+    def interrupt(*_: object) -> None:
+        _on_stop(lambda *_: os._exit(130))  # as safe as any crash: `resume` goes on from there
+        os.write(2, b"\nStopping once the calls in flight are back. Ctrl-C again leaves now.\n")
+        raise KeyboardInterrupt
+
+    before = {number: signal.getsignal(number) for number in _STOPS}
+    _on_stop(interrupt)
+    try:
+        with bar:
+            yield watch
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+_STOPS = (signal.SIGINT, signal.SIGTERM)
+
+
+def _on_stop(handler: Callable[..., object]) -> None:
+    for number in _STOPS:
+        signal.signal(number, handler)
+
+
+def _estimate(progress: Progress) -> str:
+    unknown = f"the unknown price of {', '.join(progress.unpriced)}"
+    cost = f"about {dollars(progress.estimate)}"
+    if progress.unpriced:
+        cost = f"{cost} plus {unknown}" if progress.estimate else unknown
+    return f"{counted(progress.total, 'forecast')} to make, at {cost}"

@@ -1,0 +1,127 @@
+"""Commands that settle questions and keep the score."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+import oddsmith
+from oddsmith.cli.terminal import AsJson, console, report
+from oddsmith.core.errors import BadInput
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from oddsmith.reports.scoreboard import Scoreboard
+
+app = typer.Typer()
+
+Mode = Annotated[str | None, Option(metavar="MODE", help="Only live, backtest or imported.")]
+Tag = Annotated[str | None, Option(metavar="TEXT", help="Only questions with this tag.")]
+
+
+# Unknown options pass as arguments, so that an outcome may be negative.
+@app.command(context_settings={"ignore_unknown_options": True})
+def resolve(
+    question: Annotated[str | None, Argument(metavar="[ID]", help="The question.")] = None,
+    value: Annotated[
+        str | None,
+        Argument(
+            help="yes or no; a number; a date or never; a category; yes,no for a condition and "
+            "its event. Also annulled or reopened."
+        ),
+    ] = None,
+    file: Annotated[
+        Path | None, Option(metavar="FILE", help="Outcomes as JSON Lines or CSV.")
+    ] = None,
+    source: Annotated[str, Option(metavar="TEXT", help="Where you read the outcome.")] = "",
+    note: Annotated[str, Option(metavar="TEXT", help="An explanation for the record.")] = "",
+    at: Annotated[str | None, Option(metavar="TIME", help="When it became known.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record what happened. Without arguments, settle questions from their series."""
+    from oddsmith.cli.views import show_resolved
+
+    for word in (question, value):
+        if word and word.startswith("--"):
+            raise BadInput(f"no such option: {word}. Try --help.")
+    with oddsmith.Oddsmith() as library:
+        if question is None:
+            resolved = library.resolve_file(file) if file else library.resolve_automatically()
+        elif value is None or file:
+            raise BadInput("give a question and its outcome (oddsmith resolve ID yes), or --file")
+        else:
+            resolved = library.resolve(
+                question, value, source=source, explanation=note, resolved_at=at
+            )
+    report(resolved, as_json, show_resolved)
+
+
+@app.command()
+def score(
+    by: Annotated[
+        str | None,
+        Option(metavar="DIMENSION", help="Slice by type, source, tag, horizon, month and more."),
+    ] = None,
+    mode: Mode = None,
+    track: Annotated[str | None, Option(metavar="TRACK", help="Only this track.")] = None,
+    tag: Tag = None,
+    days: Annotated[int | None, Option(metavar="N", help="Only the last N days' outcomes.")] = None,
+    plot: Annotated[bool, Option("--plot", help="Draw calibration too.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Rank forecasters on the questions that have resolved."""
+    from oddsmith.cli.boards import show_scoreboard
+
+    with oddsmith.Oddsmith() as library:
+        board = library.score(by, mode=mode, track=track, tag=tag, days=days)
+    report(board, as_json, _show_with_plot if plot else show_scoreboard)
+
+
+@app.command()
+def compare(
+    a: Annotated[str, Argument(help="A forecaster: NAME or NAME@VERSION.")],
+    b: Annotated[str, Argument(help="Another.")],
+    type: Annotated[str | None, Option(metavar="TYPE", help="The type of question.")] = None,
+    mode: Mode = None,
+    tag: Tag = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say whether A is better than B, on the questions that both answered."""
+    from oddsmith.cli.boards import show_comparison
+
+    with oddsmith.Oddsmith() as library:
+        report(library.compare(a, b, type=type, mode=mode, tag=tag), as_json, show_comparison)
+
+
+@app.command()
+def demo(
+    seed: Annotated[int, Option(metavar="N", help="Another seed makes another world.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Play a simulated year. Needs no key, and leaves your own ledger alone."""
+    from shlex import quote
+
+    from oddsmith.demo import demo_home, play
+    from oddsmith.settings import Settings
+
+    home = demo_home(Settings.load().home, seed)
+    out = console(stderr=as_json)
+    out.print(
+        "A simulated year in a harbour town. Four offline forecasters, none a model, answer its "
+        "questions. Only fox, and only here, gets a noisy glimpse of each outcome."
+    )
+    out.print(
+        f"Look around: ODDSMITH_HOME={quote(str(home))} oddsmith list\n",
+        style="dim",
+        soft_wrap=True,
+    )
+    report(play(home, seed), as_json, _show_with_plot)
+
+
+def _show_with_plot(out: "Console", board: "Scoreboard") -> None:
+    from oddsmith.cli.boards import show_calibration, show_scoreboard
+
+    show_scoreboard(out, board)
+    show_calibration(out, board.forecasters)

@@ -1,0 +1,56 @@
+"""Where output goes. With `--json`, standard output holds one object and nothing else."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+    from rich.console import Console
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Result = TypeVar("Result", bound="BaseModel")
+
+
+def console(*, stderr: bool = False) -> "Console":
+    """Markup is off: brackets in a user's question are only brackets."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def report(result: Result, as_json: bool, show: Callable[["Console", Result], Any]) -> None:
+    if as_json:
+        print_json(result.model_dump(mode="json"))
+        show_notes(console(stderr=True), getattr(result, "notes", ()))
+    else:
+        show(console(), result)
+
+
+def print_json(result: Mapping[str, object]) -> None:
+    print(json.dumps(result))
+
+
+def show_notes(out: "Console", notes: Iterable[str]) -> None:
+    for note in notes:
+        out.print(note, style="yellow")
+
+
+def fail(message: str, code: int, as_json: bool, details: Mapping[str, object] = {}) -> int:
+    print(f"oddsmith: {message}", file=sys.stderr)
+    if as_json:
+        print_json({"error": message, **details})
+    return code
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    return f"${cost:.4f}" if 0 < cost < 0.1 else f"${cost:,.2f}"

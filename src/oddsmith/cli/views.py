@@ -1,0 +1,214 @@
+"""Questions, forecasts and the results of commands, drawn for the terminal."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from oddsmith.cli.terminal import counted, dollars, show_notes
+from oddsmith.core.base import printable
+from oddsmith.core.notation import figure
+from oddsmith.core.question import Question
+from oddsmith.core.records import OFFLINE
+from oddsmith.core.views import ForecastView
+from oddsmith.exchange.importing import Imported
+from oddsmith.exchange.resolving import Resolved
+from oddsmith.ledger.chain import Verification
+from oddsmith.reports.doctor import Diagnosis
+from oddsmith.reports.questions import Listing, QuestionRecord
+from oddsmith.runs.results import Asked
+
+#: Beyond this many questions, a run is summed up by forecaster.
+IN_FULL = 10
+SHORT_ID = 8
+
+
+def table(*headings: str) -> Table:
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="bold")
+    for heading in headings:
+        drawn.add_column(heading, overflow="fold")
+    return drawn
+
+
+def show_asked(out: Console, asked: Asked) -> None:
+    if len(asked.questions) > IN_FULL:
+        _show_batch(out, asked)
+    else:
+        for entry in asked.questions:
+            _show_contract(out, entry.question, entry.type_reason)
+            _show_forecasts(out, entry.question, [*entry.forecasts, *filter(None, [entry.pooled])])
+    if asked.calls:
+        out.print(f"{counted(asked.calls, 'call')}; cost {dollars(asked.cost)}.", style="dim")
+    if asked.status != "finished":
+        run = asked.run_ids[-1]
+        out.print(
+            f"The run was {asked.status}. To finish it: oddsmith resume {run}", style="yellow"
+        )
+    if not asked.questions and not asked.notes:
+        out.print("There is nothing to resume.")
+    show_notes(out, asked.notes)
+
+
+def _show_batch(out: Console, asked: Asked) -> None:
+    forecasts = [forecast for entry in asked.questions for forecast in entry.forecasts]
+    counts = Counter((forecast.forecaster, forecast.status) for forecast in forecasts)
+    types = Counter(entry.type for entry in asked.questions)
+    kinds = ", ".join(f"{number:,} {name}" for name, number in types.items())
+    out.print(f"{counted(len(asked.questions), 'question')}: {kinds}\n", style="bold")
+    summary = table("Forecaster", "Answered", "Failed", "")
+    for name, label in {f.forecaster: f.label for f in forecasts}.items():
+        summary.add_row(name, f"{counts[name, 'answered']:,}", f"{counts[name, 'failed']:,}", label)
+    out.print(summary, "")
+    errors = Counter(f"{f.forecaster}: {f.error}" for f in forecasts if f.error)
+    for error, number in errors.most_common(10):
+        out.print(f"{number:,} × {error}", style="red")
+    out.print("See them with `oddsmith list`, and one with `oddsmith show ID`.", style="dim")
+
+
+def _show_contract(out: Console, question: Question, type_reason: str | None = None) -> None:
+    out.print(question.text, style="bold")
+    facts = [question.id, f"{question.type} ({type_reason})" if type_reason else question.type]
+    facts += [f"resolves {question.resolution_date}"] if question.resolution_date else []
+    facts += ["simulated"] if question.simulated else []
+    out.print(" · ".join(facts), style="dim")
+    for name, value in ({"Criteria": question.criteria} | question.terms()).items():
+        if value:
+            out.print(Text.assemble((f"{name}: ", "dim"), value))
+    out.print()
+
+
+def _show_forecasts(out: Console, question: Question, forecasts: Sequence[ForecastView]) -> None:
+    scored = any(forecast.scores for forecast in forecasts)
+    drawn = table(
+        "Forecaster", "Answer", *[question.metric.title().replace("Wis", "WIS")] * scored, "Why"
+    )
+    for forecast in forecasts:
+        remarks = [f"repaired: {repair}" for repair in forecast.repairs]
+        remarks += [OFFLINE] if forecast.label == OFFLINE else []
+        remarks += [f"update {forecast.snapshot}"] if forecast.snapshot else []
+        if forecast.mode not in ("live", None):
+            as_of = f" as of {forecast.as_of:%Y-%m-%d}" if forecast.as_of else ""
+            remarks.append(f"{forecast.mode}{as_of}")
+        why = Text(printable(forecast.error or forecast.rationale), "red" if forecast.error else "")
+        why.append(f" ({'; '.join(remarks)})" if remarks else "", "dim")
+        score = (forecast.scores or {}).get(question.metric)
+        drawn.add_row(
+            forecast.forecaster,
+            question.describe(forecast.answer) if forecast.answer else Text("failed", "red"),
+            *["" if score is None else figure(round(score, 4))] * scored,
+            why,
+            style="bold" if forecast.parents and forecast.label == "pool" else None,
+        )
+    out.print(drawn, "")
+
+
+def show_record(out: Console, record: QuestionRecord) -> None:
+    _show_contract(out, record.question)
+    if record.forecasts:
+        _show_forecasts(out, record.question, record.forecasts)
+    for event in record.resolutions:
+        said = "" if event.outcome is None else f" {describe_outcome(event.outcome)}"
+        grounds = "; ".join(filter(None, [event.source, event.explanation]))
+        line = f"{event.resolved_at:%Y-%m-%d} {event.status}{said}"
+        out.print(f"{line} ({grounds})" if grounds else line)
+    if record.status in ("open", "due"):
+        out.print(
+            f"Open. When you know: oddsmith resolve {record.id[:SHORT_ID]} OUTCOME", style="dim"
+        )
+    if record.calls:
+        costs = [call.cost for call in record.calls]
+        cost = None if None in costs else sum(filter(None, costs))
+        tokens = sum(call.input_tokens + call.output_tokens for call in record.calls)
+        spent = f"{counted(len(costs), 'call')}, {counted(tokens, 'token')}, cost {dollars(cost)}"
+        out.print(f"{spent}. --json has every prompt and reply.", style="dim")
+
+
+def describe_outcome(outcome: object) -> str:
+    if isinstance(outcome, dict):
+        return ",".join(map(describe_outcome, outcome.values()))
+    if isinstance(outcome, bool):
+        return "yes" if outcome else "no"
+    return f"{outcome:,.15g}" if isinstance(outcome, float) else str(outcome)
+
+
+def show_listing(out: Console, listing: Listing) -> None:
+    if not listing.questions:
+        out.print('No questions here. Ask one: oddsmith ask "Will …?" --by DATE')
+        return
+    drawn = table("Id", "Question", "Resolves", "Answers", "Status")
+    for position in (0, 2):
+        drawn.columns[position].no_wrap = True
+    for listed in listing.questions:
+        failed = f" +{listed.failed} failed" if listed.failed else ""
+        drawn.add_row(
+            listed.id[:SHORT_ID],
+            Text.assemble(listed.text, (" (simulated)" * listed.simulated, "dim")),
+            str(listed.resolution_date or ""),
+            f"{listed.answered}{failed}",
+            listed.status if listed.outcome is None else describe_outcome(listed.outcome),
+        )
+    out.print(drawn)
+    if listing.total > len(listing.questions):
+        out.print(
+            f"\n{len(listing.questions)} of {listing.total:,}. --limit 0 lists all.", style="dim"
+        )
+
+
+def show_resolved(out: Console, resolved: Resolved) -> None:
+    for event in resolved.events[:IN_FULL]:
+        change = "" if event.change == event.shown else f"{event.change}: "
+        out.print(Text.assemble(f"{event.text} ", (f"{change}{event.shown}", "bold")))
+    if len(resolved.events) > 1:
+        changes = Counter(event.change for event in resolved.events)
+        out.print(", ".join(f"{number:,} {change}" for change, number in changes.items()) + ".")
+    for pending in resolved.pending[:IN_FULL]:
+        out.print(f"{pending.question_id[:SHORT_ID]} is pending: {pending.reason}", style="dim")
+    if len(resolved.pending) > IN_FULL:
+        out.print(f"{len(resolved.pending):,} are pending in all; --json lists them.", style="dim")
+    if not (resolved.events or resolved.pending):
+        out.print("No open question has a resolver. By hand: oddsmith resolve ID OUTCOME")
+    show_notes(out, resolved.notes)
+
+
+def show_imported(out: Console, imported: Imported) -> None:
+    added = [
+        counted(imported.questions, "question"),
+        counted(imported.forecasts, "forecast"),
+        counted(imported.resolutions, "resolution"),
+    ]
+    out.print(f"Read {counted(imported.rows, 'row')}. Added {', '.join(added)}.")
+    if imported.unchanged:
+        out.print(f"Already on record: {imported.unchanged:,}.")
+    show_notes(out, imported.notes)
+
+
+def show_verification(out: Console, verification: Verification) -> None:
+    if not verification.ok:
+        out.print("The ledger has been tampered with, or damaged:", style="bold red")
+        for problem in verification.problems:
+            out.print(f"  {problem}")
+        return
+    kinds = ", ".join(f"{n:,} {name}" for name, n in verification.counts.items() if n)
+    out.print(
+        f"Intact: {counted(verification.records, 'record')}" + (f" ({kinds})." if kinds else ".")
+    )
+    if verification.published_records is not None:
+        out.print(
+            f"The digest you gave covers the first {verification.published_records:,}, unchanged."
+        )
+    out.print(f"Digest: {verification.digest}", soft_wrap=True)
+    out.print(
+        "Publish it, and `oddsmith verify --digest` can later prove this history.", style="dim"
+    )
+
+
+def show_diagnosis(out: Console, diagnosis: Diagnosis) -> None:
+    drawn = table("", "Part", "State")
+    for check in diagnosis.checks:
+        colour = {"ok": "green", "missing": "yellow", "problem": "red"}[check.status]
+        state = Text.assemble(check.detail, (f"\n{check.fix}" if check.fix else "", "dim"))
+        drawn.add_row(Text(check.status, colour), check.name, state)
+    out.print(drawn)

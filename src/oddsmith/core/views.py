@@ -1,0 +1,61 @@
+"""Records as callers are shown them, with names in place of ids."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import SerializeAsAny
+
+from oddsmith.core.base import Frozen
+from oddsmith.core.question import Answer, Question
+from oddsmith.core.records import Forecast, Identity, Mode, Track
+from oddsmith.core.times import Instant
+
+AnyQuestion = Annotated[Question, SerializeAsAny()]
+
+
+class ForecastView(Frozen):
+    forecaster: str
+    version: str
+    label: str
+    track: Track
+    status: Literal["answered", "failed"]
+    answer: Answer | None = None
+    error: str | None = None
+    rationale: str = ""
+    repairs: tuple[str, ...] = ()
+    raw: str | None = None
+    #: None where nothing went into the ledger, as when the question had already settled.
+    id: str | None = None
+    question_id: str
+    mode: Mode | None = None
+    snapshot: int = 0
+    as_of: Instant | None = None
+    evidence_as_of: Instant | None = None
+    cutoff_date: Instant | None = None
+    recorded_at: Instant | None = None
+    cost: float | None = None
+    parents: tuple[str, ...] = ()
+    detail: dict[str, Any] = {}
+    #: Present once the question has resolved.
+    scores: dict[str, float] | None = None
+
+    @classmethod
+    def of(
+        cls, author: Identity, forecast: Forecast, scores: dict[str, float] | None = None
+    ) -> Self:
+        shared = {name: value for name, value in forecast if name in cls.model_fields}
+        return cls(
+            **shared | _credit(author), id=forecast.id, status=forecast.status, scores=scores
+        )
+
+    @classmethod
+    def absent(cls, author: Identity, question_id: str, why: str) -> Self:
+        return cls(**_credit(author), question_id=question_id, status="failed", error=why)
+
+
+def _credit(author: Identity) -> dict[str, Any]:
+    return {
+        "forecaster": author.name,
+        "version": author.id,
+        "label": author.label,
+        "track": author.track,
+    }

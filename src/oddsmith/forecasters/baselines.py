@@ -1,0 +1,36 @@
+"""Simple rules that a forecaster must beat to be worth its cost."""
+
+from collections.abc import Callable
+
+from oddsmith.core.brief import Brief, Judgement
+from oddsmith.core.records import Identity
+from oddsmith.forecasters.base import Forecaster
+
+RULES: dict[str, Callable[[Brief], float | None]] = {
+    "coin": lambda brief: 0.5,
+    "base-rate": lambda brief: brief.history.base_rate,
+    "market": lambda brief: brief.market_price,
+    "always-0": lambda brief: 0.0,
+    "always-0.5": lambda brief: 0.5,
+    "always-1": lambda brief: 1.0,
+}
+
+
+class Baseline(Forecaster):
+    def __init__(self, name: str) -> None:
+        self.identity = Identity(
+            name=name, kind="baseline", track="market" if name == "market" else "autonomous"
+        )
+        self.uses_history = name == "base-rate"
+
+    def judge(self, brief: Brief) -> Judgement:
+        name, question = self.identity.name, brief.question
+        # Even odds mean something wherever the answer is probabilities; other rules need a yes.
+        if question.type != "binary" and (name != "coin" or question.metric != "brier"):
+            return Judgement(error=f"{name} has no answer to a {question.type} question")
+        if (probability := RULES[name](brief)) is None:
+            return Judgement(
+                error="no market price is known for the forecast time. Give marketPrice, "
+                "and in a backtest a marketPriceAsOf that is not later than the as-of time."
+            )
+        return Judgement(answer=question.improvise(lambda: probability, brief.as_of.date()))

@@ -1,0 +1,195 @@
+"""The one door to everything. The command line is a thin layer over this class."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self, TextIO
+
+from oddsmith.core.request import Request
+from oddsmith.core.views import ForecastView
+from oddsmith.exchange import exporting, importing, resolving
+from oddsmith.forecasters import registry
+from oddsmith.forecasters.base import Panelist
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.chain import Verification
+from oddsmith.reports import questions as question_reports
+from oddsmith.reports.doctor import CONNECT, Diagnosis, diagnose
+from oddsmith.runs import asking, people
+from oddsmith.runs.results import Asked, Watcher
+from oddsmith.settings import Settings
+from oddsmith.sources.requests import _anchored
+
+if TYPE_CHECKING:  # these bring numpy, which most commands can do without
+    from oddsmith.reports.comparison import Comparison
+    from oddsmith.reports.scoreboard import Scoreboard
+
+#: A question's text, or a request with the keys of a request file.
+Askable = str | Mapping[str, Any] | Request
+
+
+class Oddsmith:
+    """A ledger and its settings. Keywords override the settings of the same names.
+
+    Each method returns a frozen model whose `model_dump(mode="json")` is what the command of the
+    same name prints with `--json`.
+    """
+
+    def __init__(self, home: str | Path | None = None, **settings: Any) -> None:
+        self._settings = Settings.load(home=home, **settings)
+
+    @cached_property
+    def _ledger(self) -> Ledger:
+        return Ledger(self._settings.ledger_url)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if ledger := vars(self).pop("_ledger", None):
+            ledger.close()
+
+    def ask(
+        self,
+        requests: Askable | Iterable[Askable],
+        forecasters: str | Sequence[str | Panelist] = (),
+        *,
+        concurrency: int | None = None,
+        max_cost: float | None = None,
+        watch: Watcher | None = None,
+    ) -> Asked:
+        """Put questions to a panel. Whoever has answered one already is not asked again."""
+        several = [requests] if isinstance(requests, str | Mapping | Request) else requests
+        parsed = [_request(request) for request in several]
+        chosen = [forecasters] if isinstance(forecasters, str) else forecasters
+        asked = asking.ask(
+            self._settings,
+            self._ledger,
+            parsed,
+            registry.panel(chosen, self._settings),
+            concurrency=concurrency,
+            max_cost=max_cost,
+            watch=watch,
+        )
+        if chosen or self._settings.panel:
+            return asked
+        notes = [*asked.notes, f"No model is configured. {CONNECT}"]
+        return asked.model_copy(update={"notes": notes})
+
+    def resume(self, run_id: str | None = None, *, watch: Watcher | None = None) -> Asked:
+        """Finish one run, or all that were interrupted."""
+        return asking.resume(self._settings, self._ledger, run_id, watch)
+
+    def cancel(self, run_id: str | None = None) -> list[str]:
+        """Cancel one run, or all that are unfinished. Returns their ids."""
+        return asking.cancel(self._ledger, run_id)
+
+    def record(
+        self,
+        question: str | Mapping[str, Any],
+        answer: str | float,
+        *,
+        name: str = "me",
+        reason: str = "",
+        update: bool = False,
+    ) -> ForecastView:
+        """Record a person's own forecast, such as 0.7, "70%" or "A: 60%, B: 40%".
+
+        `question` is the id of one on record, or a request for a new one.
+        """
+        is_id = isinstance(question, str)
+        asked = self._ledger.question(str(question)) if is_id else _request(question).question
+        return people.record(self._ledger, asked, str(answer), name, reason, update)
+
+    def resolve(
+        self,
+        question_id: str,
+        value: object,
+        *,
+        source: str = "",
+        explanation: str = "",
+        resolved_at: datetime | date | str | None = None,
+    ) -> resolving.Resolved:
+        """Append an outcome or a correction. The value may also be "annulled" or "reopened"."""
+        return resolving.resolve(
+            self._ledger,
+            question_id,
+            value,
+            source=source,
+            explanation=explanation,
+            resolved_at=resolved_at,
+        )
+
+    def resolve_file(self, path: str | Path) -> resolving.Resolved:
+        return resolving.resolve_file(self._ledger, Path(path))
+
+    def resolve_automatically(self) -> resolving.Resolved:
+        """Settle every question whose resolver's series now has its outcome."""
+        return resolving.resolve_automatically(self._ledger)
+
+    def score(
+        self,
+        by: str | None = None,
+        *,
+        mode: str | None = None,
+        track: str | None = None,
+        tag: str | None = None,
+        days: int | None = None,
+    ) -> "Scoreboard":
+        from oddsmith.reports.scoreboard import scoreboard
+
+        return scoreboard(self._ledger, by=by, mode=mode, track=track, tag=tag, days=days)
+
+    def compare(
+        self,
+        a: str,
+        b: str,
+        *,
+        type: str | None = None,
+        mode: str | None = None,
+        tag: str | None = None,
+    ) -> "Comparison":
+        """A's score minus B's, paired on the questions that both answered."""
+        from oddsmith.reports.comparison import compare
+
+        return compare(self._ledger, a, b, type=type, mode=mode, tag=tag)
+
+    def questions(
+        self,
+        search: str | None = None,
+        *,
+        status: str | None = None,
+        tag: str | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> question_reports.Listing:
+        return question_reports.list_questions(
+            self._ledger, status=status, search=search, tag=tag, limit=limit, offset=offset
+        )
+
+    def show(self, question_id: str) -> question_reports.QuestionRecord:
+        """Everything on record about a question. The id may be cut short, or an outside one."""
+        return question_reports.question_record(self._ledger, question_id)
+
+    def import_file(self, path: str | Path) -> importing.Imported:
+        return importing.import_file(self._ledger, Path(path))
+
+    def export(self, out: TextIO, format: Literal["jsonl", "csv"] = "jsonl") -> dict[str, int]:
+        return exporting.export(self._ledger, out, format)
+
+    def verify(self, digest: str | None = None) -> Verification:
+        """Check the hash chain, and that it still holds the history that `digest` covered."""
+        return self._ledger.verify(digest and digest.strip().lower())
+
+    def doctor(self) -> Diagnosis:
+        return diagnose(self._settings)
+
+
+def _request(request: Askable) -> Request:
+    if isinstance(request, Request):
+        return request
+    body = {"prompt": request} if isinstance(request, str) else request
+    return _anchored(Request.parse(body), Path.cwd())

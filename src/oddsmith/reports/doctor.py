@@ -1,0 +1,94 @@
+"""What is configured, what is missing and how to fix it. Calls no service and shows no secret."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Literal
+
+from oddsmith.core.base import Frozen
+from oddsmith.core.calls import Prompt
+from oddsmith.core.errors import OddsmithError, suggest
+from oddsmith.forecasters import registry
+from oddsmith.forecasters.model import ModelForecaster
+from oddsmith.ledger import Ledger
+from oddsmith.models import Gateway, providers
+from oddsmith.settings import CONFIG_NAME, PREFIX, Settings
+
+CONNECT = (
+    "To connect a model, set its provider's key, such as OPENAI_API_KEY or ANTHROPIC_API_KEY, and "
+    "name it with -f MODEL or ODDSMITH_PANEL. For a local server set OPENAI_BASE_URL instead."
+)
+
+
+class Check(Frozen):
+    name: str
+    #: `missing` is optional and not set up; `problem` will stop something that was asked for.
+    status: Literal["ok", "missing", "problem"]
+    detail: str
+    fix: str | None = None
+
+
+class Diagnosis(Frozen):
+    ok: bool
+    checks: list[Check]
+
+
+def diagnose(settings: Settings) -> Diagnosis:
+    checks = [*_setup(settings), *_ledger(settings), *_providers(settings), *_panel(settings)]
+    return Diagnosis(ok=all(check.status != "problem" for check in checks), checks=checks)
+
+
+def _setup(settings: Settings) -> Iterator[Check]:
+    yield Check(name="home", status="ok", detail=str(settings.home))
+    source = str(settings.config.absolute()) if settings.config else f"defaults; no {CONFIG_NAME}"
+    yield Check(name="settings", status="ok", detail=source)
+    known = [f"{PREFIX}{name.upper()}" for name in Settings.model_fields]
+    for name in settings.variables:
+        if name.startswith(PREFIX) and name not in known:
+            yield Check(
+                name=name, status="missing", detail="is not a setting", fix=suggest(name, known)
+            )
+
+
+def _ledger(settings: Settings) -> Iterator[Check]:
+    try:
+        with closing(Ledger(settings.ledger_url)) as ledger:
+            yield Check(name="ledger", status="ok", detail=ledger.address)
+            for run in ledger.runs.unfinished():
+                if ledger.presence.is_held(run.lock):
+                    yield Check(name=f"run {run.id}", status="ok", detail="is going now")
+                else:
+                    fix = f"oddsmith resume {run.id}, or oddsmith cancel {run.id}"
+                    yield Check(
+                        name=f"run {run.id}", status="missing", detail="is unfinished", fix=fix
+                    )
+    except (OddsmithError, OSError) as error:
+        fix = "Point ODDSMITH_HOME at a folder that you can write to, or correct the database URL."
+        yield Check(name="ledger", status="problem", detail=settings.redact(str(error)), fix=fix)
+
+
+def _providers(settings: Settings) -> Iterator[Check]:
+    for provider in providers(settings):
+        if provider.ready:
+            yield Check(name=provider.name, status="ok", detail=f"set up for {provider.base_url}")
+        else:
+            yield Check(
+                name=provider.name, status="missing", detail="not set up", fix=provider.cure
+            )
+
+
+def _panel(settings: Settings) -> Iterator[Check]:
+    if not settings.panel:
+        detail = "offline forecasters only, which judge nothing"
+        yield Check(name="panel", status="missing", detail=detail, fix=CONNECT)
+    gateway = Gateway(settings)
+    for name in dict.fromkeys([*settings.panel, *settings.forecasters]):
+        try:
+            forecaster = registry.named(name, settings)
+            detail = forecaster.identity.label
+            if isinstance(forecaster, ModelForecaster):
+                gateway.check(forecaster.model)
+                priced = gateway.ceiling(forecaster.model, Prompt(messages=())) is not None
+                detail = f"{forecaster.model}, price {'known' if priced else 'unknown'}"
+            yield Check(name=name, status="ok", detail=detail)
+        except OddsmithError as error:
+            yield Check(name=name, status="problem", detail="cannot answer", fix=str(error))

@@ -1,0 +1,1 @@
+"""Turning requests into forecasts: briefs, plans, limits and durable work."""

@@ -1,0 +1,83 @@
+"""Model calls as durable steps: limited, paid for from the budget, recorded and retried."""
+
+import asyncio
+import random
+from contextlib import AsyncExitStack
+from typing import Any
+
+from dbos import DBOS
+
+from oddsmith.core.calls import Call, ModelChoice, Prompt, Reply
+from oddsmith.core.times import now
+from oddsmith.runs.jobs import Job
+from oddsmith.runs.limits import Gate
+from oddsmith.runs.plans import Task
+
+FIRST_BACKOFF = 0.5
+LONGEST_WAIT = 600.0
+
+
+class RunDesk:
+    def __init__(self, job: Job, task: Task) -> None:
+        self._job, self._task = job, task
+
+    async def call(self, model: ModelChoice, prompt: Prompt) -> Reply:
+        retries = self._job.settings.provider(model.provider).retries
+        for attempt in range(retries + 1):
+            # The step takes its slot only if it really runs, and we give the slot back only once
+            # the step is checkpointed: a crash repeats no more calls than there are slots.
+            async with AsyncExitStack() as held:
+                stored = await DBOS.run_step_async(
+                    {"name": "call"}, self._send, model, prompt, held
+                )
+            reply = Reply.model_validate(stored)
+            if reply.fault != "transient" or (reply.retry_after or 0) > LONGEST_WAIT:
+                return reply
+            if attempt < retries and reply.retry_after is None:
+                await asyncio.sleep(min(FIRST_BACKOFF * 2**attempt, 30) * random.uniform(0.75, 1))
+        return reply.model_copy(update={"error": f"{reply.error} (tried {retries + 1} times)"})
+
+    async def _send(self, model: ModelChoice, prompt: Prompt, held: AsyncExitStack) -> Any:
+        job, budget = self._job, self._job.budget
+        limits = job.settings.provider(model.provider)
+        gate = job.gates.setdefault(
+            model.provider, Gate(limits.concurrency, limits.calls_per_minute)
+        )
+        ceiling = job.gateway.ceiling(model, prompt) if budget else None
+        await held.enter_async_context(gate.seat)
+        async with gate.turn():
+            await held.enter_async_context(job.slots)
+            await job.checkpoint()
+            if budget and (ceiling is None or not await budget.reserve(ceiling)):
+                return _over_budget(budget.cap, ceiling).model_dump()
+        await job.checkpoint()
+        held.enter_context(job.in_flight())
+        started_at = now()
+        reply = await job.gateway.send(model, prompt)
+        if reply.retry_after and reply.retry_after <= LONGEST_WAIT:
+            gate.pause(reply.retry_after)  # the server meant all of us
+        call = Call(
+            **dict(reply),
+            run_id=job.run_id,
+            question_id=self._task.place.question_id,
+            forecast_id=self._task.id,
+            model=str(model),
+            messages=prompt.messages,
+            started_at=started_at,
+        )
+        try:
+            await asyncio.to_thread(job.ledger.append, [call])
+        finally:
+            if budget and ceiling is not None:
+                await budget.settle(ceiling, reply.cost)
+        return reply.model_dump()
+
+
+def _over_budget(cap: float, ceiling: float | None) -> Reply:
+    could_cost = "an unknown amount" if ceiling is None else f"up to ${ceiling:.4f}"
+    return Reply(
+        fault="permanent",
+        cost=0.0,
+        error=f"not asked: the call could cost {could_cost}, more than is left of the ${cap:g} "
+        "cost cap. Raise --max-cost, or lower the max_tokens setting.",
+    )

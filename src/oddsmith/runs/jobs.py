@@ -1,0 +1,59 @@
+"""A run as this process holds it: its forecasters, its limits, and the means to stop it."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from oddsmith.forecasters.base import DurableForecaster
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.runs import Run
+from oddsmith.models import Gateway
+from oddsmith.runs.briefs import Briefer
+from oddsmith.runs.limits import Budget, Gate
+from oddsmith.runs.plans import Plan
+from oddsmith.settings import Settings
+
+
+class Job:
+    def __init__(
+        self,
+        run: Run,
+        plan: Plan,
+        forecasters: dict[str, DurableForecaster],
+        *,
+        settings: Settings,
+        ledger: Ledger,
+        gateway: Gateway,
+        gates: dict[str, Gate],
+    ) -> None:
+        self.run_id, self.plan, self.forecasters = run.id, plan, forecasters
+        self.settings, self.ledger, self.gateway, self.gates = settings, ledger, gateway, gates
+        self.briefer = Briefer(ledger)
+        self.slots = asyncio.Semaphore(plan.concurrency)
+        self.budget = None if run.max_cost is None else Budget(ledger, run.id, run.max_cost)
+        #: Set from any thread. Calls in flight finish, and no more start.
+        self.stopping = False
+        self.finished_tasks = 0
+        self.error: Exception | None = None
+        #: The asyncio tasks of this job's workflows.
+        self.workflows: set[asyncio.Task[Any]] = set()
+        self._in_flight = 0
+
+    @contextmanager
+    def in_flight(self) -> Iterator[None]:
+        """Work that stopping waits for, because it has been paid for."""
+        self._in_flight += 1
+        try:
+            yield
+        finally:
+            self._in_flight -= 1
+
+    async def checkpoint(self) -> None:
+        """Go no further once the job is stopping. The workflow is cancelled where it waits."""
+        if self.stopping:
+            await asyncio.Future()
+
+    async def drain(self) -> None:
+        while self._in_flight:
+            await asyncio.sleep(0.02)

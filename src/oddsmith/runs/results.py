@@ -1,0 +1,116 @@
+"""What asking returns. These are also the `--json` objects of `ask` and `resume`."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from oddsmith.core.base import Frozen
+from oddsmith.core.views import AnyQuestion, ForecastView
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.runs import RunStatus, Spending
+from oddsmith.runs.plans import Plan, filled
+from oddsmith.runs.pools import pool_identity, record_pools
+
+NO_JUDGEMENT = (
+    "Offline forecasters are not models and never read the question: their numbers are no "
+    "judgement of it."
+)
+
+
+class Progress(NamedTuple):
+    run_id: str
+    done: int
+    total: int
+    #: The likely cost in US dollars, leaving out the models in `unpriced`.
+    estimate: float
+    unpriced: tuple[str, ...]
+    stopping: bool = False
+
+
+Watcher = Callable[[Progress], None]
+
+
+class AskedQuestion(Frozen):
+    id: str
+    type: str
+    #: Why it was taken for this type.
+    type_reason: str | None
+    question: AnyQuestion
+    forecasts: list[ForecastView]
+    pooled: ForecastView | None = None
+
+
+class Asked(Frozen):
+    questions: list[AskedQuestion] = []
+    status: RunStatus = "finished"
+    run_ids: list[str] = []
+    calls: int = 0
+    #: In US dollars; None if the price of any call is unknown.
+    cost: float | None = 0.0
+    notes: list[str] = []
+
+    @property
+    def answered(self) -> int:
+        return sum(f.status == "answered" for asked in self.questions for f in asked.forecasts)
+
+
+def outcome_of(ledger: Ledger, plan: Plan, run_id: str | None) -> Asked:
+    """Read a plan's results from the ledger, pooling them if the run is over."""
+    status = ledger.runs.status(run_id) if run_id else "finished"
+    done = filled(ledger, plan)
+    pools = record_pools(ledger, plan, done) if status == "finished" else {}
+    pooler = pool_identity(plan)
+    settled = ledger.settlements(request.question.id for request in plan.requests)
+    authors = {member.id: member for member in plan.panel}
+    views = defaultdict(list)
+    for task in plan.tasks:
+        author = authors[task.place.forecaster_id]
+        if task in done:
+            view = ForecastView.of(author, done[task])
+        elif task.is_live and task.place.question_id in settled:
+            why = "the question has settled, so it takes no live answer. Backtest it with --as-of."
+            view = ForecastView.absent(author, task.place.question_id, why)
+        else:
+            why = f"not reached. `oddsmith resume {run_id}` goes on."
+            view = ForecastView.absent(author, task.place.question_id, why)
+        views[task.request].append(view)
+    questions = [
+        AskedQuestion(
+            id=request.question.id,
+            type=request.question.type,
+            type_reason=request.routing.rationale if request.routing else None,
+            question=request.question,
+            forecasts=views[index],
+            pooled=ForecastView.of(pooler, pools[index]) if pooler and index in pools else None,
+        )
+        for index, request in enumerate(plan.requests)
+    ]
+    notes = [NO_JUDGEMENT] if any(member.kind == "offline" for member in plan.panel) else []
+    if earlier := sum(forecast.recorded_at < plan.made_at for forecast in done.values()):
+        notes.append(
+            f"Already on record, and not asked again: {earlier} of these {len(plan.tasks)}. "
+            "A forecaster answers a question once."
+        )
+    if pooler and status == "finished" and (unpooled := len(questions) - len(pools)):
+        notes.append(f"Not pooled, as half or more of the panel gave no answer: {unpooled}.")
+    spending = ledger.runs.spending(run_id) if run_id else Spending(0, 0.0, 0)
+    return Asked(
+        questions=questions,
+        status=status,
+        run_ids=[run_id] if run_id else [],
+        calls=spending.calls,
+        cost=None if spending.unpriced_calls else spending.known_cost,
+        notes=notes,
+    )
+
+
+def combined(results: Sequence[Asked]) -> Asked:
+    costs = [result.cost for result in results]
+    return Asked(
+        questions=[question for result in results for question in result.questions],
+        status=next((r.status for r in results if r.status != "finished"), "finished"),
+        run_ids=[run_id for result in results for run_id in result.run_ids],
+        calls=sum(result.calls for result in results),
+        cost=None if None in costs else sum(cost or 0 for cost in costs),
+        notes=list(dict.fromkeys(note for result in results for note in result.notes)),
+    )
