@@ -1,0 +1,127 @@
+"""What went wrong with a call, whether to repeat it, and what it may have cost."""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from pydantic_ai import exceptions as errors
+from pydantic_ai.messages import ModelResponse
+
+from oddsmith.core.base import squeeze
+from oddsmith.core.calls import ModelChoice, Reply
+from oddsmith.models.endpoints import Provider
+from oddsmith.models.screening import NotAReply
+from oddsmith.settings import CONFIG_NAME
+
+Clean = Callable[[str], str]
+
+_ABOUT_SCHEMAS = re.compile(
+    r"schema|grammar|(response|output)(_config)?[_. ]?format|structured.output|json.mode",
+    re.IGNORECASE,
+)
+
+
+def flaw(response: ModelResponse, text: str, choice: ModelChoice, clean: Clean) -> str | None:
+    """Why a reply that arrived whole cannot be used, if it cannot."""
+    if response.finish_reason == "length":
+        return (
+            f"The reply was cut off at the limit of {choice.max_tokens} tokens, or by a full "
+            f"context. Raise max_tokens in {CONFIG_NAME}, or lower the effort."
+        )
+    if response.finish_reason == "content_filter":
+        said = _excerpt((response.provider_details or {}).get("refusal"), clean)
+        return f"The model refused or was filtered{said}. Reword the question or use another model."
+    if not text.strip():
+        return "The reply was empty. If that keeps happening, raise max_tokens or change model."
+    return None
+
+
+def refuses_schema(error: Exception) -> bool:
+    """Whether the request failed, at no cost, because it asked for constrained output."""
+    if isinstance(error, errors.ModelHTTPError):
+        rejected = error.status_code in (400, 404, 422, 500, 501) and not error.in_stream
+        return rejected and _ABOUT_SCHEMAS.search(str(error.body)) is not None
+    return isinstance(error, errors.ModelSchemaTooComplexError)
+
+
+def failed(error: Exception, provider: Provider, timeout: float, clean: Clean) -> Reply:
+    """Cost is 0 where nothing was generated, and unknown where something may have been billed."""
+    server = f"{provider.name} at {provider.base_url}"
+    *_, origin = causes = list(_causes(error))
+    # The SDKs report whatever screening raised as a connection error.
+    match next((c for c in causes if isinstance(c, errors.ModelHTTPError | NotAReply)), error):
+        case errors.ModelHTTPError() as declined:
+            return _declined(declined, provider, clean)
+        case errors.ModelConnectionError(phase="connect" | "pool"):
+            cause = f"Could not connect to {server}{_excerpt(origin, clean)}"
+            cure = f"Check that it is running, and {provider.url_setting}"
+            return Reply(fault="transient", error=f"{cause}. {cure}.", cost=0.0)
+        case TimeoutError() | errors.ModelTimeoutError():
+            cause = f"{server} timed out after {timeout:g} s"
+            cure = f"Raise timeout under [providers.{provider.name}] in {CONFIG_NAME}"
+        case errors.ModelConnectionError():
+            cause, cure = f"The connection to {server} broke", "Try again"
+        case errors.UserError() | errors.ModelRequestRejectedError():
+            cause = f"The request was not sent{_excerpt(error, clean)}"
+            return Reply(fault="permanent", error=f"{cause}. Correct the settings.", cost=0.0)
+        case other:
+            said = _excerpt(other if isinstance(other, NotAReply) else repr(other), clean)
+            cause = f"{server} sent something that is not a model's reply{said}"
+            cure = f"Check {provider.url_setting}"
+    return Reply(fault="transient", error=f"{cause}. {cure}.")
+
+
+def _declined(error: errors.ModelHTTPError, provider: Provider, clean: Clean) -> Reply:
+    status = error.status_code
+    spent = status == 402 or isinstance(error, errors.ModelQuotaExceededError)
+    transient = error.provider_retry_hint
+    if transient is None:
+        transient = (status in (408, 409, 429) or status >= 500) and not spent
+    if spent:
+        cure = "Add credit or raise the account's limit"
+    elif status in (401, 403):
+        key = provider.key_variable or f"api_key_variable under [providers.{provider.name}]"
+        cure = f"Check {key} and what it is allowed to use"
+    elif status in (404, 405) or status < 400:
+        cure = f"Check the model's name and {provider.url_setting}"
+    elif status == 429:
+        cure = f"Lower concurrency or calls_per_minute under [providers.{provider.name}]"
+    else:
+        cure = "Try again later" if transient else "Check the model's name and settings"
+    return Reply(
+        fault="transient" if transient else "permanent",
+        error=f"{provider.name} gave error {status}{_excerpt(error.body, clean)}. {cure}.",
+        retry_after=_retry_after(error),
+        cost=None if error.in_stream else 0.0,  # inside a 200, generation had begun
+    )
+
+
+def _retry_after(error: errors.ModelHTTPError) -> float | None:
+    seconds = error.retry_after
+    if seconds is None:  # pydantic-ai reads whole seconds only
+        with suppress(ValueError):
+            seconds = float((error.headers or {}).get("retry-after", ""))
+    return seconds if seconds is not None and 0 <= seconds < math.inf else None
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__
+
+
+def _excerpt(body: object, clean: Clean) -> str:
+    """The server's own words. Keys are blanked before cutting, or half of one could remain."""
+    words = squeeze(clean(_message(body))).rstrip(".")
+    return f" ({words if len(words) <= 200 else words[:197] + '...'})" if words else ""
+
+
+def _message(body: object) -> str:
+    if isinstance(body, dict):
+        # OpenRouter keeps the upstream provider's message, the useful one, in `metadata.raw`.
+        for key in ("error", "metadata", "raw", "message", "detail"):
+            if found := _message(body.get(key)):
+                return found
+        return ""
+    return "" if body is None else str(body)

@@ -1,0 +1,100 @@
+"""The one way to a model: is it usable, what may a call cost, and the call itself."""
+
+import time
+from typing import TYPE_CHECKING
+
+from oddsmith.core.base import printable, squeeze
+from oddsmith.core.calls import ModelChoice, Prompt, Reply
+from oddsmith.core.errors import BadInput, quoted, suggest
+from oddsmith.models.endpoints import providers
+from oddsmith.settings import Settings
+
+if TYPE_CHECKING:
+    from oddsmith.models.client import Client
+    from oddsmith.models.prices import Tariff
+
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+
+
+class Gateway:
+    """`send` and `aclose` belong to one event loop. The rest may be called from any thread."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._providers = {provider.name: provider for provider in providers(settings)}
+        self._clients: dict[str, Client] = {}
+        self._tariffs: dict[str, Tariff | None] = {}
+
+    def check(self, model: ModelChoice) -> None:
+        """Raise `BadInput` if `model` cannot be called as things are set. Uses no network."""
+        provider = self._providers.get(model.provider)
+        if provider is None:
+            cure = suggest(model.provider, self._providers)
+            raise BadInput(f"{quoted(model.provider)} is not a provider. {cure}")
+        if not provider.ready:
+            raise BadInput(f"{model} cannot be used yet. {provider.cure}")
+        if model.effort is not None and model.effort not in EFFORTS:
+            cure = suggest(model.effort, EFFORTS)
+            raise BadInput(f"{model}: {quoted(model.effort)} is not a level of effort. {cure}")
+
+    def prepare(self, model: ModelChoice) -> None:
+        """Do the seconds of importing and building that the first call would otherwise pay for."""
+        self.check(model)
+        self._client(model).prepare(model)
+        self._tariff(model)
+
+    def ceiling(self, model: ModelChoice, prompt: Prompt) -> float | None:
+        """The most that this call can cost, or None if the price is unknown.
+
+        It rests on the server obeying `max_tokens`. xAI applies that to visible text only, so a
+        Grok model that reasons for longer than `max_tokens` costs more than this.
+        """
+        tariff = self._tariff(model)
+        return tariff.ceiling(prompt, model.max_tokens) if tariff else None
+
+    def estimate(self, model: ModelChoice, prompt: Prompt) -> float | None:
+        """What such a call typically costs, or None if the price is unknown."""
+        tariff = self._tariff(model)
+        return tariff.estimate(prompt, model.max_tokens) if tariff else None
+
+    async def send(self, model: ModelChoice, prompt: Prompt) -> Reply:
+        """One attempt. Whatever goes wrong is in the reply's `fault`, and is never raised."""
+        try:
+            self.prepare(model)
+        except BadInput as error:
+            return Reply(fault="permanent", error=str(error), cost=0.0)
+        started = time.perf_counter()
+        reply = await self._client(model).send(model, prompt, self._tariff(model))
+        return reply.model_copy(
+            update={
+                "seconds": time.perf_counter() - started,
+                "text": self._clean(reply.text),
+                "error": reply.error and self._clean(reply.error),
+                "served_by": reply.served_by and squeeze(self._clean(reply.served_by))[:200],
+            }
+        )
+
+    async def aclose(self) -> None:
+        while self._clients:
+            await self._clients.popitem()[1].aclose()
+
+    def _clean(self, text: str) -> str:
+        return self._settings.redact(printable(text))
+
+    def _client(self, model: ModelChoice) -> "Client":
+        if model.provider not in self._clients:
+            from oddsmith.models.client import Client
+
+            provider = self._providers[model.provider]
+            timeout = self._settings.provider(provider.name).timeout
+            self._clients[provider.name] = Client(provider, timeout, self._clean)
+        return self._clients[model.provider]
+
+    def _tariff(self, model: ModelChoice) -> "Tariff | None":
+        if str(model) not in self._tariffs:
+            from oddsmith.models.prices import find_tariff
+
+            provider = self._providers.get(model.provider)
+            tariff = find_tariff(model, provider, self._settings) if provider else None
+            self._tariffs[str(model)] = tariff
+        return self._tariffs[str(model)]

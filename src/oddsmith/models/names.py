@@ -1,0 +1,33 @@
+"""What a model's name says about it."""
+
+import re
+
+from oddsmith.core.calls import ModelChoice
+from oddsmith.core.errors import BadInput, quoted
+from oddsmith.models.endpoints import DEFAULT_URLS
+from oddsmith.settings import Settings
+
+_SEARCHING = re.compile(
+    r":online(:|$)|^~?perplexity/|^sonar\b|-search-(preview|api)|deep-research", re.IGNORECASE
+)
+
+
+def route(name: str, settings: Settings) -> tuple[str, str]:
+    """The provider that serves `name`, and the name that it knows the model by."""
+    prefix, colon, model = name.partition(":")
+    if colon and (prefix in DEFAULT_URLS or settings.provider(prefix).base_url):
+        if not model.strip():
+            raise BadInput(f"{quoted(name)} names no model. Write {prefix}:MODEL.")
+        return prefix, model.strip()
+    if "/" in name:
+        return "openrouter", name
+    if name.lower().startswith("claude"):
+        return "anthropic", name
+    if name.lower().startswith("grok"):
+        return "xai", name
+    return "openai", name
+
+
+def searches_the_web(model: ModelChoice) -> bool:
+    """Such a model reads today's pages, so it can look up the answer to a past question."""
+    return _SEARCHING.search(model.name) is not None

@@ -1,0 +1,60 @@
+"""Catch an error, or a stranger's page, that arrives as a success. The SDKs would not."""
+
+import re
+from typing import Any
+
+import httpx2
+from pydantic_ai.exceptions import ModelHTTPError
+
+#: A reply of any of the three APIs has one of these.
+_REPLY_FIELDS = (
+    "choices",
+    "content",
+    "stop_reason",
+    "candidates",
+    "promptFeedback",
+    "modelVersion",
+)
+#: Errors that carry no status and will not pass by themselves.
+_STATUS_BY_NAME = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "insufficient_quota": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+}
+
+
+class NotAReply(Exception):
+    """Holds the text of the body."""
+
+
+async def screen(response: httpx2.Response) -> None:
+    """A hook that sees each response before the SDK does."""
+    if response.is_error:
+        return
+    await response.aread()
+    if not response.is_success:
+        raise ModelHTTPError(response.status_code, "", "a redirect, which is not followed")
+    try:
+        body = response.json()
+    except ValueError:
+        body = None
+    match body:
+        case {"error": error} | {"choices": [{"error": error}, *_]} if error:
+            raise _error(error, response)
+        case {"choices": [{"finish_reason": "error"}, *_]}:
+            raise _error("generation failed", response)
+        case dict() if any(body.get(field) for field in _REPLY_FIELDS):
+            return
+    raise NotAReply(response.text)
+
+
+def _error(error: Any, response: httpx2.Response) -> ModelHTTPError:
+    code, kind = (
+        str(error.get(key)) if isinstance(error, dict) else "" for key in ("code", "type")
+    )
+    stated = int(code) if re.fullmatch(r"[45]\d\d", code) else 500
+    status = _STATUS_BY_NAME.get(code) or _STATUS_BY_NAME.get(kind) or stated
+    return ModelHTTPError(status, "", error, headers=response.headers, in_stream=True)
