@@ -33,6 +33,7 @@ RECORD_FIELDS = spellings(
     track=(),
     simulated=(),
     ledger_id=(),
+    ledger_contest=(),
 )
 _OF_RECORDS = frozenset(RECORD_FIELDS.values())
 _PROBABILITIES = ("probability", "probability_percent")
@@ -71,11 +72,11 @@ def read_requests(path: Path) -> list[Request]:
             cells = {field: cell for field, cell in cells.items() if field not in _OF_RECORDS}
             if cells.get("mode") in get_args(Mode):  # an export's mode, not a request's
                 del cells["mode"]
-        requests.append(request_in(row, cells))
+        requests.append(request_in(row, cells, binary=gives_probability(row)))
     return requests
 
 
-def request_in(row: Row, cells: dict[str, Any]) -> Request:
+def request_in(row: Row, cells: dict[str, Any], *, binary: bool) -> Request:
     """The request that these cells of a row make, whether it is asked or imported."""
     fields = dict(cells)
     if row.table.sheet:
@@ -86,7 +87,7 @@ def request_in(row: Row, cells: dict[str, Any]) -> Request:
             fields[field] = row.read(field, in_unit, figure=True)
     elif "resolution_date" in cells:
         fields["resolution_date"] = row.read("resolution_date", read_day, figure=True)
-    if gives_probability(row) and "workflow" not in fields:
+    if binary and "workflow" not in fields:
         fields.setdefault("type", "binary")
     with located(row.where):
         return _anchored(Request.parse(fields), row.table.path.absolute().parent)
@@ -94,11 +95,11 @@ def request_in(row: Row, cells: dict[str, Any]) -> Request:
 
 def gives_probability(row: Row) -> bool:
     """Whether a row states a probability, or is a failure in a file of nothing else."""
-    if any(field in row.cells for field in _PROBABILITIES):
+    if not row.cells.keys().isdisjoint(_PROBABILITIES):
         return True
     if "error" not in row.cells or "answer" in row.table.columns:
         return False
-    return any(field in row.table.columns for field in _PROBABILITIES)
+    return not row.table.columns.keys().isdisjoint(_PROBABILITIES)
 
 
 def _anchored(request: Request, folder: Path) -> Request:

@@ -1,8 +1,10 @@
 """Reading a question's outcome from the series that its resolver names."""
 
 import operator
+import os
 from bisect import bisect_left, bisect_right
 from datetime import date
+from functools import lru_cache
 from math import prod
 from pathlib import Path
 from statistics import median_low
@@ -47,7 +49,15 @@ def check_resolver(question: Question) -> None:
     if resolver := question.resolver:
         with located("resolver"):
             _check_terms(question.type, resolver)
-            read_series(Path(resolver.series), resolver.column)
+            path = Path(resolver.series)
+            changed = path.stat().st_mtime_ns if os.access(path, os.R_OK) else None
+            _check_series(path.absolute(), resolver.column, changed)
+
+
+@lru_cache(maxsize=1_000)
+def _check_series(path: Path, column: str | None, changed: int | None) -> None:
+    """Once for each version of a file: hundreds of questions may name the same one."""
+    read_series(path, column)
 
 
 def evaluate(question: Question, series: Series, today: date) -> Settled | Pending:

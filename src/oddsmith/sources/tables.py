@@ -62,16 +62,16 @@ class Table:
     def __init__(self, path: Path, fields: Mapping[str, str]) -> None:
         self.path = path
         self._fields = fields
-        self._file = TextFile(path)
+        self.file = TextFile(path)
         self._conventions: dict[str, Conventions] = {}
-        first = next(filter(None, map(str.strip, self._file.lines(LONGEST_VALUE))), None)
+        first = next(filter(None, map(str.strip, self.file.lines(LONGEST_VALUE))), None)
         if first is None:
             raise BadInput(f"{path} is empty. Check that it was saved.")
         suffix = path.suffix.casefold()
         is_json = first[0] == "{" or (first[0] == "[" and suffix not in (".csv", ".tsv"))
         is_json |= suffix in (".json", ".jsonl", ".ndjson")
         #: None for JSON.
-        self.sheet = None if is_json else Sheet(self._file, lambda name: heading(name) in fields)
+        self.sheet = None if is_json else Sheet(self.file, lambda name: heading(name) in fields)
         if self.sheet:
             with located(f"{path}, row {self.sheet.header_row}"):
                 self._check_header([name for name in self.sheet.header if name])
@@ -84,7 +84,7 @@ class Table:
                 filled = {field: cell for field, cell in zip(fields, cells, strict=True) if cell}
                 yield Row(self, f"row {number}", filled)
             return
-        for place, pairs in objects(self._file):
+        for place, pairs in objects(self.file):
             row = Row(self, place, {})
             for key, value in pairs.items():
                 value = value.strip() if isinstance(value, str) else value
@@ -141,7 +141,7 @@ class Table:
         """The header, or each distinct list of keys."""
         if self.sheet:
             return [tuple(filter(None, self.sheet.header))]
-        return list(dict.fromkeys(tuple(pairs) for _, pairs in objects(self._file)))
+        return list(dict.fromkeys(tuple(pairs) for _, pairs in objects(self.file)))
 
     def _check_header(self, names: list[str]) -> None:
         if len(names) > MOST_COLUMNS:

@@ -1,0 +1,181 @@
+"""Adding a file's forecasts and outcomes to the ledger: all of them, or none."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+
+from oddsmith.core.base import Frozen
+from oddsmith.core.errors import BadInput, quoted
+from oddsmith.core.question import Question
+from oddsmith.core.records import Forecast, Resolution
+from oddsmith.core.times import end_of, now, stamp
+from oddsmith.exchange.archive import is_archive, restore
+from oddsmith.exchange.intake import IMPORT_FIELDS, Entry, Intake
+from oddsmith.exchange.outcomes import Verdict
+from oddsmith.ledger import Ledger, listing
+from oddsmith.ledger.rows import Record
+from oddsmith.sources.cells import read_prose
+from oddsmith.sources.tables import Table
+
+#: Questions whose records are in memory at once.
+_BATCH = 500
+_MOST_NOTES = 20
+
+
+class Imported(Frozen):
+    rows: int
+    #: These three count what is new to the ledger.
+    questions: int
+    forecasts: int
+    resolutions: int
+    #: Rows that added no forecast; for an export of the ledger, that added no record.
+    unchanged: int
+    notes: tuple[str, ...] = ()
+
+
+def import_file(ledger: Ledger, path: Path) -> Imported:
+    table = Table(path, IMPORT_FIELDS)
+    if not table.sheet and is_archive(table.file):
+        rows, added = restore(ledger, table.file)
+        return _counted(rows, added, rows - added.total(), [])
+    intake = Intake(table)
+    del table  # the file's bytes
+    added = ledger.append(_Merge(ledger, intake, path).records())
+    return _counted(intake.rows, added, intake.rows - added["forecasts"], intake.notes)
+
+
+def _counted(rows: int, added: Counter[str], unchanged: int, notes: list[str]) -> Imported:
+    if len(notes) > _MOST_NOTES:
+        notes = [*notes[:_MOST_NOTES], f"and {len(notes) - _MOST_NOTES:,} more notes"]
+    return Imported(
+        rows=rows,
+        questions=added["questions"],
+        forecasts=added["forecasts"],
+        resolutions=added["resolutions"],
+        unchanged=unchanged,
+        notes=tuple(notes),
+    )
+
+
+class _Merge:
+    """Works out what a file adds. It runs inside the append, so no other writer can get between."""
+
+    def __init__(self, ledger: Ledger, intake: Intake, path: Path) -> None:
+        self._ledger, self._intake, self._path = ledger, intake, path
+        self._clock = now()
+
+    def records(self) -> Iterator[Record]:
+        self._note_namesakes()
+        yield from self._intake.forecasters
+        listings = iter(self._intake.listings)
+        while some := list(islice(listings, _BATCH)):
+            yield from listing(some)
+        ids = iter(self._intake.questions)
+        while batch := list(islice(ids, _BATCH)):
+            yield from self._forecasts(batch)
+            yield from self._resolutions(batch)
+
+    def _note_namesakes(self) -> None:
+        owners = defaultdict(set)
+        for label in self._ledger.labels():
+            if label.kind == "external_id":
+                owners[label.value].add(label.question_id)
+        for question in self._intake.questions.values():
+            others = owners.get(question.external_id or "")
+            if others and question.id not in others:
+                self._intake.notes.append(
+                    f"the id {quoted(question.external_id)} is on record with another text, date "
+                    f"or criteria ({min(others)}), so this is a separate question ({question.id})"
+                )
+
+    def _forecasts(self, question_ids: list[str]) -> Iterator[Forecast]:
+        streams: dict[tuple[str, str, str], list[Entry]] = defaultdict(list)
+        for old in self._ledger.forecasts(question_ids):
+            stream = old.question_id, old.forecaster_id, old.contest
+            streams[stream].append(Entry("", *stream[1:], old.as_of, old.answer, old.error, {}))
+        for question_id in question_ids:
+            for entry in sorted(self._intake.entries.pop(question_id), key=self._in_time):
+                earlier = streams[question_id, entry.forecaster_id, entry.contest]
+                if self._is_new(self._intake.questions[question_id], entry, earlier):
+                    yield self._forecast(question_id, entry, earlier)
+                    earlier.append(entry)
+
+    def _in_time(self, entry: Entry) -> tuple[bool, datetime, bool]:
+        """Undated rows last, and a failure before the answer that made up for it."""
+        return entry.as_of is None, entry.as_of or self._clock, entry.answer is not None
+
+    def _is_new(self, question: Question, entry: Entry, earlier: list[Entry]) -> bool:
+        if not earlier:
+            return True
+        answers = [e for e in earlier if e.answer is not None]
+        # An answer that is as late, or that cannot be placed in time, leaves no room for this one.
+        rivals = [e for e in answers if not (e.as_of and entry.as_of and e.as_of < entry.as_of)]
+        if entry.answer is None:
+            repeated = any((e.as_of, e.error) == (entry.as_of, entry.error) for e in earlier)
+            return not rivals and not repeated
+        if not rivals:
+            return True
+        at_once = [e for e in rivals if e.as_of == entry.as_of or None in (e.as_of, entry.as_of)]
+        if question.values(entry.answer) in [question.values(e.answer or {}) for e in at_once]:
+            return False
+        raise BadInput(
+            f"{self._path}, {entry.place}: {_conflict(question, entry, at_once, rivals)}"
+        )
+
+    def _forecast(self, question_id: str, entry: Entry, earlier: list[Entry]) -> Forecast:
+        answered = [i for i, e in enumerate(earlier, 1) if e.answer is not None]
+        return Forecast(
+            question_id=question_id,
+            forecaster_id=entry.forecaster_id,
+            contest=entry.contest,
+            snapshot=len(answered),
+            attempt=len(earlier) - max(answered, default=0),
+            mode="imported",
+            as_of=entry.as_of,
+            recorded_at=self._clock,
+            answer=entry.answer,
+            error=entry.error,
+            **entry.extra,
+        )
+
+    def _resolutions(self, question_ids: list[str]) -> Iterator[Resolution]:
+        histories = defaultdict(list)
+        for event in self._ledger.resolutions(question_ids):
+            histories[event.question_id].append(Verdict.of(event))
+        for question_id in filter(self._intake.settlements.__contains__, question_ids):
+            place, verdict, resolved_at = self._intake.settlements[question_id]
+            history = histories[question_id]
+            # What a person corrected or reopened, an old file must not undo.
+            if history and (history[-1].status != "reopened" or verdict in history):
+                if history[-1] != verdict:
+                    self._intake.notes.append(
+                        f"{place} says {verdict}, but question {question_id} stays as on record: "
+                        f"{history[-1]}. To change it, use `oddsmith resolve`."
+                    )
+                continue
+            due = self._intake.questions[question_id].resolution_date
+            yield Resolution(
+                question_id=question_id,
+                number=len(history),
+                status=verdict.status,
+                outcome=verdict.outcome,
+                resolved_at=min(resolved_at or (end_of(due) if due else self._clock), self._clock),
+                source=f"imported from {read_prose(self._path.name)}",
+            )
+
+
+def _conflict(question: Question, entry: Entry, at_once: list[Entry], later: list[Entry]) -> str:
+    if not at_once:
+        assert later[-1].as_of
+        return (
+            f"this forecaster has a later answer on record, of {stamp(later[-1].as_of)[:10]}, and "
+            "an earlier one cannot be put before it. Remove the row."
+        )
+    ours, theirs = (question.describe(e.answer or {}) for e in (entry, at_once[-1]))
+    other = f"in {at_once[-1].place}" if at_once[-1].place else "on record"
+    return (
+        f"this forecaster answers {ours} here, and {theirs} {other}. A forecaster answers once: "
+        "remove one, or give each a forecast_date of its own to make the later an update."
+    )
