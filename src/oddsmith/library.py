@@ -18,7 +18,7 @@ from oddsmith.reports.doctor import CONNECT, Diagnosis, diagnose
 from oddsmith.runs import asking, people
 from oddsmith.runs.results import Asked, Watcher
 from oddsmith.settings import Settings
-from oddsmith.sources.requests import _anchored
+from oddsmith.sources.requests import anchored
 
 if TYPE_CHECKING:  # these bring numpy, which most commands can do without
     from oddsmith.reports.comparison import Comparison
@@ -192,4 +192,4 @@ def _request(request: Askable) -> Request:
     if isinstance(request, Request):
         return request
     body = {"prompt": request} if isinstance(request, str) else request
-    return _anchored(Request.parse(body), Path.cwd())
+    return anchored(Request.parse(body), Path.cwd())

@@ -12,13 +12,13 @@ _POWERS = {
     **dict.fromkeys(["b", "bn", "billion"], 9),
     **dict.fromkeys(["t", "tn", "trillion"], 12),
 }
-_MULTIPLE = r"thousand|million|billion|trillion|mn|bn|tn|[kmbt]"
+MULTIPLE = r"thousand|million|billion|trillion|mn|bn|tn|[kmbt]"
 _UNIT_MULTIPLE = re.compile(
     r"\b(thousand|million|billion|trillion|mn|bn|tn)s?\b|(?:[$€£]|usd |eur |gbp )([kmbt])\b"
 )
 _AMOUNT = re.compile(
     rf"(?P<sign>[+-]?)[$€£¥]? ?(?P<digits>-?[\d.,' ]*\d)\.?(?P<exponent>e[+-]?\d{{1,3}})?"
-    rf" ?(?:(?P<multiple>{_MULTIPLE})s?)? ?[$€£¥%]?"
+    rf" ?(?:(?P<multiple>{MULTIPLE})s?)? ?[$€£¥%]?"
 )
 _PERCENT = re.compile(r" ?(%|percent|per cent)$", re.I)
 _TRUTH = {
@@ -27,7 +27,7 @@ _TRUTH = {
 }
 
 #: A number inside a sentence, such as "$1,200.50", "-3%" or "1.2 million".
-NUMBER = rf"[-−]?[$€£¥]?(?:\d+(?:,\d{{3}})*(?:\.\d+)?|\.\d+)(?: ?(?i:{_MULTIPLE})\b)?%?"
+NUMBER = rf"[-−]?[$€£¥]?(?:\d+(?:,\d{{3}})*(?:\.\d+)?|\.\d+)(?: ?(?i:{MULTIPLE})\b)?%?"
 
 
 def read_number(value: object, unit: str | None = None) -> float:

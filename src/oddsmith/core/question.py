@@ -110,13 +110,13 @@ class Question(Frozen):
         values: dict[str, Any] = {}
         for slot in self.slots():
             if stated.get(slot.key) is not None:
-                values[slot.key] = self._read_slot(slot, stated[slot.key])
+                values[slot.key] = self.read_slot(slot, stated[slot.key])
             elif slot.required:
                 raise UnusableAnswer(f"no value is given for {slot.key}")
         repairs: list[str] = []
         return self.assemble(values, repairs), repairs
 
-    def _read_slot(self, slot: Slot, value: object) -> float | date:
+    def read_slot(self, slot: Slot, value: object) -> float | date:
         try:
             if slot.notation == "number":
                 return read_number(value, self.unit)

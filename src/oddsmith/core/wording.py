@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from oddsmith.core.notation import NUMBER
 
-_MONTH = (
+MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
 )
@@ -13,7 +13,7 @@ _DAY = r"\d{1,2}(?:st|nd|rd|th)?\b"
 _YEAR = r"(?:19|20|21)\d\d\b"
 _DATES = re.compile(
     rf"\b\d{{4}}-\d\d(?:-\d\d)?\b|\b\d{{1,2}}([/.])\d{{1,2}}\1\d{{2,4}}\b|\b\d{{1,2}}:\d\d\b"
-    rf"|\b{_DAY} (?:of )?{_MONTH}(?:,? {_YEAR})?|\b{_MONTH}(?: {_DAY})?(?:,? {_YEAR})?"
+    rf"|\b{_DAY} (?:of )?{MONTH}(?:,? {_YEAR})?|\b{MONTH}(?: {_DAY})?(?:,? {_YEAR})?"
     rf"|\b(?:in|by|before|after|during|until|through|since|for|of|end|the|fy|[qh][1-4])[ -]?{_YEAR}"
     rf"(?:(?: or | and | to |[-/–])(?:{_YEAR}|\d\d\b))?"
     rf"|\b(?:within|next|last|past|in) \d+ (?:hour|day|week|month|quarter|year)s?\b",

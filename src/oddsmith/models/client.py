@@ -16,10 +16,9 @@ from oddsmith.core.errors import BadInput
 from oddsmith.models import faults
 from oddsmith.models.apis import connect
 from oddsmith.models.endpoints import Provider
+from oddsmith.models.pool import Pool
 from oddsmith.models.prices import Tariff
-from oddsmith.models.screening import screen
 
-_POOL = httpx2.Limits(max_connections=1_000, max_keepalive_connections=1_000)
 _LIBRARIES = ("pydantic_ai", "genai_prices", "openai", "anthropic", "google", "google_genai")
 
 
@@ -30,9 +29,7 @@ class Client:
         self._timeout = timeout
         self._clean = clean
         try:
-            self._http = httpx2.AsyncClient(
-                limits=_POOL, timeout=timeout, event_hooks={"response": [screen]}
-            )
+            self._http = Pool(timeout)
             self._api = connect(provider, self._http)
         except (httpx2.InvalidURL, ImportError, OSError, ValueError) as error:
             raise BadInput(

@@ -44,13 +44,17 @@ class Tariff:
     ) -> float:
         if cache_read + cache_write > input_tokens:  # they are parts of it, so the server is wrong
             cache_read = cache_write = 0
-        usage = table.Usage(
-            input_tokens=input_tokens,
-            output_tokens=output_tokens,
-            cache_read_tokens=cache_read,
-            cache_write_tokens=cache_write,
+        price = self._price
+        charges = (
+            (price.input_mtok, input_tokens - cache_read - cache_write),
+            (price.cache_read_mtok or price.input_mtok, cache_read),
+            (price.cache_write_mtok or price.input_mtok, cache_write),
+            (price.output_mtok, output_tokens),
         )
-        return float(self._price.calc_price(usage)["total_price"])
+        # `calc_price` gives the same, but spends 0.3 ms validating the table on each call.
+        return float(
+            sum(table.calc_unit_price(rate, count, input_tokens, 10**6) for rate, count in charges)
+        )
 
     def ceiling(self, prompt: Prompt, max_tokens: int) -> float:
         """No token is shorter than a byte, and a cache write is the dearest kind of input."""

@@ -30,11 +30,9 @@ class NotAReply(Exception):
     """Holds the text of the body."""
 
 
-async def screen(response: httpx2.Response) -> None:
-    """A hook that sees each response before the SDK does."""
-    if response.is_error:
+def screen(response: httpx2.Response) -> None:
+    if response.is_error:  # the SDK will see that for itself
         return
-    await response.aread()
     if not response.is_success:
         raise ModelHTTPError(response.status_code, "", "a redirect, which is not followed")
     try:

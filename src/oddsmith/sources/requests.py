@@ -90,7 +90,7 @@ def request_in(row: Row, cells: dict[str, Any], *, binary: bool) -> Request:
     if binary and "workflow" not in fields:
         fields.setdefault("type", "binary")
     with located(row.where):
-        return _anchored(Request.parse(fields), row.table.path.absolute().parent)
+        return anchored(Request.parse(fields), row.table.path.absolute().parent)
 
 
 def gives_probability(row: Row) -> bool:
@@ -102,7 +102,7 @@ def gives_probability(row: Row) -> bool:
     return not row.table.columns.keys().isdisjoint(_PROBABILITIES)
 
 
-def _anchored(request: Request, folder: Path) -> Request:
+def anchored(request: Request, folder: Path) -> Request:
     def absolute(path: str) -> str:
         return str(folder / os.path.expanduser(path))  # noqa: PTH111 (Path raises on ~unknown)
 

@@ -68,20 +68,11 @@ class _Lenient(OpenAIChatModel):
 
     def validate_completion(self, response: ChatCompletion) -> Any:
         choice = response.choices[0]
-        message = {"content": choice.message.content, "refusal": choice.message.refusal}
+        choice.index, choice.message.role = 0, "assistant"
         essentials = ChatCompletion.construct(
-            id="",
-            object="chat.completion",
-            created=0,
-            model=response.model or "",
-            choices=[
-                {
-                    "index": 0,
-                    "finish_reason": choice.finish_reason or "stop",
-                    "message": {"role": "assistant", **message},
-                }
-            ],
+            id="", object="chat.completion", created=0, model=response.model or ""
         )
+        essentials.choices = [choice]
         validated = super().validate_completion(essentials)
         validated.usage = response.usage
         return validated

@@ -1,0 +1,273 @@
+"""Scoreboards, comparisons and calibration plots for a terminal.
+
+All that is printed is `Text`, so nobody's name is read as markup.
+"""
+
+from collections.abc import Sequence
+from string import ascii_uppercase
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from oddsmith.core.notation import percent
+from oddsmith.core.records import OFFLINE
+from oddsmith.reports.comparison import Comparison, Side
+from oddsmith.reports.scoreboard import Row, Scoreboard, Table
+from oddsmith.scoring import Bin, Murphy
+
+#: A heading, and the cells under it.
+Columns = dict[str, list[str]]
+
+ABSENT = "-"
+_HEADINGS = {
+    "wis": "WIS",
+    "ece": "ECE",
+    "mce": "MCE",
+    "brier_index": "Index",
+    "overconfidence": "Overconf.",
+}
+_COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red", "bright_cyan", "bright_magenta")
+_PLOT_ROWS = 20
+
+
+def show_scoreboard(console: Console, board: Scoreboard) -> None:
+    """Every score of each whole table, and the ranking of each slice."""
+    for table in [board, *board.tables]:
+        if not table.forecasters:
+            continue
+        rows, names = table.forecasters, _names(table.forecasters)
+        which = f", {board.by}: {table.slice}" if table.slice is not None else ""
+        _title(console, _questions(table) + which, f"{_heading(table.metric)}, lower is better")
+        ranking = _ranking(table)
+        with_kinds = ranking | {"Kind": [row.kind for row in rows]}
+        fits = _widest(names) + sum(_widths(with_kinds).values()) <= console.width
+        _print_columns(console, names, with_kinds if fits else ranking)
+        if table.slice is None:
+            _print_columns(console, names, _other_scores(table))
+            _print_columns(console, names, _murphy_terms(rows))
+        _footnote(console, rows)
+        pairs = zip(names, rows, strict=True)
+        if counts := [f"{row.hindsight:,} by {name}" for name, row in pairs if row.hindsight]:
+            console.print(Text(f"Possibly remembered: {', '.join(counts)}", "yellow"))
+    _notes(console, board.notes)
+
+
+def show_comparison(console: Console, comparison: Comparison) -> None:
+    sides = [comparison.a, comparison.b]
+    a, b = names = _names(sides)
+    metric = _heading(comparison.metric)
+    relation = {"indistinguishable": "cannot be told apart from"}.get(
+        comparison.verdict, f"is {comparison.verdict} than"
+    )
+    _title(console, f"{a} {relation} {b}")
+    columns = {
+        metric: [_number(side.mean) for side in sides],
+        "Failed": [f"{side.failed:,}" for side in sides],
+        "Mode": [", ".join(side.modes) or ABSENT for side in sides],
+        "Kind": [side.kind for side in sides],
+    }
+    _print_columns(console, names, columns)
+    _footnote(console, sides)
+    lines = []
+    if comparison.n:
+        lines = [
+            "",
+            f"{_questions(comparison)} in common: {comparison.n:,}. "
+            f"Event families: {comparison.families:,}.",
+            f"Difference in {metric}: {_number(comparison.delta)} (below 0 favours the first).",
+        ]
+    if comparison.low is not None:
+        lines.append(f"95% interval: {_interval(comparison)}.")
+    if comparison.more_questions:
+        lines.append(
+            f"If that gap is real, about {comparison.more_questions:,} more questions would "
+            "probably settle it."
+        )
+    for line in lines:
+        console.print(Text(line))
+    _notes(console, comparison.notes)
+
+
+def show_calibration(console: Console, rows: Sequence[Row]) -> None:
+    """A reliability plot of the rows that have scored binary forecasts, a few to each plot."""
+    named = [(name, row) for name, row in zip(_names(rows), rows, strict=True) if row.calibration]
+    if not named:
+        console.print(Text("There is no calibration to plot until a binary question resolves."))
+    for start in range(0, len(named), len(_COLOURS)):
+        names, shown = zip(*named[start : start + len(_COLOURS)], strict=True)
+        markers = [Text(ascii_uppercase[n], f"bold {_COLOURS[n]}") for n in range(len(shown))]
+        _title(console, "Calibration", "a calibrated forecaster lies on the dots")
+        _plot(console, [row.calibration for row in shown], markers)
+        columns = {
+            f"{bins[0].low * 100:.0f}-{bins[0].high:.0%}": list(map(_observed, bins))
+            for bins in zip(*(row.calibration for row in shown), strict=True)
+        }
+        legend = [Text(" ").join(pair) for pair in zip(markers, names, strict=True)]
+        _print_columns(console, legend, columns)
+        key = "The share of forecasts in each range that came true. + marks an overlap."
+        console.print(Text(key, "dim"))
+        _footnote(console, shown)
+
+
+def _plot(console: Console, curves: list[tuple[Bin, ...]], markers: list[Text]) -> None:
+    stride = max(1, min(3, (console.width - 10) // _PLOT_ROWS))  # columns to each row
+    width, fifth = stride * _PLOT_ROWS, _PLOT_ROWS // 5
+    points: dict[tuple[int, int], Text] = {}
+    for bins, marker in zip(curves, markers, strict=True):
+        for group in bins:
+            if group.forecast is not None and group.observed is not None:
+                spot = round(group.forecast * width), round(group.observed * _PLOT_ROWS)
+                points[spot] = Text("+", "bold") if spot in points else marker
+    cells = {(y * stride, y): Text(".") for y in range(_PLOT_ROWS + 1)} | points
+    console.print(Text("\ncame true", "dim"))
+    for y in range(_PLOT_ROWS, -1, -1):
+        tick = f"{y / _PLOT_ROWS:.0%}" if y % fifth == 0 else ""
+        marks = (cells.get((x, y), " ") for x in range(width + 1))
+        line = Text.assemble((f"{tick:>5} |", "dim"), *marks)
+        line.rstrip()
+        console.print(line)
+    ticks = "".join(f"{tick}%".ljust(stride * fifth) for tick in range(0, 101, 20))
+    for label in ("      +" + "-" * (width + 1), " " * 6 + ticks, "forecast".center(width + 14)):
+        console.print(Text(label.rstrip(), "dim"))
+
+
+def _ranking(table: Table) -> Columns:
+    rows = table.forecasters
+    return {
+        _heading(table.metric): [_number(row.score) for row in rows],
+        "95% interval": [_interval(row) for row in rows],
+        "n": [f"{row.n:,}" for row in rows],
+        "Failed": [f"{row.failed:,}" for row in rows],
+        "Pending": [f"{row.pending:,}" if row.pending else ABSENT for row in rows],
+    }
+
+
+def _other_scores(table: Table) -> Columns:
+    rows = table.forecasters
+    scores = ["brier", "log", "brier_index", "ece", "mce", "overconfidence"]
+    scores += rows[0].model_extra or ()
+    columns = {
+        _heading(score): [_score(score, getattr(row, score)) for row in rows]
+        for score in scores
+        if score != table.metric
+    }
+    if any(row.cost for row in rows):
+        columns["Cost"] = [_cost(row) for row in rows]
+    return columns
+
+
+def _murphy_terms(rows: list[Row]) -> Columns:
+    return {
+        _heading(term): [_number(getattr(row.murphy, term, None)) for row in rows]
+        for term in Murphy.model_fields
+    }
+
+
+def _print_columns(console: Console, names: Sequence[Text], columns: Columns) -> None:
+    """As many tables as it takes, each led by the names, so that no figure is ever cut short."""
+    widths = _widths(columns)
+    name_width = min(_widest(names), max(console.width - sum(widths.values()), console.width // 3))
+    tables: list[RichTable] = []
+    room = 0
+    for heading, width in widths.items():
+        if width > room:
+            tables.append(RichTable(box=box.SIMPLE_HEAD, show_edge=False, padding=0))
+            tables[-1].add_column("Forecaster", width=name_width, overflow="fold")
+            room = console.width - name_width
+        tables[-1].add_column(Text(heading), justify="right", width=width - 1, overflow="fold")
+        room -= width
+    for table in tables:
+        shown = [columns[str(column.header)] for column in table.columns[1:]]
+        for name, *cells in zip(names, *shown, strict=True):
+            table.add_row(name, *map(Text, cells))
+        console.print()
+        console.print(table)
+
+
+def _widths(columns: Columns) -> dict[str, int]:
+    """The room that each column takes with its gap, leaving out those that are empty."""
+    return {
+        heading: max(map(cell_len, [heading, *cells])) + 2
+        for heading, cells in columns.items()
+        if set(cells) != {ABSENT}
+    }
+
+
+def _widest(names: Sequence[Text]) -> int:
+    return max(len("Forecaster"), *(name.cell_len for name in names))
+
+
+def _names(rows: Sequence[Row | Side]) -> list[Text]:
+    """Each name, with its version, mode and track where those differ, and a star if offline."""
+    versions = {(row.name, row.version) for row in rows}
+    ranked = [row for row in rows if isinstance(row, Row) and row.mode]
+    mixed = [key for key in ("mode", "track") if len({getattr(row, key) for row in ranked}) > 1]
+    names = []
+    for row in rows:
+        name = Text(row.name)
+        if sum(other == row.name for other, _ in versions) > 1:
+            name.append(f"@{row.version[:8]}", "dim")
+        if row.label == OFFLINE:
+            name.append("*")
+        if mixed and row in ranked:
+            name.append(f" ({', '.join(getattr(row, key) for key in mixed)})", "dim")
+        names.append(name)
+    return names
+
+
+def _title(console: Console, title: str, aside: str = "") -> None:
+    console.print(Text.assemble("\n", (title, "bold"), (f" ({aside})" if aside else "", "dim")))
+
+
+def _footnote(console: Console, rows: Sequence[Row | Side]) -> None:
+    if any(row.label == OFFLINE for row in rows):
+        console.print(Text(f"* {OFFLINE}", "dim"))
+
+
+def _notes(console: Console, notes: list[str]) -> None:
+    if notes:
+        grid = RichTable.grid(padding=(0, 1))
+        grid.add_column(style="yellow", no_wrap=True)
+        grid.add_column(overflow="fold")
+        for note in notes:
+            grid.add_row("Note:", Text(note))
+        console.print()
+        console.print(grid)
+
+
+def _questions(scale: Table | Comparison) -> str:
+    return f"{scale.type.capitalize()} questions" + (f" in {scale.unit}" if scale.unit else "")
+
+
+def _heading(score: str) -> str:
+    return _HEADINGS.get(score, score.replace("_", " ").capitalize().replace("brier", "Brier"))
+
+
+def _score(name: str, value: float | None) -> str:
+    if value is not None and name.startswith("coverage"):
+        return percent(value)
+    return f"{value:.1f}" if value is not None and name == "brier_index" else _number(value)
+
+
+def _number(value: float | None) -> str:
+    if value is None:
+        return ABSENT
+    size = abs(value)
+    if size >= 1e12 or 1e-12 < size < 5e-5:  # too long, or would be shown as 0
+        return f"{value:.1e}"
+    return f"{value:z,.{4 if size < 10 else 2 if size < 1_000 else 0}f}"
+
+
+def _interval(result: Row | Comparison) -> str:
+    return ABSENT if result.low is None else f"{_number(result.low)} to {_number(result.high)}"
+
+
+def _cost(row: Row) -> str:
+    return "unknown" if row.cost is None else f"${row.cost:,.{4 if 0 < row.cost < 1 else 2}f}"
+
+
+def _observed(group: Bin) -> str:
+    return ABSENT if group.observed is None else f"{group.observed:.0%} of {group.n:,}"

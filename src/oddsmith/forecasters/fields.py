@@ -1,0 +1,167 @@
+"""Matching labelled values to a question's slots, however they are spelled or nested."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from oddsmith.core.base import fold, squeeze
+from oddsmith.core.errors import BadInput, UnusableAnswer, quoted
+from oddsmith.core.notation import read_number, read_probability
+from oddsmith.core.question import Answer, Question, Slot
+
+#: A label and the value given for it, both as they were written.
+Pair = tuple[str, Any]
+
+_WRAPPERS = {
+    *("answer", "finalanswer", "final", "forecast", "prediction", "result", "output"),
+    *("distribution", "datedistribution", "quantiles", "percentiles"),
+    *("probabilities", "probability", "options", "categories", "thresholds"),
+}
+_ENTRY_LABELS = (
+    *("category", "label", "threshold", "option", "name", "outcome"),
+    *("quantile", "percentile"),
+)
+_ENTRY_VALUES = ("probability", "prob", "p", "value", "date")
+_VERDICTS = {"answer", "finalanswer", "forecast", "prediction", "verdict", *_ENTRY_LABELS}
+#: Figures that may stand beside a list of options without being one.
+_ASIDES = {"confidence", "baserate", "prior", "total", "sum"}
+_DEEPEST = 4
+
+
+def read_fields(question: Question, mapping: Mapping[str, Any]) -> tuple[Answer, list[str]]:
+    """The answer in a JSON object, with a note of each repair. Other keys are passed over."""
+    answer, repairs = read_pairs(question, _pairs(question, mapping))
+    # A stored answer keeps its record of an earlier repair.
+    flags = {key: True for key in answer if answer[key] is False and mapping.get(key) is True}
+    return answer | flags, repairs
+
+
+def states_answer(question: Question, mapping: Mapping[str, Any]) -> bool:
+    """Whether an object sets out to answer, well or badly."""
+    names = Names(question)
+    lists_options = question.listed_under and any(_wraps(*pair) for pair in mapping.items())
+    return bool(lists_options) or any(names.slot(label) for label, _ in _pairs(question, mapping))
+
+
+def read_pairs(question: Question, pairs: Iterable[Pair]) -> tuple[Answer, list[str]]:
+    """Each slot's one value, checked by the question."""
+    names, pairs = Names(question), list(pairs)
+    given: dict[Slot, list[Pair]] = {}
+    repairs = []
+    for label, value in pairs:
+        if slot := names.slot(label):
+            given.setdefault(slot, []).append((label, value))
+        elif question.listed_under and fold(label) not in _ASIDES:
+            repairs += _outsider(label, value)
+    stated = {slot.key: _one_value(question, slot, found) for slot, found in given.items()}
+    if question.listed_under and _are_bare_percentages(list(stated.values())):
+        stated = {key: f"{value}%" for key, value in stated.items()}
+        repairs.append("the values summed to about 100, so they were read as percentages")
+    answer, made = question.read(stated)
+    if len(stated) == 1 and any(_says_no(*pair) for pair in pairs):
+        require_lean_to_no(*question.values(answer).values())
+    return answer, repairs + made
+
+
+def require_lean_to_no(probability: float) -> None:
+    """Beside a verdict of no, 80% is as likely to be confidence in that verdict."""
+    if probability > 0.5:
+        raise UnusableAnswer("it says no, with a probability over 50%; give the probability of yes")
+
+
+class Names:
+    """The labels by which a question's slots may be called."""
+
+    def __init__(self, question: Question) -> None:
+        self._exact = {slot.key.casefold(): slot for slot in question.slots()}
+        self._loose: dict[str, set[Slot]] = {}
+        for slot in question.slots():
+            for name in (slot.key, *slot.aliases):
+                self._loose.setdefault(_loosely(name), set()).add(slot)
+
+    def slot(self, label: str) -> Slot | None:
+        """None for a label that fits no slot, or several."""
+        if exact := self._exact.get(squeeze(label).casefold()):
+            return exact
+        fitting = self._loose.get(_loosely(label), ())
+        return next(iter(fitting)) if len(fitting) == 1 else None
+
+
+def _loosely(label: str) -> str:
+    """Looser than this would confuse 1.2k with 12k, 2+ with 2, or -1 with 1."""
+    return re.sub(r"[\s_'’\"*]|(?<=[^\W\d])-(?=[^\W\d])", "", squeeze(label).casefold())
+
+
+def _wraps(key: str, value: object) -> bool:
+    return isinstance(value, Mapping | list) and fold(key) in _WRAPPERS
+
+
+def _pairs(question: Question, mapping: Mapping[str, Any], depth: int = 0) -> list[Pair]:
+    own, nested = [], []
+    for key, value in mapping.items():
+        if not _wraps(key, value) or depth == _DEEPEST:
+            own.append((key, value))
+        elif isinstance(value, Mapping):
+            nested += _pairs(question, value, depth + 1)
+        else:
+            nested += _entries(question, value, depth + 1)
+    # Users name the options, so a key beside the list, such as "reason", is never one of them.
+    return nested if nested and question.listed_under else own + nested
+
+
+def _entries(question: Question, entries: list[Any], depth: int) -> Iterator[Pair]:
+    for entry in entries:
+        if isinstance(entry, Mapping):
+            fields = {fold(key): value for key, value in entry.items()}
+            label = next((fields[key] for key in _ENTRY_LABELS if key in fields), None)
+            values = [fields[key] for key in _ENTRY_VALUES if key in fields]
+            if values and isinstance(label, str | int | float):
+                yield f"{label:.15g}" if isinstance(label, float) else str(label), values[0]
+            else:
+                yield from _pairs(question, entry, depth)
+
+
+def _one_value(question: Question, slot: Slot, found: list[Pair]) -> object:
+    """A slot's own name beats its aliases, and a figure beats a word such as "yes"."""
+    named = [value for label, value in found if _loosely(label) == _loosely(slot.key)]
+    values = named if named and not question.listed_under else [value for _, value in found]
+    if any(isinstance(value, Mapping | list) for value in values):
+        raise UnusableAnswer(f"{slot.key} must be a single value")
+    figures = {str(value): value for value in values if re.search(r"\d", str(value))}
+    if len(figures) > 1 and len({question.read_slot(slot, value) for value in figures}) > 1:
+        first, *_, last = map(quoted, figures)
+        raise UnusableAnswer(f"{slot.key} is given as both {first} and {last}; give one value")
+    return next(iter(figures.values()), values[0])
+
+
+def _outsider(label: str, value: object) -> list[str]:
+    """Mass outside the frozen set cannot be shared out without guessing."""
+    mass = _figure(value)
+    if mass:
+        raise UnusableAnswer(f"{quoted(label)} is not one of the options; use only those listed")
+    return [] if mass is None else [f"{quoted(label)} is not an option, had 0% and was dropped"]
+
+
+def _are_bare_percentages(values: list[object]) -> bool:
+    bare = [_figure(value) or 0 for value in values if not re.search("%|cent", str(value))]
+    if len(bare) == len(values):
+        return 98 <= sum(bare) <= 102
+    with suppress(BadInput):  # a value that is no probability is refused later, by name
+        if sum(map(read_probability, values)) < 1.02:
+            return False
+    if any(bare):  # in "99%, 1" the 1 is not certainty
+        raise UnusableAnswer("only some values have a percent sign; write them all the same way")
+    return False
+
+
+def _figure(value: object) -> float | None:
+    with suppress(BadInput):
+        if isinstance(value, str | int | float):
+            return read_number(value, "percent")
+    return None
+
+
+def _says_no(label: str, value: object) -> bool:
+    said = value is False or (isinstance(value, str) and fold(value) == "no")
+    return said and fold(label) in _VERDICTS

@@ -1,0 +1,41 @@
+"""The HTTP client that the SDKs are given."""
+
+from typing import Any
+
+import httpx2
+
+from oddsmith.models.screening import screen
+
+
+class Pool(httpx2.AsyncClient):
+    """Lends each request a client with a single connection, and screens the response.
+
+    httpx2's own pool inspects every connection twice per request, which with hundreds of calls
+    at once costs more than all the rest. This one opens as many as its callers need.
+    """
+
+    def __init__(self, timeout: float) -> None:
+        self._certificates = httpx2.create_ssl_context()
+        super().__init__(timeout=timeout, verify=self._certificates)
+        self._lanes: list[httpx2.AsyncClient] = []
+        self._idle: list[httpx2.AsyncClient] = []
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        lane = self._idle.pop() if self._idle else self._new_lane()
+        try:
+            # A redirect would carry the key to whatever host it names.
+            whole: dict[str, Any] = {"stream": False, "follow_redirects": False}
+            response = await lane.send(request, **options | whole)
+        finally:
+            self._idle.append(lane)
+        screen(response)
+        return response
+
+    async def aclose(self) -> None:
+        for lane in self._lanes:
+            await lane.aclose()
+        await super().aclose()
+
+    def _new_lane(self) -> httpx2.AsyncClient:
+        self._lanes.append(httpx2.AsyncClient(verify=self._certificates))
+        return self._lanes[-1]

@@ -1,0 +1,1 @@
+"""Queries over the ledger: scoreboards, comparisons and slices. Nothing here is stored."""

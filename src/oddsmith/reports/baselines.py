@@ -1,0 +1,61 @@
+"""`coin` and `base-rate`, worked out for whatever questions are being scored and never stored."""
+
+import json
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+
+from oddsmith.core.records import Identity
+from oddsmith.ledger.scorable import Column
+from oddsmith.reports.sheet import BINARY, Scale, Sheet, distinct
+
+COIN = Identity(name="coin", kind="baseline")
+BASE_RATE = Identity(name="base-rate", kind="baseline")
+BASELINES = (COIN, BASE_RATE)
+
+
+def baselines_on(scale: Scale) -> tuple[Identity, ...]:
+    if scale == BINARY:
+        return BASELINES
+    return (COIN,) if scale.metric == "brier" else ()
+
+
+def stands_for(identity: Identity) -> Identity:
+    """A baseline that somebody ran is the same forecaster as the one worked out here."""
+    same = (b for b in BASELINES if (b.name, b.kind) == (identity.name, identity.kind))
+    return next(same, identity)
+
+
+def made_by(sheet: Sheet, identity: Identity) -> Column:
+    """Which entries are this forecaster's, counting all the runs of a baseline as one."""
+    own = [n for n, who in enumerate(sheet.forecasters) if stands_for(who).id == identity.id]
+    return np.isin(sheet["forecaster"], own)
+
+
+def contenders(sheet: Sheet, scale: Scale) -> Column:
+    """Which entries stand as recorded: all but runs of a baseline that is worked out here."""
+    baselines = baselines_on(scale)
+    runs = [n for n, who in enumerate(sheet.forecasters) if stands_for(who) in baselines]
+    return ~np.isin(sheet["forecaster"], runs)
+
+
+def play(baseline: Identity, sheet: Sheet, scale: Scale) -> Sheet:
+    """Its answer to each resolved question on the sheet, and to any open one it was asked."""
+    asked = made_by(sheet, baseline) & sheet["answered"]
+    questions = distinct(sheet["question"][sheet["resolved"] | asked])
+    count = len(questions)
+    entries = {
+        "question": questions,
+        "answered": np.ones(count, bool),
+        "hindsight": np.zeros(count, bool),
+        "cost": np.zeros(count),
+    }
+    if baseline == BASE_RATE:
+        entries["probability"] = sheet.questions["base_rate"][questions]
+    elif scale == BINARY:
+        entries["probability"] = np.full(count, 0.5)
+    else:  # no type that is scored by Brier looks at the date
+        answers = (sheet.contracts[n].improvise(lambda: 0.5, date.min) for n in questions)
+        entries["answer"] = np.array([json.dumps(answer) for answer in answers], object)
+    return replace(sheet, entries=entries, chosen=np.arange(count))

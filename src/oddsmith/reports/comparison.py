@@ -1,0 +1,190 @@
+"""Is A better than B? Paired on the questions that both answered, and resampled by family."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from oddsmith.core.base import Frozen
+from oddsmith.core.errors import BadInput, NotFound, quoted, suggest
+from oddsmith.core.kinds import KINDS
+from oddsmith.core.records import Identity, Mode, Track
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.scorable import MODES, Column
+from oddsmith.reports.baselines import (
+    BASELINES,
+    baselines_on,
+    contenders,
+    made_by,
+    play,
+    stands_for,
+)
+from oddsmith.reports.notes import NO_INTERVAL, caveats, listed
+from oddsmith.reports.sheet import BINARY, Scale, Sheet, distinct, one_of
+from oddsmith.scoring import Estimate, clustered_mean, more_questions
+
+Verdict = Literal["better", "worse", "indistinguishable"]
+
+
+class Side(Frozen):
+    name: str
+    version: str
+    kind: str
+    label: str
+    track: Track
+    #: Its mean score on the shared questions, and the modes in which it answered them.
+    mean: float | None
+    modes: list[Mode]
+    #: On all the questions of this type and unit: a failure is never among the shared ones.
+    failed: int
+
+
+class Comparison(Frozen):
+    a: Side
+    b: Side
+    type: str
+    unit: str | None
+    metric: str
+    #: Resolved questions that both answered.
+    n: int = 0
+    families: int = 0
+    #: A's mean less B's, with its 95% interval. Below 0 favours A.
+    delta: float | None = None
+    low: float | None = None
+    high: float | None = None
+    #: Of A against B.
+    verdict: Verdict = "indistinguishable"
+    #: For a tie: how many more would give an 80% chance of a verdict, if `delta` is the true gap.
+    more_questions: int | None = None
+    notes: list[str]
+
+
+class _Pairing(NamedTuple):
+    """The questions of one scale on which both sides have a score, and those scores."""
+
+    questions: Column
+    a: Column
+    b: Column
+
+
+def compare(
+    ledger: Ledger,
+    a: str,
+    b: str,
+    *,
+    type: str | None = None,
+    unit: str | None = None,
+    mode: str | None = None,
+    tag: str | None = None,
+) -> Comparison:
+    """`a` and `b` are names, `coin` and `base-rate` included, or `name@` and a version's start."""
+    if type is not None:
+        one_of(tuple(KINDS), type, "type of question")
+    sheet = Sheet.read(ledger).narrowed(mode=mode, tag=tag)
+    if unit is not None:
+        one_of(tuple(scale.unit for scale in sheet.scales if scale.unit), unit, "unit on record")
+    first, second = _find(sheet, a), _find(sheet, b)
+    scale, sheet, pairs = _common_ground(sheet, first, second, type, unit)
+
+    shared = np.isin(sheet["question"], pairs.questions) & sheet["answered"]
+    ours, theirs = (made_by(sheet, who) & contenders(sheet, scale) for who in (first, second))
+    notes = list(caveats(sheet.where(shared), (ours | theirs)[shared]))
+    figures: dict[str, Any] = {}
+    if len(pairs.questions):
+        # 0.3 and 1 - 0.7 differ in the last digit, which must not add up to a verdict.
+        gaps = np.where(np.isclose(pairs.a, pairs.b, rtol=1e-9, atol=0), 0, pairs.a - pairs.b)
+        gap = clustered_mean(gaps, sheet.questions["family"][pairs.questions])
+        figures = _judged(gap)
+        notes += [NO_INTERVAL] if gap.low is None else []
+    else:
+        notes.append("These two have no resolved question in common, so nothing can be said yet.")
+    return Comparison(
+        a=_side(first, pairs.a, sheet.where(ours), shared[ours]),
+        b=_side(second, pairs.b, sheet.where(theirs), shared[theirs]),
+        type=scale.type,
+        unit=scale.unit,
+        metric=scale.metric,
+        notes=notes,
+        **figures,
+    )
+
+
+def _find(sheet: Sheet, reference: str) -> Identity:
+    everyone = {who.id: who for who in map(stands_for, [*sheet.forecasters, *BASELINES])}.values()
+    names = sorted({who.name for who in everyone})
+    name, prefix = reference, ""
+    if reference not in names and "@" in reference:  # a name may have an @ of its own
+        name, _, prefix = reference.rpartition("@")
+    if not (versions := [who for who in everyone if who.name == name]):
+        raise NotFound(f"there is no forecaster {quoted(name)}. {suggest(name, names)}")
+    found = [who for who in versions if who.id.startswith(prefix)]
+    if len(found) == 1:
+        return found[0]
+    choices = ", ".join(f"{name}@{who.id[:8]} ({who.kind}, {who.track})" for who in versions)
+    if found:
+        raise BadInput(f"{quoted(reference)} has several versions. Use one of: {choices}")
+    raise NotFound(f"{quoted(name)} has no version {quoted(prefix)}. Use one of: {choices}")
+
+
+def _common_ground(
+    sheet: Sheet, a: Identity, b: Identity, type: str | None, unit: str | None
+) -> tuple[Scale, Sheet, _Pairing]:
+    """Binary questions if the two share any, or else the only scale on which they do."""
+    found = []
+    for scale, entries in sheet.by_scale().items():
+        if type in (None, scale.type) and unit in (None, scale.unit):
+            found.append((scale, entries, _paired(entries, scale, a, b)))
+            if scale == BINARY and len(found[-1][2].questions):
+                return found[-1]
+    shared = [(scale, entries, pairs) for scale, entries, pairs in found if len(pairs.questions)]
+    if len(shared) > 1:
+        raise BadInput(
+            f"these two share several kinds of question ({listed(str(s) for s, *_ in shared)}), "
+            "whose scores cannot be added up. Choose a type, and a unit if it has several."
+        )
+    nothing = np.arange(0)
+    blank = Scale(type or BINARY.type, unit), sheet.where(nothing), _Pairing(*[nothing] * 3)
+    return (shared or found or [blank])[0]
+
+
+def _paired(sheet: Sheet, scale: Scale, a: Identity, b: Identity) -> _Pairing:
+    (questions_a, scores_a), (questions_b, scores_b) = (_means(sheet, scale, w) for w in (a, b))
+    questions, in_a, in_b = np.intersect1d(questions_a, questions_b, True, return_indices=True)
+    return _Pairing(questions, scores_a[in_a], scores_b[in_b])
+
+
+def _means(sheet: Sheet, scale: Scale, who: Identity) -> tuple[Column, Column]:
+    """The questions that it has a score on, and its mean over its contests on each."""
+    computed = who in baselines_on(scale)
+    scored = (play(who, sheet, scale) if computed else sheet.where(made_by(sheet, who))).scored()
+    scores = scored.scores(scale)[scale.metric]
+    present = ~np.isnan(scores)
+    questions, member = np.unique(scored["question"][present], return_inverse=True)
+    return questions, np.bincount(member, scores[present]) / np.bincount(member)
+
+
+def _side(who: Identity, scores: Column, entries: Sheet, shared: Column) -> Side:
+    return Side(
+        name=who.name,
+        version=who.id,
+        kind=who.kind,
+        label=who.label,
+        track=who.track,
+        mean=scores.mean() if len(scores) else None,
+        modes=[MODES[mode] for mode in distinct(entries["mode"][shared])],
+        failed=int(np.sum(~entries["answered"])),
+    )
+
+
+def _judged(gap: Estimate) -> dict[str, Any]:
+    figures = {
+        "n": gap.n,
+        "families": gap.families,
+        "delta": gap.mean,
+        "low": gap.low,
+        "high": gap.high,
+    }
+    if gap.high is not None and gap.high < 0:
+        return figures | {"verdict": "better"}
+    if gap.low is not None and gap.low > 0:
+        return figures | {"verdict": "worse"}
+    return figures | {"more_questions": more_questions(gap)}

@@ -1,0 +1,44 @@
+"""What a reader must know before trusting a ranking, in plain sentences."""
+
+from collections.abc import Iterable, Iterator
+
+from oddsmith.ledger.scorable import MODES, Column
+from oddsmith.reports.sheet import Sheet, distinct
+from oddsmith.scoring import FEWEST_FAMILIES
+
+NO_INTERVAL = (
+    f"An interval needs at least {FEWEST_FAMILIES} event families, with no single one making up "
+    "most of the questions."
+)
+
+
+def caveats(sheet: Sheet, ranked: Column) -> Iterator[str]:
+    """About the sheet's questions, and those of its entries that are ranked together."""
+    if sheet["simulated"].any():
+        which = "These" if sheet["simulated"].all() else "Some of these"
+        yield f"{which} questions are simulated: their scores say nothing about the real world."
+    sheet = sheet.where(ranked)
+    if len(modes := distinct(sheet["mode"])) > 1:
+        yield (
+            f"Modes are mixed ({', '.join(MODES[mode] for mode in modes)}). Only live forecasts "
+            "are known to have been on record before their question was settled."
+        )
+    if len(tracks := _among_forecasters(sheet, "track")) > 1:
+        yield f"Tracks are mixed ({', '.join(tracks)}), and do not see the same information."
+    if names := _among_forecasters(sheet.where(sheet["hindsight"]), "name"):
+        yield (
+            f"Some answers by {listed(names)} are possibly remembered, not forecast: they are "
+            "dated after the outcome was known or due, or are a model's backtest."
+        )
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    everyone = list(names)
+    if len(everyone) > most:
+        everyone[most - 1 :] = [f"{len(everyone) - most + 1} others"]
+    return " and ".join(filter(None, [", ".join(everyone[:-1]), everyone[-1]]))
+
+
+def _among_forecasters(sheet: Sheet, attribute: str) -> list[str]:
+    present = distinct(sheet["forecaster"])
+    return sorted({getattr(sheet.forecasters[number], attribute) for number in present})

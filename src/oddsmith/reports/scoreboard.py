@@ -1,0 +1,175 @@
+"""Who forecasts best: every forecaster's scores, ranked beside the baselines."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from pydantic import ConfigDict, Field
+
+from oddsmith import scoring
+from oddsmith.core.base import Frozen, canonical
+from oddsmith.core.kinds.dated import NEVER
+from oddsmith.core.records import Identity, Mode, Track
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.scorable import MODES
+from oddsmith.reports.baselines import baselines_on, contenders, play
+from oddsmith.reports.dimensions import slices
+from oddsmith.reports.notes import NO_INTERVAL, caveats
+from oddsmith.reports.sheet import BINARY, Scale, Sheet, distinct
+
+
+class Row(Frozen):
+    """A figure that cannot be worked out is None, never 0.
+
+    The means of a type's other scores, such as `wis` and `coverage_80`, are further fields.
+    """
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, float | None] = Field(init=False)
+
+    name: str
+    version: str
+    kind: str
+    label: str
+    #: None for a baseline that the query worked out.
+    mode: Mode | None
+    track: Track
+    #: Answers scored, contests with a failure and no answer, and answers that await an outcome.
+    n: int
+    failed: int
+    pending: int
+    #: Fewer than `n` if a question was answered in several contests.
+    questions: int
+    #: Answers, scored or pending, that may be memory and not foresight.
+    hindsight: int
+    #: In US dollars, with failures and superseded answers; None if any part is unknown.
+    cost: float | None
+    #: The mean of the table's metric, its 95% interval, and the families that those rest on.
+    score: float | None = None
+    low: float | None = None
+    high: float | None = None
+    families: int = 0
+    brier: float | None = None
+    log: float | None = None
+    # The rest are for binary questions.
+    brier_index: float | None = None
+    ece: float | None = None
+    mce: float | None = None
+    overconfidence: float | None = None
+    murphy: scoring.Murphy | None = None
+    calibration: tuple[scoring.Bin, ...] = ()
+
+
+class Table(Frozen):
+    """A ranking on one type of question in one unit, best first."""
+
+    type: str
+    unit: str | None
+    #: The score that ranks; lower is better.
+    metric: str
+    #: Which slice of the board's dimension this is; None for the whole.
+    slice: str | None = None
+    forecasters: list[Row]
+
+
+class Scoreboard(Table):
+    """The leading table, then those of the other types and units, then the slices."""
+
+    by: str | None
+    tables: list[Table]
+    notes: list[str]
+
+
+def scoreboard(
+    ledger: Ledger,
+    *,
+    by: str | None = None,
+    mode: str | None = None,
+    track: str | None = None,
+    tag: str | None = None,
+    days: int | None = None,
+) -> Scoreboard:
+    """Score the forecasts that pass the filters. `days` keeps questions resolved that recently."""
+    everything = Sheet.read(ledger)
+    sheet = everything.narrowed(mode=mode, track=track, tag=tag, days=days)
+    parts = slices(sheet, by) if by is not None else []
+    tables, notes = [], []
+    for scale, entries in sheet.by_scale().items():
+        tables.append(_table(entries, scale))
+        notes += [*caveats(entries, contenders(entries, scale)), *_notes(entries, tables[-1])]
+    if not tables:
+        tables.append(Table(type=BINARY.type, unit=None, metric=BINARY.metric, forecasters=[]))
+        notes.append("No forecast passes these filters." if everything else "No forecasts yet.")
+    for name, part in parts:
+        tables += [_table(entries, scale, name) for scale, entries in part.by_scale().items()]
+    return Scoreboard(**dict(tables[0]), by=by, tables=tables[1:], notes=list(dict.fromkeys(notes)))
+
+
+def _table(sheet: Sheet, scale: Scale, name: str | None = None) -> Table:
+    rows = [_row(who, None, play(who, sheet, scale), scale) for who in baselines_on(scale)]
+    field = sheet.where(contenders(sheet, scale))
+    for key, entries in field.split(field["forecaster"] * len(MODES) + field["mode"]):
+        forecaster, mode = divmod(key, len(MODES))
+        rows.append(_row(sheet.forecasters[forecaster], MODES[mode], entries, scale))
+    if blanks := dict.fromkeys(score for row in rows for score in row.model_extra or ()):
+        rows = [Row(**blanks | dict(row)) for row in rows]  # every row has the same keys
+    rows.sort(key=lambda row: (row.score is None, row.score, row.name, row.version))
+    return Table(
+        type=scale.type, unit=scale.unit, metric=scale.metric, slice=name, forecasters=rows
+    )
+
+
+def _row(identity: Identity, mode: Mode | None, sheet: Sheet, scale: Scale) -> Row:
+    answered, cost, scored = sheet["answered"], sheet["cost"].sum(), sheet.scored()
+    return Row(
+        name=identity.name,
+        version=identity.id,
+        kind=identity.kind,
+        label=identity.label,
+        mode=mode,
+        track=identity.track,
+        n=len(scored),
+        questions=len(distinct(scored["question"])),
+        failed=int(np.sum(~answered)),
+        pending=int(np.sum(answered & sheet["open"])),
+        hindsight=int(sheet["hindsight"].sum()),
+        cost=None if np.isnan(cost) else cost,
+        **_figures(scored, scale),
+    )
+
+
+def _figures(scored: Sheet, scale: Scale) -> dict[str, Any]:
+    scores = scored.scores(scale)
+    present = {name: ~np.isnan(values) for name, values in scores.items()}
+    figures: dict[str, Any] = {
+        name: float(values[present[name]].mean()) if present[name].any() else None
+        for name, values in scores.items()
+    }
+    if not (ranked := present[scale.metric]).any():
+        return figures
+    mean = scoring.clustered_mean(scores[scale.metric][ranked], scored["family"][ranked])
+    figures |= {"score": mean.mean, "families": mean.families}
+    if mean.low is not None and mean.high is not None:
+        worst = 1 if scale == BINARY else np.inf
+        figures |= {"low": max(mean.low, 0), "high": min(mean.high, worst)}
+    if scale == BINARY:
+        forecasts = scored["yes"], scored["probability"]
+        bins, ece, mce, murphy = scoring.calibration(*forecasts)
+        figures |= {"calibration": bins, "ece": ece, "mce": mce, "murphy": murphy}
+        figures["brier_index"] = scoring.brier_index(mean.mean)
+        figures["overconfidence"] = scoring.overconfidence(*forecasts)
+    return figures
+
+
+def _notes(sheet: Sheet, table: Table) -> Iterator[str]:
+    rows = [row for row in table.forecasters if row.n]
+    covered = len(distinct(sheet.scored()["question"]))
+    if any(row.questions != covered for row in rows):
+        yield (
+            "Rows cover different questions, and some questions are harder than others. "
+            "Use compare, which pairs two forecasters on the questions that both answered."
+        )
+    if any(row.score is not None and row.low is None for row in rows):
+        yield NO_INTERVAL
+    if table.type == "date" and (sheet.scored()["outcome"] == canonical(NEVER)).any():
+        yield "A date question that resolved as never counts in n, but has only the never scores."

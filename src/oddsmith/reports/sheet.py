@@ -1,0 +1,211 @@
+"""The score sheet: one entry for each question, forecaster and contest, held as columns."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any, NamedTuple, Self, get_args
+
+import numpy as np
+
+from oddsmith.core.brief import Tally
+from oddsmith.core.errors import BadInput, NotFound, quoted, suggest
+from oddsmith.core.kinds import KINDS
+from oddsmith.core.question import Question
+from oddsmith.core.records import Identity, Track
+from oddsmith.core.times import now
+from oddsmith.ledger import Ledger, scorable
+from oddsmith.ledger.scorable import MODES, Column, Columns, numbered
+from oddsmith.scoring import brier_scores, log_scores
+
+DAY = np.timedelta64(1, "D")
+#: Kinds of forecaster that may have read about the past that a backtest asks them to forecast.
+REMEMBERING = ("model", "research")
+
+
+class Scale(NamedTuple):
+    """What scores must share to be ranked together."""
+
+    type: str
+    unit: str | None = None
+
+    @property
+    def metric(self) -> str:
+        return KINDS[self.type].metric
+
+    def __str__(self) -> str:
+        return f"{self.type} in {self.unit}" if self.unit else self.type
+
+
+BINARY = Scale("binary")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Some of a ledger's entries. `sheet[name]` is a column of theirs, or of their questions."""
+
+    forecasters: list[Identity]
+    scales: list[Scale]
+    #: The questions that are not binary, and so score their own answers, by position.
+    contracts: dict[int, Question]
+    questions: Columns
+    tags: Columns
+    entries: Columns
+    chosen: Column
+
+    @classmethod
+    def read(cls, ledger: Ledger) -> Self:
+        records = scorable.read(ledger)
+        questions = _questions(records)
+        others = np.flatnonzero(questions["type"] != BINARY.type)
+        by_id = {question.id: question for question in ledger.questions(questions["id"][others])}
+        contracts = {position: by_id[questions["id"][position]] for position in others.tolist()}
+        scale_of = {n: Scale(q.type, q.score_unit) for n, q in contracts.items()}
+        scales = sorted({BINARY, *scale_of.values()}, key=lambda s: (list(KINDS).index(s.type), s))
+        numbers = {scale: number for number, scale in enumerate(scales)}
+        questions["scale"] = np.full(len(questions["id"]), numbers[BINARY])
+        questions["scale"][others] = [numbers[scale] for scale in scale_of.values()]
+        entries = _entries(records, questions)
+        everything = np.arange(len(entries["question"]))
+        return cls(
+            records.forecasters, scales, contracts, questions, records.tags, entries, everything
+        )
+
+    def __len__(self) -> int:
+        return len(self.chosen)
+
+    def __getitem__(self, name: str) -> Column:
+        if name in self.entries:
+            return self.entries[name][self.chosen]
+        column: Column = self.questions[name][self["question"]]
+        return column
+
+    def of_forecaster(self, attribute: str) -> Column:
+        values = np.array([getattr(who, attribute) for who in self.forecasters], object)
+        column: Column = values[self["forecaster"]]
+        return column
+
+    def where(self, selection: Column) -> Self:
+        return replace(self, chosen=self.chosen[selection])
+
+    def split(self, keys: Column) -> Iterator[tuple[Any, Self]]:
+        """The entries that have each key, by rising key. Keys are numbers or times."""
+        order = np.argsort(keys, kind="stable")
+        found, starts = np.unique(keys[order], return_index=True)
+        for key, members in zip(found, np.split(order, starts)[1:], strict=True):
+            yield key, self.where(members)
+
+    def by_scale(self) -> dict[Scale, Self]:
+        return {self.scales[number]: part for number, part in self.split(self["scale"])}
+
+    def tagged(self, tag: str) -> Self:
+        questions = self.tags["question"][self.tags["tag"] == tag]
+        return self.where(np.isin(self["question"], questions))
+
+    def narrowed(
+        self,
+        *,
+        mode: str | None = None,
+        track: str | None = None,
+        tag: str | None = None,
+        days: int | None = None,
+    ) -> Self:
+        sheet = self
+        if mode is not None:
+            sheet = sheet.where(sheet["mode"] == one_of(MODES, mode, "mode"))
+        if track is not None:
+            one_of(get_args(Track), track, "track")
+            sheet = sheet.where(sheet.of_forecaster("track") == track)
+        if tag is not None:
+            if tag not in (tags := dict.fromkeys(self.tags["tag"])):
+                raise NotFound(f"no question has the tag {quoted(tag)}. {suggest(tag, tags)}")
+            sheet = sheet.tagged(tag)
+        if days is not None:
+            if not 1 <= days <= date.max.toordinal():
+                raise BadInput(f"days must be from 1 to {date.max.toordinal():,}, such as 90")
+            present: Any = np.datetime64(now().replace(tzinfo=None))
+            age = (present - sheet["resolved_at"]) / DAY
+            sheet = sheet.where((age <= days) & (age > -1))  # a bare date is the end of its day
+        return sheet
+
+    def scored(self) -> Self:
+        return self.where(self["answered"] & self["resolved"])
+
+    def scores(self, scale: Scale) -> Columns:
+        """Every score of these scored entries, all of one scale. NaN where an entry has none."""
+        if scale == BINARY:
+            forecasts = self["yes"], self["probability"]
+            return {"brier": brier_scores(*forecasts), "log": log_scores(*forecasts)}
+        each = [
+            self.contracts[question].score(json.loads(answer), json.loads(outcome))
+            for question, answer, outcome in zip(
+                self["question"], self["answer"], self["outcome"], strict=True
+            )
+        ]
+        names = dict.fromkeys([scale.metric, *(name for scores in each for name in scores)])
+        return {name: np.array([scores.get(name, np.nan) for scores in each]) for name in names}
+
+
+def distinct(positions: Column) -> Column:
+    """As `np.unique`, and much faster on small whole numbers."""
+    return np.flatnonzero(np.bincount(positions))
+
+
+def one_of(known: tuple[str, ...], word: str, what: str) -> int:
+    if word not in known:
+        raise BadInput(f"{quoted(word)} is not a {what}. {suggest(word, known)}")
+    return known.index(word)
+
+
+def _questions(records: scorable.Scorable) -> Columns:
+    """Each question, with the resolution that stands and the base rate that preceded it."""
+    questions, events = dict(records.questions), records.resolutions
+    count = len(questions["id"])
+    latest = np.full(count, -1)  # -1 picks the blank that is appended to each column
+    np.maximum.at(latest, events["question"], np.arange(len(events["question"])))
+    status = np.append(events["status"], "reopened")[latest]
+    questions["open"], questions["resolved"] = status == "reopened", status == "resolved"
+    latest[questions["open"]] = -1
+    questions["outcome"] = np.append(events["outcome"], "null")[latest]
+    questions["resolved_at"] = np.append(events["resolved_at"], np.datetime64("NaT"))[latest]
+    questions["yes"] = questions["outcome"] == "true"
+    questions["family"] = numbered(questions["event"])[1]
+
+    # A question is first asked no later than it resolves, so its own outcome is never counted.
+    made = records.forecasts
+    dated = ~np.isnat(made["as_of"])
+    asked = questions["resolved_at"].astype(np.int64)
+    np.minimum.at(asked, made["question"][dated], made["as_of"][dated].view(np.int64))
+    history = questions["resolved"] & (questions["type"] == BINARY.type)
+    yes, total = (
+        np.searchsorted(np.sort(questions["resolved_at"][known].view(np.int64)), asked)
+        for known in (history & questions["yes"], history)
+    )
+    questions["base_rate"] = np.asarray(
+        Tally._make((yes, total)).base_rate
+    )  # whole columns at once
+    return questions
+
+
+def _entries(records: scorable.Scorable, questions: Columns) -> Columns:
+    """The forecast that counts in each contest: the last update in time, else any failure."""
+    made = records.forecasts
+    answered = ~np.isnan(made["probability"]) | made["answer"].astype(bool)
+    late = made["as_of"] > questions["resolved_at"][made["question"]]
+    credit = np.where(answered & ((made["snapshot"] == 0) | ~late), made["snapshot"], -1)
+    stream = made["question"] * len(records.forecasters) + made["forecaster"]
+    stream = stream * len(records.contests) + made["contest"]
+    order = np.lexsort((-credit, stream))
+    starts = np.flatnonzero(np.diff(stream[order], prepend=-1))
+    standing = order[starts]
+
+    kept = ("question", "forecaster", "mode", "as_of", "probability", "answer")
+    entries = {name: made[name][standing] for name in kept}
+    entries["answered"] = answered[standing]
+    entries["cost"] = np.add.reduceat(made["cost"][order], starts)
+    overdue = entries["as_of"] >= (questions["resolution_date"] + DAY)[entries["question"]]
+    remembers = np.array([who.kind in REMEMBERING for who in records.forecasters], bool)
+    replayed = remembers[entries["forecaster"]] & (entries["mode"] == MODES.index("backtest"))
+    counts = (questions["open"] | questions["resolved"])[entries["question"]]
+    entries["hindsight"] = entries["answered"] & counts & (late[standing] | overdue | replayed)
+    return entries

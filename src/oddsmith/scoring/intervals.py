@@ -1,0 +1,95 @@
+"""How far to trust a mean score, when the questions of one family stand or fall together."""
+
+import math
+from functools import lru_cache
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from oddsmith.core.errors import BadInput
+
+DRAWS = 1_000
+FEWEST_FAMILIES = 5
+#: Past this many families, a formula gives what resampling would, without its cost.
+MOST_RESAMPLED = 1_000
+
+_Z = NormalDist().inv_cdf(0.975)
+_Z_POWER = NormalDist().inv_cdf(0.8)
+
+
+class Estimate(NamedTuple):
+    mean: float
+    n: int
+    families: int
+    #: The 95% interval; absent when there are too few families to tell.
+    low: float | None = None
+    high: float | None = None
+
+
+def clustered_mean(values: ArrayLike, families: ArrayLike, *, seed: int = 0) -> Estimate:
+    """The mean of `values`, with a 95% interval from resampling whole families.
+
+        mean ± t(k - 1) √(k / (k - 1)) se
+
+    se is the standard deviation of the resampled means (the cluster bootstrap; Field and Welsh,
+    2007). With few families that is both too small and noisy, which the root and Student's t make
+    up for. k = (Σ size)² / Σ size² is the effective number of families (Kish, 1965), so one large
+    family among small ones counts for little more than one.
+    """
+    scores, labels = np.asarray(values, float), np.asarray(families)
+    if scores.ndim != 1 or scores.shape != labels.shape or not len(scores):
+        raise BadInput("give at least one value, and one family for each")
+    if not np.isfinite(scores).all():
+        raise BadInput("every value must be a finite number; leave out those that are missing")
+    _, member, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    mean, effective = float(scores.mean()), len(scores) ** 2 / float(sizes @ sizes)
+    if len(sizes) < FEWEST_FAMILIES or effective < 2:
+        return Estimate(mean, len(scores), len(sizes))
+    residuals = np.bincount(member, scores - mean)
+    if len(sizes) > MOST_RESAMPLED:
+        error = math.sqrt(np.sum(residuals**2)) / len(scores)  # Liang and Zeger (1986)
+    else:
+        drawn = _resamples(len(sizes), seed)
+        error = float(np.std(drawn @ residuals / (drawn @ sizes)))
+    margin = _student_t(effective - 1) * math.sqrt(effective / (effective - 1)) * error
+    return Estimate(mean, len(scores), len(sizes), mean - margin, mean + margin)
+
+
+def more_questions(gap: Estimate) -> int | None:
+    """How many more like these would give an 80% chance of a verdict, if the gap seen is real.
+
+    The margin shrinks as 1/√n, and must come down to 1.96 / (1.96 + 0.84) of the gap. None when
+    there is no interval to go by, or no gap to find.
+    """
+    if gap.high is None:
+        return None
+    margin = gap.high - gap.mean
+    if abs(gap.mean) <= 1e-9 * margin:  # all that is left of a tie is rounding
+        return None
+    needed = gap.n * (margin / gap.mean * (_Z + _Z_POWER) / _Z) ** 2
+    return max(0, math.ceil(needed) - gap.n)
+
+
+@lru_cache(maxsize=4)  # the rows of a table tend to cover the same number of families
+def _resamples(families: int, seed: int) -> NDArray[np.float64]:
+    """How often each family is picked in each draw: at most 8 MB."""
+    picks = np.random.default_rng(seed).integers(families, size=(DRAWS, families))
+    picks += families * np.arange(DRAWS)[:, None]
+    return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(float)
+
+
+def _student_t(freedom: float) -> float:
+    """The 97.5th percentile, by its series in 1/freedom (Abramowitz and Stegun, 26.7.5).
+
+    Within 1% from 2 degrees of freedom up; at 1 it gives 11.3 for 12.7.
+    """
+    terms = (
+        _Z,
+        (_Z**3 + _Z) / 4,
+        (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
+        (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
+        (79 * _Z**9 + 776 * _Z**7 + 1482 * _Z**5 - 1920 * _Z**3 - 945 * _Z) / 92160,
+    )
+    return sum(term / freedom**power for power, term in enumerate(terms))
