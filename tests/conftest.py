@@ -14,7 +14,9 @@ settings.register_profile("quick", derandomize=True, max_examples=60, deadline=N
 settings.load_profile("quick")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-OURS = re.compile(r"(ODDSMITH|OPENAI|ANTHROPIC|XAI|OPENROUTER|GOOGLE|GEMINI|VERTEX|AGENT)_")
+OURS = re.compile(
+    r"(ODDSMITH|OPENAI|ANTHROPIC|XAI|OPENROUTER|GOOGLE|AGENT)_|.*_(API_KEY|BASE_URL)$"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -23,6 +25,7 @@ def home(tmp_path, monkeypatch):
     for name in filter(OURS.match, list(os.environ)):
         monkeypatch.delenv(name)
     monkeypatch.setenv("ODDSMITH_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("ODDSMITH_SEARCH", "none")
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"
 

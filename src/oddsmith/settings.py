@@ -40,6 +40,24 @@ class ForecasterSettings(Frozen):
     temperature: float | None = Field(default=None, ge=0, le=2)
 
 
+class ProfileSettings(Frozen):
+    """`[profiles."AGENT:NAME"]`: one login of a command-line agent."""
+
+    model: str | None = None
+    effort: str | None = None
+    command: str | None = None
+    auth_folder: Path | None = None
+    timeout: float = Field(default=600, gt=0)
+
+
+class SourceSettings(Frozen):
+    """`[sources.NAME]`: where a search, archive or series service is, and its limits."""
+
+    base_url: str | None = None
+    calls_per_minute: float | None = Field(default=None, gt=0)
+    timeout: float = Field(default=20, gt=0)
+
+
 class Price(Frozen):
     """`[prices."MODEL"]`: US dollars per million tokens."""
 
@@ -60,6 +78,14 @@ class Settings(BaseSettings):
     providers: dict[str, ProviderSettings] = {}
     forecasters: dict[str, ForecasterSettings] = {}
     prices: dict[str, Price] = {}
+    profiles: dict[str, ProfileSettings] = {}
+    sources: dict[str, SourceSettings] = {}
+    #: The sources that research searches. If empty, all that are ready; `none` is none.
+    search: Annotated[tuple[str, ...], NoDecode] = ()
+    #: Hosts that pages may be read from although their address is private or loopback.
+    private_hosts: Annotated[tuple[str, ...], NoDecode] = ()
+    #: An address at which the owners of sources can reach you; Wikipedia asks for one.
+    contact: str | None = None
     #: The file that was read, if any.
     config: Path | None = None
 
@@ -90,12 +116,12 @@ class Settings(BaseSettings):
         """`load` merges the sources, because where the file is depends on the other two."""
         return (init_settings,)
 
-    @field_validator("panel", mode="before")
+    @field_validator("panel", "search", "private_hosts", mode="before")
     @classmethod
-    def _split(cls, panel: object) -> object:
-        if isinstance(panel, str):
-            return [name.strip() for name in panel.split(",") if name.strip()]
-        return panel
+    def _split(cls, names: object) -> object:
+        if isinstance(names, str):
+            return [name.strip() for name in names.split(",") if name.strip()]
+        return names
 
     @field_validator("home")
     @classmethod

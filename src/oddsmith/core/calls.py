@@ -17,6 +17,10 @@ class ModelChoice(Frozen):
     max_tokens: int = Field(default=4096, gt=0)
     effort: str | None = None
     temperature: float | None = None
+    #: Which login of a command-line agent to use.
+    profile: str | None = None
+    #: Whether it may use its provider's own web search.
+    web: bool = False
 
     def __str__(self) -> str:
         return f"{self.provider}:{self.name}"
@@ -42,6 +46,8 @@ class Reply(Frozen):
     #: Seconds that the server asked us to wait.
     retry_after: float | None = None
     served_by: str | None = None
+    #: Addresses that the provider's own search says it read. Our code never saw those pages.
+    reported_sources: tuple[str, ...] = ()
     input_tokens: int = 0
     output_tokens: int = 0
     #: In US dollars; None if unknown, which is not the same as free.

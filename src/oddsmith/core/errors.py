@@ -1,6 +1,7 @@
 """Every error that Oddsmith raises on purpose.
 
 OddsmithError           the work could not be done (exit 1)
+├── SourceFailed        a search, page or series could not be had; research goes on without it
 └── BadInput            the caller can fix it; the message names cause and cure (exit 2)
     ├── NotFound        no such question, forecaster or run
     ├── Refused         the ledger's rules forbid it
@@ -16,6 +17,10 @@ class OddsmithError(Exception):
     def __init__(self, message: str, details: Mapping[str, object] | None = None) -> None:
         super().__init__(message)
         self.details = dict(details or {})
+
+
+class SourceFailed(OddsmithError):
+    pass
 
 
 class BadInput(OddsmithError, ValueError):

@@ -58,7 +58,7 @@ def ask(
     ledger.append([*listing(request.question for request in requests), *identities, *forecasts])
     if work is None:
         return outcome_of(ledger, plan, None)
-    plan_json = plan.model_dump_json(exclude_defaults=True)
+    plan_json = plan.model_dump_json()
     run = Run(uuid4().hex[:8], "running", stamp(now()), max_cost, 0.0, plan_json)
     with ledger.presence.hold(run.lock):
         ledger.runs.add(run)

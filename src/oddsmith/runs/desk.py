@@ -8,9 +8,9 @@ from typing import Any
 from dbos import DBOS
 
 from oddsmith.core.calls import Call, ModelChoice, Prompt, Reply
+from oddsmith.core.gate import Gate
 from oddsmith.core.times import now
 from oddsmith.runs.jobs import Job
-from oddsmith.runs.limits import Gate
 from oddsmith.runs.plans import Task
 
 FIRST_BACKOFF = 0.5

@@ -13,11 +13,11 @@ from uuid import uuid4
 from dbos import DBOS, SetWorkflowID
 
 from oddsmith.core.errors import OddsmithError
+from oddsmith.core.gate import Gate
 from oddsmith.core.times import now, stamp
 from oddsmith.ledger import Ledger
 from oddsmith.runs import workflows
 from oddsmith.runs.jobs import Job
-from oddsmith.runs.limits import Gate
 from oddsmith.runs.plans import Task
 
 #: DBOS's default hashes our source, which would strand unfinished runs at every upgrade.
@@ -144,7 +144,7 @@ class Engine:
         assignment = workflows.Assignment(job, task, asyncio.Event(), asyncio.Event())
         workflows.assignments[workflow_id] = assignment
         try:
-            request = job.plan.requests[task.request].model_dump_json(exclude_defaults=True)
+            request = job.plan.requests[task.request].model_dump_json()
             with job.in_flight(), SetWorkflowID(workflow_id):
                 as_of = stamp(job.plan.as_of(task, now()))
                 await DBOS.start_workflow_async(workflows.answer, request, as_of)

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from oddsmith.core.gate import Gate
 from oddsmith.forecasters.base import DurableForecaster
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.runs import Run
 from oddsmith.models import Gateway
 from oddsmith.runs.briefs import Briefer
-from oddsmith.runs.limits import Budget, Gate
+from oddsmith.runs.budget import Budget
 from oddsmith.runs.plans import Plan
 from oddsmith.settings import Settings
 

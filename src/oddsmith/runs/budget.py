@@ -1,37 +1,8 @@
-"""What a call must wait for: its provider's pace, and room under the run's cap."""
+"""A run's cost cap."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
-from time import monotonic
 
 from oddsmith.ledger import Ledger
-
-
-class Gate:
-    """One service's limits, shared by every run in this process."""
-
-    def __init__(self, concurrency: int | None, calls_per_minute: float | None) -> None:
-        self.seat = asyncio.Semaphore(concurrency) if concurrency else nullcontext()
-        self._interval = 60 / calls_per_minute if calls_per_minute else 0.0
-        self._line = asyncio.Lock()
-        self._opens_at = 0.0
-
-    @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
-        """Callers pass singly. What else one needs it takes inside, so waits cannot bunch calls."""
-        async with self._line:
-            await self._until_open()
-            yield
-            await self._until_open()  # it may have been paused meanwhile
-            self._opens_at = monotonic() + self._interval
-
-    def pause(self, seconds: float) -> None:
-        self._opens_at = max(self._opens_at, monotonic() + seconds)
-
-    async def _until_open(self) -> None:
-        while (wait := self._opens_at - monotonic()) > 0:
-            await asyncio.sleep(wait)
 
 
 class Budget:

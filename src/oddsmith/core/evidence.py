@@ -1,0 +1,48 @@
+"""Text from the world, with where it came from and when."""
+
+import hashlib
+from datetime import datetime
+from functools import cached_property
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from oddsmith.core.base import Frozen, digest, printable, squeeze
+from oddsmith.core.times import Instant, now, stamp
+
+LONGEST_PAGE = 200_000
+
+Provenance = Literal["harness_observed", "agent_reported"]
+Heading = Annotated[str, AfterValidator(lambda text: squeeze(printable(text))[:300])]
+Address = Annotated[str, AfterValidator(lambda text: squeeze(printable(text))[:2_000])]
+
+
+class Page(Frozen):
+    """Whatever a source returned. Text past the limit is cut, since a page is not ours to fix."""
+
+    #: An http(s) address, or a file's path within the evidence folder.
+    url: Address
+    title: Heading = ""
+    text: Annotated[str, AfterValidator(lambda text: printable(text[:LONGEST_PAGE]).strip())]
+    source: str
+    #: The latest time that the page, or the source, gives for its publication or revision.
+    published_at: Instant | None = None
+    #: Set only where an archive vouches that this very text existed at that time.
+    archived_at: Instant | None = None
+    captured_at: Instant = Field(default_factory=now)
+    provenance: Provenance = "harness_observed"
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+    @cached_property
+    def id(self) -> str:
+        """The same however often it is fetched."""
+        times = [time and stamp(time) for time in (self.published_at, self.archived_at)]
+        return digest(self.url, self.title, self.sha256, self.source, times, self.provenance)
+
+    @property
+    def dated(self) -> datetime | None:
+        """An archive's word beats the page's own."""
+        return self.archived_at or self.published_at
