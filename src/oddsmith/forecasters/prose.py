@@ -60,10 +60,8 @@ _IMPERSONAL = (
     rf"{_CLAUSE}{_WHOSE}{_CHANCE}{_SUBJECT}{_IS}{_VALUE}{_ENDS}",
     rf"(?:{_CLAUSE}|\b(?:there is|there's|it has|this has) ){_VALUE}(?= (?:{_CHANCE}|likely)\b)",
 )
-_ALONE = (
-    rf"(?:^|(?<=[.!?] ))(?:(?:\w{{1,12}}: )?(?:yes|(?:very )?(?:un)?likely|probably)[,.( -]{{1,3}})?"
-    rf"{_VALUE}{_ENDS}",
-)
+_VERDICT = r"(?:yes|(?:very )?(?:un)?likely|probably)"
+_ALONE = (rf"(?:^|(?<=[.!?] ))(?:(?:\w{{1,12}}: )?{_VERDICT}[,.( -]{{1,3}})?{_VALUE}{_ENDS}",)
 _NEGATION = re.compile(r"\b(?:no|not|never|cannot|against|fails? to|failure)\b|n't\b")
 _REMARK = re.compile(rf"[.,;!?\n]| - |\((?!no\))|\b(?:{_WHY})\b|\b\w{{1,20}}:")
 _SAYS_NO = re.compile(
@@ -98,7 +96,7 @@ def stated_pairs(question: Question, text: str) -> list[Pair]:
         raise UnusableAnswer("the final answer is not one probability; write it like 0.35 or 35%")
     values = values or _single(slot, text, is_final=False)
     if values and _SAYS_NO.search(text):
-        require_lean_to_no(question.read_slot(slot, values[0]))
+        require_lean_to_no(question.read({slot.key: values[0]})[0][slot.key])
     return [(slot.key, value) for value in values]
 
 
