@@ -1,7 +1,18 @@
 """Access to language models. No SDK is imported until a model that needs it is used."""
 
+from oddsmith.models.choosing import choose
 from oddsmith.models.endpoints import Provider, providers
 from oddsmith.models.gateway import Gateway
 from oddsmith.models.names import route, searches_the_web
+from oddsmith.models.policy import Work, assigned
 
-__all__ = ["Gateway", "Provider", "providers", "route", "searches_the_web"]
+__all__ = [
+    "Gateway",
+    "Provider",
+    "Work",
+    "assigned",
+    "choose",
+    "providers",
+    "route",
+    "searches_the_web",
+]

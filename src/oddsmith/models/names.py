@@ -14,6 +14,8 @@ _SEARCHING = re.compile(
 
 def route(name: str, settings: Settings) -> tuple[str, str]:
     """The provider that serves `name`, and the name that it knows the model by."""
+    if not name.strip():
+        raise BadInput("a model's name is empty. Write one, such as gpt-5 or codex:work.")
     prefix, colon, model = name.partition(":")
     if colon and (prefix in DEFAULT_URLS or settings.provider(prefix).base_url):
         if not model.strip():
@@ -30,4 +32,4 @@ def route(name: str, settings: Settings) -> tuple[str, str]:
 
 def searches_the_web(model: ModelChoice) -> bool:
     """Such a model reads today's pages, so it can look up the answer to a past question."""
-    return _SEARCHING.search(model.name) is not None
+    return model.web or _SEARCHING.search(model.name) is not None

@@ -1,0 +1,56 @@
+"""From a name, as a user writes it, to a model and its settings."""
+
+from oddsmith.core.base import printable
+from oddsmith.core.calls import ModelChoice
+from oddsmith.core.errors import BadInput, suggest
+from oddsmith.models.agents.profiles import AGENTS, SEARCHING_AGENTS, Profile
+from oddsmith.models.names import route
+from oddsmith.models.policy import allows_native_web
+from oddsmith.settings import CONFIG_NAME, ForecasterSettings, Settings
+
+
+def choose(name: str, settings: Settings) -> ModelChoice:
+    """`name` is a model's, one from `[forecasters.NAME]`, or `AGENT:PROFILE`."""
+    name = printable(name).strip()
+    own = settings.forecasters.get(name, ForecasterSettings(model=name))
+    if profile := named_profile(own.model, settings):
+        if own.max_tokens is not None or own.temperature is not None:
+            raise BadInput(
+                f"{profile} is an agent, which takes no max_tokens or temperature. "
+                f"Remove them from [forecasters.{name}] in {CONFIG_NAME}."
+            )
+        return _pinned(profile, own.effort, settings)
+    provider, model = route(own.model, settings)
+    return ModelChoice(
+        provider=provider,
+        name=model,
+        max_tokens=own.max_tokens or settings.max_tokens,
+        effort=own.effort,
+        temperature=own.temperature,
+    )
+
+
+def named_profile(name: str, settings: Settings) -> Profile | None:
+    """A provider of the user's own keeps its name, even if an agent has the same one."""
+    agent, colon, profile = name.partition(":")
+    if colon and agent in AGENTS and not settings.provider(agent).base_url:
+        return Profile.find(agent, profile.strip(), settings)
+    return None
+
+
+def _pinned(profile: Profile, effort: str | None, settings: Settings) -> ModelChoice:
+    if not profile.model:
+        others = [name for name in settings.profiles if name != str(profile)]
+        unwritten = others and str(profile) not in settings.profiles
+        raise BadInput(
+            f"{profile} has no pinned model, and an agent's default changes without notice. "
+            f'Write model = "NAME" under {profile.section}, or set {profile.agent.upper()}_MODEL.'
+            + (f" {suggest(str(profile), others)}" if unwritten else "")
+        )
+    return ModelChoice(
+        provider=profile.agent,
+        name=profile.model,
+        effort=effort or profile.effort,
+        profile=profile.name,
+        web=allows_native_web(settings) and profile.agent in SEARCHING_AGENTS,
+    )
