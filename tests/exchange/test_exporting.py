@@ -25,7 +25,7 @@ ASKED = [
         {"prompt": "How much?", "criteria": '+ "net";\n- gross', "rangeMin": -5, "rangeMax": 9},
         1.234,
     ),
-    ({"prompt": "When?", "by": "2024-05-01", "family": "f"}, "never"),
+    ({"prompt": "When?", "by": "2024-05-01", "family": "NA", "source": "'NULL"}, "never"),
     ({"prompt": "Who?", "options": ["1,5", "A | B"], "categoriesExhaustive": True}, "1,5"),
     ({"prompt": "Which?", "options": ["Annulled", "Held"]}, "void"),
     ({"prompt": "Level?", "thresholds": ["1.2k", "below 900"], "unit": "trips"}, -3),
@@ -53,6 +53,7 @@ def ledger(ledger):
             fields |= {"contest": contest, "mode": contest.partition(":")[0]}
             records.append(Forecast(question_id=question.id, forecaster_id=who.id, **fields))
     asked = {"question_id": questions[0].id, "messages": [Message(role="user", text="é\u2028")]}
+    asked["started_at"] = "2024-01-01T09:00Z"
     records.append(Call(run_id="r", forecast_id="f", model="m", cost=0.25, **asked))
     ledger.append(records)
     for question, (_, outcome) in zip(questions, ASKED, strict=True):
@@ -87,6 +88,7 @@ def test_json_lines_restore_the_same_digest_once(ledger, new_ledger, write):
     first, second = import_file(copy, path), import_file(copy, path)
     assert (first.questions, first.forecasts, first.unchanged) == (8, 48, 0)
     assert second.unchanged == second.rows == ledger.verify().records
+    assert (first.records, second.records) == (second.rows, 0)
     assert copy.verify() == ledger.verify()
 
 
@@ -106,7 +108,13 @@ def with_a_column_that_belies_its_record(lines):
     return [json.dumps(header), json.dumps(first)]
 
 
+def with_a_table_of_a_later_release(lines):
+    row = Row("omens", {"id": "1", "body": "{}"})
+    return [lines[0], json.dumps(row._asdict() | {"hash": row.hash_after(GENESIS)})]
+
+
 DAMAGE = {
+    "no table 'omens'.*Upgrade": with_a_table_of_a_later_release,
     "cut off": lambda lines: lines[:-1],
     "not JSON": lambda lines: [*lines[:-1], lines[-1][:50]],
     "line 6: this record was edited": lambda lines: lines[:5] + lines[6:],
@@ -137,6 +145,21 @@ def test_csv_imports_back_to_the_same_questions_and_scores(ledger, new_ledger, w
     digest = copy.verify().digest
     import_file(copy, write(exported(copy, "csv")))
     assert copy.verify().digest == digest
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+def test_a_ledgers_own_export_adds_nothing_to_it(ledger, write, format):
+    before = ledger.verify()
+    result = import_file(ledger, write(exported(ledger, format)))
+    assert (result.records, result.notes) == (0, ())
+    assert ledger.verify() == before
+
+
+def test_a_forecast_edited_in_an_export_stays_as_on_record(ledger, write):
+    probability = ledger.forecasts()[1].answer["probability"]
+    result = import_file(ledger, write(exported(ledger, "csv").replace(str(probability), "1")))
+    [note] = result.notes
+    assert (result.records, note.partition(", but")[0]) == (0, "row 3 says 100%")
 
 
 def test_no_text_in_a_csv_begins_like_a_formula(ledger):

@@ -92,14 +92,14 @@ def test_other_types_take_an_answer(ledger, write):
     assert stated == [quantiles, {"A": 0.6, "B": 0.3, "Other": 0.1}, {"1.5": 0.9, "15": 0.2}]
     assert ledger.forecasts()[1].repairs
     assert [event.outcome for event in ledger.resolutions()] == [1200, "Other"]
-    assert result.notes == ("line 2: read the outcome 'C' as Other",)
+    assert result.notes[0] == "line 2: read the outcome 'C' as Other"
 
 
 GOOD = [HEAD, f"{RAIN},yes,ann,0.3,"]
 FAULTS = {
     "row 3, column 'probability'.*write 35%": [*GOOD, f"{RAIN},yes,bo,35,"],
     "row 3, column 'probability': is blank": [*GOOD, f"{RAIN},yes,bo,,"],
-    "row 3, column 'probability'.*not a prob": [*GOOD, f"{RAIN},yes,bo,NaN,"],
+    "row 3, column 'probability'.*not a prob": [*GOOD, f"{RAIN},yes,bo,nan,"],
     "row 3, column 'forecaster': is blank": [*GOOD, f"{RAIN},yes,,0.3,"],
     "row 3, column 'question': is blank": [*GOOD, "s,,,,bo,0.3,"],
     "row 3, column 'outcome'.*yes or no": [*GOOD, f"{RAIN},maybe,bo,0.3,"],
@@ -138,3 +138,24 @@ def test_real_forecasts_import_whole(ledger, shared):
         if names[forecast.forecaster_id].name == "gpt4o-2024-08-06"
     ]
     assert fmean(errors) == pytest.approx(0.178819, abs=1e-6)
+
+
+@pytest.mark.parametrize("gap", ["NA", "NaN", "#N/A", "NULL"])
+def test_a_programs_word_for_a_missing_value_is_blank_and_never_a_family(ledger, write, gap):
+    rows = [f"r,Will it rain?,{gap},{gap},ann,0.5,{gap},{gap}", f"s,Will it?,,,ann,0.5,,'{gap}"]
+    result = import_file(ledger, write(HEAD + ",family", *rows))
+    assert [question.family for question in ledger.questions()] == [None, gap]
+    assert (result.forecasts, result.resolutions) == (2, 0)
+    assert result.notes == (f"read {gap} as a blank cell; where it is text, write '{gap}",)
+
+
+@pytest.mark.parametrize(("due", "noted"), [("", 1), ("2999-01-01", 1), ("2023-06-30", 0)])
+def test_an_outcome_that_has_to_be_dated_today_is_pointed_out(ledger, write, due, noted):
+    notes = import_file(ledger, write(HEAD, f"r,Will it rain?,{due},no,ann,0.5,2023-01-01")).notes
+    assert ["dated today" in note for note in notes] == [True] * noted
+
+
+@pytest.mark.parametrize("row", ["r,Will it?,45488,,ann,0.5,", "r,Will it?,,,ann,0.5,45488.5"])
+def test_a_spreadsheets_day_number_is_named_as_such(ledger, write, row):
+    with pytest.raises(BadInput, match=r"row 2, column '\w+_date'.*perhaps 2024-07-15"):
+        import_file(ledger, write(HEAD, row))

@@ -8,6 +8,14 @@ from oddsmith.ledger import listing
 
 NUMERIC = {"type": "numeric", "unit": "tonnes"}
 QUANTILES = {"p10": 1, "p25": 2, "p50": 3, "p75": 4, "p90": 5}
+MODEL = Identity(name="model", kind="model")
+ASSISTED = Identity(name="model", kind="model", track="assisted")
+EVERY_TRACK = [
+    (Identity(name="trial", kind="model", track="experimental"), 0.99),
+    (ASSISTED, 0.9),
+    (Identity(name="market", kind="baseline", track="market"), 0.8),
+    (MODEL, 0.7),
+]
 
 
 def day(number):

@@ -1,7 +1,7 @@
 import io
 
 import pytest
-from reports.books import NUMERIC, QUANTILES
+from reports.books import EVERY_TRACK, NUMERIC, QUANTILES
 from rich.console import Console
 
 from oddsmith.cli.boards import show_calibration, show_comparison, show_scoreboard
@@ -58,13 +58,38 @@ def test_rows_that_share_a_name_are_told_apart(book):
 
 def test_a_marker_stands_at_its_forecast_and_frequency(book):
     for n in range(5):
-        book.play(n < 4, {"ada": 0.6})
+        book.play(n < 4, {"ada": 0.6, "bob": 0.5, "cy": 0.5})
     text = shown(show_calibration, scoreboard(book.ledger).forecasters)
     [line] = [line for line in text.splitlines() if line.startswith("  80% |")]
     plot = line.partition("|")[2]
     assert (plot.index("+"), plot.index("A"), plot.index(".")) == (30, 36, 48)
     assert "A ada" in text
     assert "80% of 5" in text
+
+
+def test_many_forecasters_share_the_plots_evenly(book):
+    book.play(True, {f"n{n}": n / 10 for n in range(9)})
+    plots = shown(show_calibration, scoreboard(book.ledger).forecasters).split("Calibration")
+    assert [plot.count("100% of 1") for plot in plots] == [0, 4, 5]
+
+
+def test_titles_name_the_track_once_there_is_another(book):
+    book.play(True, {"ada": 0.6})
+    assert "track" not in shown(show_scoreboard, scoreboard(book.ledger))
+    book.play(True, EVERY_TRACK, tags=["x"])
+    text = shown(show_scoreboard, scoreboard(book.ledger, by="tag"))
+    for track in ("autonomous", "assisted", "experimental"):
+        assert f"Binary questions, {track} track (" in text
+        assert f"Binary questions, {track} track, tag: x (" in text
+
+
+def test_a_comparison_across_tracks_says_so(book):
+    book.play(True, EVERY_TRACK)
+    found = compare(book.ledger, "model@assisted", "model@autonomous")
+    assert found.delta == pytest.approx(0.01 - 0.09)
+    text = shown(show_comparison, found)
+    assert "Tracks are mixed (assisted, autonomous)" in text
+    assert text.count("assisted") == 2
 
 
 def test_a_comparison_states_its_verdict_and_interval(book):

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 from pytest import approx
-from reports.books import NUMERIC, QUANTILES, day
+from reports.books import ASSISTED, EVERY_TRACK, MODEL, NUMERIC, QUANTILES, day
 
 from oddsmith.core.errors import BadInput
 from oddsmith.core.records import OFFLINE, Identity
@@ -11,8 +11,6 @@ from oddsmith.core.times import now
 from oddsmith.ledger import Ledger
 from oddsmith.reports import dimensions
 from oddsmith.reports.scoreboard import Scoreboard, scoreboard
-
-MODEL = Identity(name="model", kind="model")
 
 
 def rows(table):
@@ -97,7 +95,7 @@ def test_failures_count_once_unless_made_good_and_are_never_scored(book):
 
 def test_each_contest_is_scored_and_modes_and_versions_have_their_own_rows(book):
     question = book.ask()
-    newer = Identity(name="model", kind="model", track="assisted")
+    newer = Identity(name="model", kind="model", config={"prompt": 2})
     book.answer(question, MODEL, 0.9)
     book.answer(question, newer, 0.8)
     for contest, probability in (("backtest:1", 0.6), ("backtest:2", 0.8)):
@@ -111,9 +109,45 @@ def test_each_contest_is_scored_and_modes_and_versions_have_their_own_rows(book)
     ]
     assert row(book, "coin").n == 1
     assert "Modes are mixed (live, backtest)" in notes(book)
-    assert "Tracks are mixed (assisted, autonomous)" in notes(book)
     assert row(book, "model", mode="backtest").n == 2
-    assert row(book, "model", track="assisted").version == newer.id
+
+
+def test_tracks_are_ranked_apart_with_the_market_beside_the_autonomous(book):
+    book.play(True, EVERY_TRACK)
+    book.play(True, [(ASSISTED, 0.9)])
+    book.play(3.0, [(ASSISTED, QUANTILES), (MODEL, QUANTILES)], **NUMERIC)
+    board = scoreboard(book.ledger)
+    assert [(t.track, t.type, list(rows(t))) for t in (board, *board.tables)] == [
+        ("autonomous", "binary", ["market", "model", "base-rate", "coin"]),
+        ("autonomous", "numeric", ["model"]),
+        ("assisted", "binary", ["model", "base-rate", "coin"]),
+        ("assisted", "numeric", ["model"]),
+        ("experimental", "binary", ["trial", "base-rate", "coin"]),
+    ]
+    assert [rows(table)["coin"].n for table in (board, board.tables[1])] == [1, 2]
+    assert "Tracks are mixed (autonomous, market)" in notes(book)
+
+
+@pytest.mark.parametrize("by", dimensions.DIMENSIONS)
+def test_no_slice_mixes_tracks(book, by):
+    book.play(True, EVERY_TRACK)
+    for table in scoreboard(book.ledger, by=by).tables:
+        tracks = {row.track for row in table.forecasters if row.mode}
+        assert tracks == {table.track} or tracks == {"autonomous", "market"}
+
+
+@pytest.mark.parametrize(("who", "probability"), EVERY_TRACK)
+def test_a_chosen_track_leads(book, who, probability):
+    book.play(True, EVERY_TRACK)
+    board = scoreboard(book.ledger, track=who.track)
+    assert (board.track, board.tables) == (who.track, [])
+    [ranked] = [row for row in board.forecasters if row.mode]
+    assert (ranked.version, ranked.brier) == (who.id, approx((1 - probability) ** 2))
+
+
+def test_a_board_with_no_outcome_yet_says_how_to_get_one(book):
+    book.answer(book.ask(), "ada", 0.5)
+    assert "oddsmith resolve" in notes(book)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,6 @@
 import math
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,11 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
-from scoring.false_verdicts import false_verdict_rate
 
 from oddsmith.core.errors import BadInput
 from oddsmith.scoring import Estimate, clustered_mean, more_questions
 from oddsmith.scoring.intervals import MOST_RESAMPLED
+
+BENCHMARK = Path(__file__).parents[2] / "benchmarks" / "false_verdicts.py"
 
 
 def margin(estimate):
@@ -55,7 +58,7 @@ def test_swapping_sides_mirrors_the_interval(values):
 @pytest.mark.parametrize("world", ["fives", "uneven"])
 @pytest.mark.parametrize("families", [5, 10, 30, 200])
 def test_equals_are_seldom_told_apart(families, world):
-    rate = false_verdict_rate(families, world, trials=400)
+    rate = runpy.run_path(str(BENCHMARK))["false_verdict_rate"](families, world, trials=400)
     assert (0.025 if families >= 30 else 0) <= rate <= 0.08
 
 

@@ -66,6 +66,7 @@ def test_a_file_of_forecasts_can_be_asked(write):
         ("question,cutoff\nWill it?,2024-01-01 09:00", "row 2, column 'cutoff'.*no time zone"),
         ('question,resolver\nWill it?,"{""a"": }"', "row 2, column 'resolver'.*not JSON"),
         ('{"prompt": "Will it?"}\n{"prompt": "Will it?", "strat_date": 1}', "line 2: 'strat_date'"),
+        ("question,tags\n,a", "row 2, column 'question': is blank"),
         ("tags,source\na,b", "needs a column named question"),
         ("question", "holds no requests"),
         ("question\n" + "Will it?\n" * 4, "over the limit of 3 requests"),

@@ -76,6 +76,16 @@ def test_a_split_is_no_fall(settle):
     assert settle(SPLIT, "date", "2024-01-09", **higher, threshold=420).outcome == "2024-01-05"
 
 
+@pytest.mark.parametrize(
+    ("split", "close", "higher"),
+    [("4", 110, True), ("4", 100, False), ("1:10", 3_900, False), ("3-for-2", 267, True)],
+)
+def test_any_split_is_undone_before_comparing(settle, split, close, higher):
+    rows = f"date,close,split\n2024-01-03,400,\n2024-01-04,{close},{split}"
+    found = settle(rows, "binary", "2024-01-04", comparison=">", against_date="2024-01-03")
+    assert found.outcome is higher
+
+
 def test_the_first_published_value_settles_it_on_its_day_of_publication(settle):
     assert settle(REVISED, "numeric", "2024-04-01")[:2] == (4.1, date(2024, 5, 3))
     assert isinstance(settle(REVISED, "numeric", "2024-04-01", date(2024, 5, 2)), Pending)

@@ -39,6 +39,7 @@ def test_the_date_and_value_columns_are_found(write, content, column):
         ("date,value\n2024-01-02,1\n2024-01-02,2", None, "row 3 and row 2 give different values"),
         ("date,rate\n2024-01-02,1\n2024-01-03,#DIV/0!", None, "row 3, column 'rate'"),
         ("date,value\n2024-01-02,1\nTotal,1", None, "row 3, column 'date'"),
+        ("date,value\n45293,1", None, "row 2, column 'date'.*perhaps 2024-01-02"),
         ("date,value,split\n2024-01-02,1,-4", None, "not a split"),
         ("date,value\n2024-01-02,.", None, "no values"),
         ("date,value", None, "no rows"),

@@ -88,6 +88,12 @@ def test_a_comma_file_takes_the_point_for_its_decimal_mark(write):
     assert [amount for *_, amount in rows] == [1.234, 1234]
 
 
+@pytest.mark.parametrize("cell", ["(1.234,5)", "(€1234,5)", "1.234,5-", "−1234,5"])
+def test_a_negative_as_accountants_write_it(write, cell):
+    rows = read(write(f"name;due_date;amount\nA;2024-01-01;{cell}\nB;2024-01-01;(2.000)"))
+    assert [amount for *_, amount in rows] == [-1234.5, -2000]
+
+
 HEAD = "name,due_date,amount\n"
 FAULTS = {
     "row 2, column 'due_date'.*ambiguous.*2024-01-02 or 2024-02-01": HEAD + "A,01/02/2024,1",
@@ -96,6 +102,8 @@ FAULTS = {
     "row 5, column 'amount'.*not a number": f'T\n{HEAD}"A\nB",2024-01-01,1\n\nA,2024-01-01,x',
     "row 2, column 'amount': is blank": HEAD + "A,2024-01-01,",
     "row 2: has 4 cells, and the header has 3": HEAD + "A,2024-01-01,1,5",
+    "row 3: '```' is one cell": "```csv\n" + HEAD + "```",
+    "character 1, found '// note'": "{\n// note\n}",
     "row 2: has 2 cells": HEAD + "A,2024-01-01",
     "row 2: a quote is not closed": HEAD + '"A,2024-01-01,1\nB,2024-01-01,1\n',
     "row 1: the columns 'name' and 'Title' name the same": "name,Title\nA,B",

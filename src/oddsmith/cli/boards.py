@@ -3,6 +3,7 @@
 All that is printed is `Text`, so nobody's name is read as markup.
 """
 
+import math
 from collections.abc import Sequence
 from string import ascii_uppercase
 
@@ -35,11 +36,16 @@ _PLOT_ROWS = 20
 
 def show_scoreboard(console: Console, board: Scoreboard) -> None:
     """Every score of each whole table, and the ranking of each slice."""
-    for table in [board, *board.tables]:
+    tables = [board, *board.tables]
+    names_tracks = any(table.track != "autonomous" for table in tables)
+    for table in tables:
         if not table.forecasters:
             continue
         rows, names = table.forecasters, _names(table.forecasters)
-        which = f", {board.by}: {table.slice}" if table.slice is not None else ""
+        is_slice = table.slice is not None
+        which = f", {board.by}: {table.slice}" if is_slice else ""
+        if names_tracks and not (is_slice and board.by == "track"):
+            which = f", {table.track} track{which}"
         _title(console, _questions(table) + which, f"{_heading(table.metric)}, lower is better")
         ranking = _ranking(table)
         with_kinds = ranking | {"Kind": [row.kind for row in rows]}
@@ -69,13 +75,15 @@ def show_comparison(console: Console, comparison: Comparison) -> None:
         "Mode": [", ".join(side.modes) or ABSENT for side in sides],
         "Kind": [side.kind for side in sides],
     }
+    if any(side.track != "autonomous" for side in sides):
+        columns["Track"] = [side.track for side in sides]
     _print_columns(console, names, columns)
     _footnote(console, sides)
     lines = []
     if comparison.n:
         lines = [
             "",
-            f"{_questions(comparison)} in common: {comparison.n:,}. "
+            f"{_questions(comparison)}: {comparison.n:,} in common. "
             f"Event families: {comparison.families:,}.",
             f"Difference in {metric}: {_number(comparison.delta)} (below 0 favours the first).",
         ]
@@ -93,11 +101,14 @@ def show_comparison(console: Console, comparison: Comparison) -> None:
 
 def show_calibration(console: Console, rows: Sequence[Row]) -> None:
     """A reliability plot of the rows that have scored binary forecasts, a few to each plot."""
-    named = [(name, row) for name, row in zip(_names(rows), rows, strict=True) if row.calibration]
+    rows = [row for row in rows if row.calibration and row.mode]  # baselines would only crowd it
+    named = list(zip(_names(rows), rows, strict=True))
     if not named:
         console.print(Text("There is no calibration to plot until a binary question resolves."))
-    for start in range(0, len(named), len(_COLOURS)):
-        names, shown = zip(*named[start : start + len(_COLOURS)], strict=True)
+    plots = math.ceil(len(named) / len(_COLOURS))
+    for plot in range(plots):
+        share = slice(len(named) * plot // plots, len(named) * (plot + 1) // plots)
+        names, shown = zip(*named[share], strict=True)
         markers = [Text(ascii_uppercase[n], f"bold {_COLOURS[n]}") for n in range(len(shown))]
         _title(console, "Calibration", "a calibrated forecaster lies on the dots")
         _plot(console, [row.calibration for row in shown], markers)
@@ -204,7 +215,7 @@ def _names(rows: Sequence[Row | Side]) -> list[Text]:
     """Each name, with its version, mode and track where those differ, and a star if offline."""
     versions = {(row.name, row.version) for row in rows}
     ranked = [row for row in rows if isinstance(row, Row) and row.mode]
-    mixed = [key for key in ("mode", "track") if len({getattr(row, key) for row in ranked}) > 1]
+    modes, tracks = ({getattr(row, key) for row in ranked} for key in ("mode", "track"))
     names = []
     for row in rows:
         name = Text(row.name)
@@ -212,8 +223,12 @@ def _names(rows: Sequence[Row | Side]) -> list[Text]:
             name.append(f"@{row.version[:8]}", "dim")
         if row.label == OFFLINE:
             name.append("*")
-        if mixed and row in ranked:
-            name.append(f" ({', '.join(getattr(row, key) for key in mixed)})", "dim")
+        if isinstance(row, Row) and row.mode:
+            marks: list[str] = [row.mode] if len(modes) > 1 else []
+            if len(tracks) > 1 and row.track not in ("autonomous", row.name):
+                marks.append(row.track)
+            if marks:
+                name.append(f" ({', '.join(marks)})", "dim")
         names.append(name)
     return names
 

@@ -1,4 +1,7 @@
-"""The whole ledger as JSON Lines: a header, then each row as stored, with its hash."""
+"""The whole ledger as JSON Lines: a header, then each row as stored, with its hash.
+
+No table is named here: whatever is chained, and `ledger.rows` can decode, goes out and comes back.
+"""
 
 import json
 from collections import Counter
@@ -58,6 +61,11 @@ def restore(ledger: Ledger, file: TextFile) -> tuple[int, Counter[str]]:
                     f"{file.path}, {place}: this record was edited, or one before it was removed. "
                     + _CURE
                 )
+            if row.table not in COLUMNS:
+                raise BadInput(
+                    f"{file.path}, {place}: this Oddsmith has no table {quoted(row.table)}. "
+                    "Nothing was imported. Upgrade it."
+                )
             count, previous = count + 1, line["hash"]
             yield row
         if (count, previous) != (header.get("records"), header.get("digest")):
@@ -74,8 +82,10 @@ def _intact(line: dict[str, Any], previous: str) -> Row | None:
     """The row, if it follows in the chain and its columns are those of a valid record."""
     try:
         row = Row(line["table"], line["cells"])
-        if row.hash_after(previous) != line["hash"] or row.table not in COLUMNS:
+        if row.hash_after(previous) != line["hash"]:
             return None
+        if row.table not in COLUMNS:  # from a later release
+            return row
         same = encode(decode(row)).cells | {"body": row.cells["body"]} == row.cells
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
         return None

@@ -14,7 +14,7 @@ from oddsmith.core.question import Question
 from oddsmith.core.records import OFFLINE, Forecast, Identity, Label, Resolution
 from oddsmith.core.times import end_of, stamp
 from oddsmith.exchange.archive import write_archive
-from oddsmith.exchange.intake import IMPORTED
+from oddsmith.exchange.intake import exported_version
 from oddsmith.exchange.outcomes import annulling_word, spelled
 from oddsmith.ledger import Ledger
 from oddsmith.sources.conventions import unambiguous
@@ -88,8 +88,6 @@ def _of_question(question: Question, labels: list[Label], end: Resolution | None
 
 def _of_forecast(forecast: Forecast, who: Identity) -> dict[str, Any]:
     probability = (forecast.answer or {}).get("probability")
-    # Imported again, each version and mode of a forecaster must stay a forecaster of its own.
-    version = f"{who.id[:8]} {forecast.mode}"
     return {
         "forecaster": who.name,
         "probability": probability,
@@ -99,7 +97,7 @@ def _of_forecast(forecast: Forecast, who: Identity) -> dict[str, Any]:
         "mode": forecast.mode,
         "track": who.track,
         "forecaster_label": forecast.label or (OFFLINE if who.label == OFFLINE else None),
-        "forecaster_version": who.config.get("version") if who.kind == IMPORTED else version,
+        "forecaster_version": exported_version(who, forecast.mode),
         "rationale": forecast.rationale,
         "evidence_as_of": forecast.evidence_as_of,
         "cutoff_date": forecast.cutoff_date,

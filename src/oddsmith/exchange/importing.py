@@ -5,14 +5,22 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
+from typing import get_args
 
 from oddsmith.core.base import Frozen
 from oddsmith.core.errors import BadInput, quoted
 from oddsmith.core.question import Question
-from oddsmith.core.records import Forecast, Resolution
+from oddsmith.core.records import Forecast, Mode, Resolution
 from oddsmith.core.times import end_of, now, stamp
 from oddsmith.exchange.archive import is_archive, restore
-from oddsmith.exchange.intake import IMPORT_FIELDS, Entry, Intake
+from oddsmith.exchange.intake import (
+    IMPORT_FIELDS,
+    IMPORTED,
+    Entry,
+    Intake,
+    exported_version,
+    imported_forecaster,
+)
 from oddsmith.exchange.outcomes import Verdict
 from oddsmith.ledger import Ledger, listing
 from oddsmith.ledger.rows import Record
@@ -26,7 +34,8 @@ _MOST_NOTES = 20
 
 class Imported(Frozen):
     rows: int
-    #: These three count what is new to the ledger.
+    #: These four count what is new to the ledger; `records` is of every table.
+    records: int
     questions: int
     forecasts: int
     resolutions: int
@@ -51,6 +60,7 @@ def _counted(rows: int, added: Counter[str], unchanged: int, notes: list[str]) -
         notes = [*notes[:_MOST_NOTES], f"and {len(notes) - _MOST_NOTES:,} more notes"]
     return Imported(
         rows=rows,
+        records=added.total(),
         questions=added["questions"],
         forecasts=added["forecasts"],
         resolutions=added["resolutions"],
@@ -65,17 +75,35 @@ class _Merge:
     def __init__(self, ledger: Ledger, intake: Intake, path: Path) -> None:
         self._ledger, self._intake, self._path = ledger, intake, path
         self._clock = now()
+        self._undated = 0
 
     def records(self) -> Iterator[Record]:
         self._note_namesakes()
-        yield from self._intake.forecasters
+        aliases = self._aliases()
         listings = iter(self._intake.listings)
         while some := list(islice(listings, _BATCH)):
             yield from listing(some)
         ids = iter(self._intake.questions)
         while batch := list(islice(ids, _BATCH)):
-            yield from self._forecasts(batch)
+            forecasts = list(self._forecasts(batch, aliases))
+            authors = dict.fromkeys(forecast.forecaster_id for forecast in forecasts)
+            yield from map(self._intake.forecasters.__getitem__, authors)
+            yield from forecasts
             yield from self._resolutions(batch)
+        if self._undated:
+            self._intake.notes.append(
+                f"outcomes dated today, for want of a resolved_at or a resolution_date that has "
+                f"passed: {self._undated:,}"
+            )
+
+    def _aliases(self) -> dict[tuple[str, Mode], str]:
+        """Who each forecaster on record would be, in each mode, after a trip through a CSV."""
+        return {
+            (who.id, mode): imported_forecaster(who.name, who.track, exported_version(who, mode)).id
+            for who in self._ledger.forecasters().values()
+            if who.kind != IMPORTED
+            for mode in get_args(Mode)
+        }
 
     def _note_namesakes(self) -> None:
         owners = defaultdict(set)
@@ -90,17 +118,35 @@ class _Merge:
                     f"or criteria ({min(others)}), so this is a separate question ({question.id})"
                 )
 
-    def _forecasts(self, question_ids: list[str]) -> Iterator[Forecast]:
+    def _forecasts(
+        self, question_ids: list[str], aliases: dict[tuple[str, Mode], str]
+    ) -> Iterator[Forecast]:
         streams: dict[tuple[str, str, str], list[Entry]] = defaultdict(list)
+        # A ledger's own export must not come back as a second copy.
+        originals: dict[tuple[str, str, datetime | None], Forecast] = {}
         for old in self._ledger.forecasts(question_ids):
+            if alias := aliases.get((old.forecaster_id, old.mode)):
+                originals[old.question_id, alias, old.as_of] = old
             stream = old.question_id, old.forecaster_id, old.contest
             streams[stream].append(Entry("", *stream[1:], old.as_of, old.answer, old.error, {}))
         for question_id in question_ids:
             for entry in sorted(self._intake.entries.pop(question_id), key=self._in_time):
+                if original := originals.get((question_id, entry.forecaster_id, entry.as_of)):
+                    self._note_if_edited(entry, original)
+                    continue
                 earlier = streams[question_id, entry.forecaster_id, entry.contest]
                 if self._is_new(self._intake.questions[question_id], entry, earlier):
                     yield self._forecast(question_id, entry, earlier)
                     earlier.append(entry)
+
+    def _note_if_edited(self, entry: Entry, original: Forecast) -> None:
+        question = self._intake.questions[original.question_id]
+        if entry.answer and original.answer:  # as described, since spreadsheets round
+            ours, theirs = question.describe(entry.answer), question.describe(original.answer)
+            if ours != theirs:
+                self._intake.notes.append(
+                    f"{entry.place} says {ours}, but this forecast stays as on record: {theirs}"
+                )
 
     def _in_time(self, entry: Entry) -> tuple[bool, datetime, bool]:
         """Undated rows last, and a failure before the answer that made up for it."""
@@ -156,12 +202,15 @@ class _Merge:
                     )
                 continue
             due = self._intake.questions[question_id].resolution_date
+            if not resolved_at and due and due <= self._clock.date():
+                resolved_at = end_of(due)
+            self._undated += not resolved_at
             yield Resolution(
                 question_id=question_id,
                 number=len(history),
                 status=verdict.status,
                 outcome=verdict.outcome,
-                resolved_at=min(resolved_at or (end_of(due) if due else self._clock), self._clock),
+                resolved_at=min(resolved_at or self._clock, self._clock),
                 source=f"imported from {read_prose(self._path.name)}",
             )
 

@@ -10,7 +10,7 @@ from oddsmith.core.errors import BadInput, located, quoted
 from oddsmith.core.kinds import load_question
 from oddsmith.core.notation import read_yes_no
 from oddsmith.core.question import Answer, Question
-from oddsmith.core.records import Identity
+from oddsmith.core.records import Identity, Mode
 from oddsmith.core.request import FIELDS
 from oddsmith.core.times import end_of, now
 from oddsmith.exchange.answers import answer_in
@@ -50,6 +50,16 @@ class Settlement(NamedTuple):
     resolved_at: datetime | None
 
 
+def imported_forecaster(name: str, track: str, version: str | None) -> Identity:
+    config = {"version": version} if version else {}
+    return Identity.checked({"name": name, "kind": IMPORTED, "track": track, "config": config})
+
+
+def exported_version(who: Identity, mode: Mode) -> str | None:
+    """Imported again, each version and mode of a forecaster must stay a forecaster of its own."""
+    return who.config.get("version") if who.kind == IMPORTED else f"{who.id[:8]} {mode}"
+
+
 class Intake:
     def __init__(self, table: Table) -> None:
         self.notes = table.extras(_UNUSED)
@@ -59,13 +69,14 @@ class Intake:
         self.rows = 0
         #: One question may be here several times, with other tags or outside ids.
         self.listings: list[Question] = []
-        self.forecasters: list[Identity] = []
+        self.forecasters: dict[str, Identity] = {}
         #: These three are by question id.
         self.questions: dict[str, Question] = {}
         self.entries: dict[str, list[Entry]] = defaultdict(list)
         self.settlements: dict[str, Settlement] = {}
         self._outside_ids: dict[tuple[str | None, str], tuple[str, Question]] = {}
         self._take(table)
+        self.notes += table.gap_notes()
         if not self.rows:
             raise BadInput(f"{table.path} holds no forecasts. Add a row for each.")
 
@@ -108,15 +119,11 @@ class Intake:
 
     def _forecaster(self, row: Row) -> Identity:
         version = row.get("forecaster_version", read_prose)
-        fields = {
-            "name": row.read("forecaster", read_prose),
-            "kind": IMPORTED,
-            "track": (row.get("track", read_prose) or "autonomous").casefold(),
-            "config": {"version": version} if version else {},
-        }
+        name = row.read("forecaster", read_prose)
+        track = (row.get("track", read_prose) or "autonomous").casefold()
         with located(f"{row.where}, forecaster"):
-            self.forecasters.append(Identity.checked(fields))
-        return self.forecasters[-1]
+            who = imported_forecaster(name, track, version)
+        return self.forecasters.setdefault(who.id, who)
 
     def _settle(self, row: Row, question_id: str) -> None:
         question = self.questions[question_id]

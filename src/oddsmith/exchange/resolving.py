@@ -126,6 +126,7 @@ def resolve_file(ledger: Ledger, path: Path) -> Resolved:
         rulings.append(ruling)
     if not rulings and not blank:
         raise BadInput(f"{path} holds no resolutions. Add a line for each question.")
+    notes += table.gap_notes()
     return _record(ledger, rulings, [p for key, p in blank.items() if key not in latest], notes)
 
 

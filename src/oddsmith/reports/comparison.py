@@ -76,7 +76,7 @@ def compare(
     mode: str | None = None,
     tag: str | None = None,
 ) -> Comparison:
-    """`a` and `b` are names, `coin` and `base-rate` included, or `name@` and a version's start."""
+    """`a` and `b` are names, baselines included, or `name@` and a track or a version's start."""
     if type is not None:
         one_of(tuple(KINDS), type, "type of question")
     sheet = Sheet.read(ledger).narrowed(mode=mode, tag=tag)
@@ -116,7 +116,7 @@ def _find(sheet: Sheet, reference: str) -> Identity:
         name, _, prefix = reference.rpartition("@")
     if not (versions := [who for who in everyone if who.name == name]):
         raise NotFound(f"there is no forecaster {quoted(name)}. {suggest(name, names)}")
-    found = [who for who in versions if who.id.startswith(prefix)]
+    found = [who for who in versions if who.id.startswith(prefix) or who.track == prefix]
     if len(found) == 1:
         return found[0]
     choices = ", ".join(f"{name}@{who.id[:8]} ({who.kind}, {who.track})" for who in versions)

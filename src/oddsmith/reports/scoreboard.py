@@ -1,7 +1,7 @@
 """Who forecasts best: every forecaster's scores, ranked beside the baselines."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import ConfigDict, Field
@@ -16,6 +16,9 @@ from oddsmith.reports.baselines import baselines_on, contenders, play
 from oddsmith.reports.dimensions import slices
 from oddsmith.reports.notes import NO_INTERVAL, caveats
 from oddsmith.reports.sheet import BINARY, Scale, Sheet, distinct
+
+#: In the order of their tables. The market's price stands beside the autonomous track.
+_RANKED_APART: tuple[Track, ...] = ("autonomous", "assisted", "experimental")
 
 
 class Row(Frozen):
@@ -61,8 +64,9 @@ class Row(Frozen):
 
 
 class Table(Frozen):
-    """A ranking on one type of question in one unit, best first."""
+    """A ranking of one track on one type of question in one unit, best first."""
 
+    track: Track = "autonomous"
     type: str
     unit: str | None
     #: The score that ranks; lower is better.
@@ -73,11 +77,19 @@ class Table(Frozen):
 
 
 class Scoreboard(Table):
-    """The leading table, then those of the other types and units, then the slices."""
+    """The leading table, then those of the other types, units and tracks, then the slices."""
 
     by: str | None
     tables: list[Table]
     notes: list[str]
+
+
+class _Division(NamedTuple):
+    """Entries that may be ranked together."""
+
+    track: Track
+    scale: Scale
+    sheet: Sheet
 
 
 def scoreboard(
@@ -94,18 +106,33 @@ def scoreboard(
     sheet = everything.narrowed(mode=mode, track=track, tag=tag, days=days)
     parts = slices(sheet, by) if by is not None else []
     tables, notes = [], []
-    for scale, entries in sheet.by_scale().items():
-        tables.append(_table(entries, scale))
+    for division in _divisions(sheet):
+        _, scale, entries = division
+        tables.append(_table(division))
         notes += [*caveats(entries, contenders(entries, scale)), *_notes(entries, tables[-1])]
     if not tables:
         tables.append(Table(type=BINARY.type, unit=None, metric=BINARY.metric, forecasters=[]))
         notes.append("No forecast passes these filters." if everything else "No forecasts yet.")
+    elif not sheet.scored() and (sheet["answered"] & sheet["open"]).any():
+        notes.append("Nothing is scored until its outcome is known: oddsmith resolve ID OUTCOME")
     for name, part in parts:
-        tables += [_table(entries, scale, name) for scale, entries in part.by_scale().items()]
+        tables += [_table(division, name) for division in _divisions(part)]
     return Scoreboard(**dict(tables[0]), by=by, tables=tables[1:], notes=list(dict.fromkeys(notes)))
 
 
-def _table(sheet: Sheet, scale: Scale, name: str | None = None) -> Table:
+def _divisions(sheet: Sheet) -> Iterator[_Division]:
+    tracks = [who.track for who in sheet.forecasters]
+    places = np.array([0 if t == "market" else _RANKED_APART.index(t) for t in tracks], int)
+    for place, part in sheet.split(places[sheet["forecaster"]]):
+        for scale, entries in part.by_scale().items():
+            present = {tracks[number] for number in distinct(entries["forecaster"])}
+            yield _Division(
+                present.pop() if len(present) == 1 else _RANKED_APART[place], scale, entries
+            )
+
+
+def _table(division: _Division, name: str | None = None) -> Table:
+    track, scale, sheet = division
     rows = [_row(who, None, play(who, sheet, scale), scale) for who in baselines_on(scale)]
     field = sheet.where(contenders(sheet, scale))
     for key, entries in field.split(field["forecaster"] * len(MODES) + field["mode"]):
@@ -115,7 +142,12 @@ def _table(sheet: Sheet, scale: Scale, name: str | None = None) -> Table:
         rows = [Row(**blanks | dict(row)) for row in rows]  # every row has the same keys
     rows.sort(key=lambda row: (row.score is None, row.score, row.name, row.version))
     return Table(
-        type=scale.type, unit=scale.unit, metric=scale.metric, slice=name, forecasters=rows
+        track=track,
+        type=scale.type,
+        unit=scale.unit,
+        metric=scale.metric,
+        slice=name,
+        forecasters=rows,
     )
 
 

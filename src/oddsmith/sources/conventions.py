@@ -10,6 +10,7 @@ from oddsmith.core.times import read_day
 _DAY = re.compile(r"(\d{1,2})([/-]) ?(\d{1,2})\2 ?(?:\d{4}|\d\d)(?!\d)")
 _NUMBER = re.compile(r"[^\d.,]*([\d.,][\d.,' ]*\d)(?:e[+-]?\d+)?\D*", re.I)
 _EITHER_MARK = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_ACCOUNTING = re.compile(r"\(([$€£¥]? ?[\d.,' ]+%?)\)|([\d.,' ]+)-")
 _SHOWS_MARK = {
     ".": re.compile(r"(\d*|\d{1,3}([, ']\d{3})+)\.\d+|\d{1,3}(,\d{3}){2,}"),
     ",": re.compile(r"(\d*|\d{1,3}([. ']\d{3})+),\d+|\d{1,3}(\.\d{3}){2,}"),
@@ -58,6 +59,12 @@ def is_ambiguous(cell: str) -> bool:
     if day := _DAY.match(cell):
         return max(int(day[1]), int(day[3])) <= 12
     return bool(_EITHER_MARK.fullmatch(_digits(cell)))
+
+
+def signed(cell: str) -> str:
+    """Accountants write -3.25 as (3.25) or 3.25-."""
+    negative = _ACCOUNTING.fullmatch(cell)
+    return f"-{negative[1] or negative[2]}" if negative else cell
 
 
 def unambiguous(number: float) -> str:

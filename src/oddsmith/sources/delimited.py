@@ -16,16 +16,14 @@ _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"
 _HINT = re.compile(r'"?sep=([^\w"\r\n])"?\W*', re.I)
 _FIGURE = re.compile(r"\W*\d")
-_FORMULA = re.compile(r"'*[=+\-@]")
+#: What R, pandas, spreadsheets and databases write for a missing value.
+_GAPS = ("NA", "NaN", "#N/A", "NULL")
+_NOT_TEXT = re.compile(rf"'*([=+\-@]|({'|'.join(_GAPS)})$)")
 
 
 def as_text(cell: str) -> str:
-    """Keep a spreadsheet from running this cell as a formula. Reading takes the mark off again."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
-
-
-def _unmarked(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    """Keep this cell from being taken for a formula or a gap. Reading takes the mark off again."""
+    return f"'{cell}" if _NOT_TEXT.match(cell) else cell
 
 
 class _Candidate(NamedTuple):
@@ -40,6 +38,8 @@ class Sheet:
 
     def __init__(self, file: TextFile, is_known: Callable[[str], bool]) -> None:
         self._file = file
+        #: The words for a missing value that have been read as blank.
+        self.gaps: set[str] = set()
         hint = _HINT.fullmatch(next(file.lines(LONGEST_LINE)))
         self._hidden_lines = 1 if hint else 0  # spreadsheets neither show nor number the hint
         separators = hint[1] if hint else _SEPARATORS
@@ -59,6 +59,11 @@ class Sheet:
         for number, cells in self._records(self.separator):
             if number <= self.header_row or cells[:width] == self.header:
                 continue
+            if len(cells) == 1 < width:
+                raise BadInput(
+                    f"{self._file.path}, row {number}: {quoted(cells[0])} is one cell, and the "
+                    f"header has {width}. Remove the row if it is no part of the table."
+                )
             if len(cells) < width or any(cells[width:]):
                 quote = f"put quotes round a cell that holds {quoted(self.separator)}"
                 raise BadInput(
@@ -66,6 +71,12 @@ class Sheet:
                     f"{width}. Give each column one cell, even if it is empty, and {quote}."
                 )
             yield number, cells[:width]
+
+    def _content(self, cell: str) -> str:
+        if cell in _GAPS:
+            self.gaps.add(cell)
+            return ""
+        return cell[1:] if cell.startswith("'") and _NOT_TEXT.match(cell) else cell
 
     def _candidates(self, separator: str, is_known: Callable[[str], bool]) -> Iterable[_Candidate]:
         top: list[tuple[int, list[str]]] = []
@@ -86,7 +97,7 @@ class Sheet:
         number = 0
         try:
             for number, record in enumerate(reader, 1):
-                if any(cells := [_unmarked(cell.strip()) for cell in record]):
+                if any(cells := [self._content(cell.strip()) for cell in record]):
                     yield number, cells
         except csv.Error as error:
             fault = "a quote is not closed at the end of its cell"

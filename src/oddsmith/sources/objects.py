@@ -69,9 +69,11 @@ def _decode(text: str, position: int) -> tuple[Any, int]:
         value, end = _DECODER.raw_decode(text, space.end())
     except json.JSONDecodeError as error:
         line = f"line {error.lineno}, " if "\n" in text else ""
+        there = text[error.pos : error.pos + 30].partition("\n")[0].strip()
         raise BadInput(
-            f"this is not JSON ({error.msg.removesuffix(' at')} at {line}character {error.colno}). "
-            "Check the double quotes, commas and brackets there."
+            f"this is not JSON ({error.msg.removesuffix(' at')} at {line}character {error.colno}"
+            f"{there and f', found {quoted(there)}'}). Check the double quotes, commas and "
+            "brackets there, and remove any comment or code fence."
         ) from None
     except RecursionError:
         raise BadInput(_TOO_DEEP) from None

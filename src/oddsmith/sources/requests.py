@@ -11,8 +11,7 @@ from oddsmith.core.errors import BadInput, located, quoted, suggest
 from oddsmith.core.notation import read_number, read_yes_no
 from oddsmith.core.records import Mode
 from oddsmith.core.request import FIELDS, Request
-from oddsmith.core.times import read_day
-from oddsmith.sources.cells import read_nested, read_time
+from oddsmith.sources.cells import read_date, read_nested, read_prose, read_time
 from oddsmith.sources.tables import Row, Table, heading, spellings
 
 MOST_REQUESTS = 100_000
@@ -40,7 +39,7 @@ _PROBABILITIES = ("probability", "probability_percent")
 _NAMES = list(dict.fromkeys(["question", *FIELDS.values()]))
 _TIMES = ("forecast_as_of", "evidence_as_of", "cutoff_date")
 _FIGURES: dict[str, Callable[[Any], object]] = {
-    "resolution_date": read_day,
+    "resolution_date": read_date,
     **dict.fromkeys([*_TIMES, "market_price_as_of", "market_creation_date"], read_time),
     "market_price": read_number,
 }
@@ -69,6 +68,7 @@ def read_requests(path: Path) -> list[Request]:
     for row in rows:
         cells = row.cells
         if table.sheet:
+            row.read("text", read_prose)
             cells = {field: cell for field, cell in cells.items() if field not in _OF_RECORDS}
             if cells.get("mode") in get_args(Mode):  # an export's mode, not a request's
                 del cells["mode"]
@@ -86,7 +86,7 @@ def request_in(row: Row, cells: dict[str, Any], *, binary: bool) -> Request:
             in_unit = partial(read_number, unit=cells.get("unit"))
             fields[field] = row.read(field, in_unit, figure=True)
     elif "resolution_date" in cells:
-        fields["resolution_date"] = row.read("resolution_date", read_day, figure=True)
+        fields["resolution_date"] = row.read("resolution_date", read_date, figure=True)
     if binary and "workflow" not in fields:
         fields.setdefault("type", "binary")
     with located(row.where):

@@ -13,6 +13,7 @@ from oddsmith.core.errors import BadInput, quoted
 from oddsmith.core.notation import read_number
 from oddsmith.core.series import Observation, Series
 from oddsmith.core.times import read_day
+from oddsmith.sources.cells import read_date
 from oddsmith.sources.tables import Row, Table, heading, spellings
 
 _DATES = ("date", "observation_date", "day")
@@ -38,12 +39,12 @@ def read_series(path: Path, column: str | None = None) -> Series:
     splits: dict[date, tuple[float, Row]] = {}
     for row in rows:
         if _filled(row, "split") and (ratio := row.read("split", _ratio, figure=True)) != 1:
-            day = row.read(dates, read_day, figure=True)
+            day = row.read(dates, read_date, figure=True)
             _agree(splits.setdefault(day, (ratio, row)), ratio, row, f"splits on {day}")
         if _filled(row, values):
-            day = row.read(dates, read_day, figure=True)
+            day = row.read(dates, read_date, figure=True)
             value = row.read(values, read_number, figure=True)
-            key = day, row.get("published", read_day, figure=True)
+            key = day, row.get("published", read_date, figure=True)
             _agree(found.setdefault(key, (value, row)), value, row, f"values for {day}")
     if not found:
         raise BadInput(f"{path} has no values under {quoted(table.columns[values])}. Add some.")

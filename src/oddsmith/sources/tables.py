@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from oddsmith.core.base import fold
 from oddsmith.core.errors import BadInput, located, quoted
-from oddsmith.sources.conventions import Conventions, is_ambiguous
+from oddsmith.sources.conventions import Conventions, is_ambiguous, signed
 from oddsmith.sources.delimited import Sheet
 from oddsmith.sources.objects import LONGEST_VALUE, objects
 from oddsmith.sources.text import TextFile
@@ -44,7 +44,7 @@ class Row(NamedTuple):
         try:
             if (cell := self.cells.get(field)) is None:
                 raise BadInput("is blank. Fill it in, or remove the row.")
-            if figure and isinstance(cell, str) and is_ambiguous(cell):
+            if figure and isinstance(cell, str) and is_ambiguous(cell := signed(cell)):
                 cell = self.table.conventions(field).settle(cell)
             return parse(cell)
         except BadInput:
@@ -127,6 +127,11 @@ class Table:
                     )
                 extras[name] = f"ignored the column {quoted(name)}"
         return list(extras.values())
+
+    def gap_notes(self) -> list[str]:
+        """Call it after going through the rows."""
+        gaps = sorted(self.sheet.gaps) if self.sheet else []
+        return [f"read {gap} as a blank cell; where it is text, write '{gap}" for gap in gaps]
 
     def conventions(self, field: str) -> Conventions:
         if field not in self._conventions:
