@@ -85,7 +85,7 @@ def test_a_call_that_timed_out_is_made_again_when_the_run_is_repeated(oddsmith, 
     server.respond = lambda request: released.wait(30) and "30%"
     hasty = oddsmith(providers={"openai": {"timeout": 0.2, "retries": 0}})
     assert hasty.ask(QUESTIONS[0], "m").answered == 0
-    assert hasty.score().forecasters[0].failed == 1
+    assert {row.name: row.failed for row in hasty.score().forecasters}["m"] == 1
     released.set()
     [answered] = forecasts(oddsmith().ask(QUESTIONS[0], "m"))
     assert answered.answer == {"probability": 0.3}

@@ -17,16 +17,19 @@ def watching() -> Iterator[Watcher]:
     columns = (bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn())
     bar = bars.Progress(*columns, console=out, transient=True, disable=not out.is_terminal)
     lines: dict[str, bars.TaskID] = {}
+    stopping: set[str] = set()
 
     def watch(progress: Progress) -> None:
         if progress.run_id not in lines:
             out.print(f"Run {progress.run_id}: {_estimate(progress)}.", style="dim")
             lines[progress.run_id] = bar.add_task("", total=progress.total)
         bar.update(lines[progress.run_id], completed=progress.done)
+        if progress.stopping and progress.run_id not in stopping:
+            stopping.add(progress.run_id)
+            out.print("Stopping once the calls in flight are back. Ctrl-C leaves now.")
+            _on_stop(lambda *_: os._exit(130))  # as safe as any crash: `resume` goes on from there
 
     def interrupt(*_: object) -> None:
-        _on_stop(lambda *_: os._exit(130))  # as safe as any crash: `resume` goes on from there
-        os.write(2, b"\nStopping once the calls in flight are back. Ctrl-C again leaves now.\n")
         raise KeyboardInterrupt
 
     before = {number: signal.getsignal(number) for number in _STOPS}

@@ -71,6 +71,8 @@ class Engine:
 
     async def _launch(self) -> None:
         """On our loop, which DBOS then uses for adopted workflows too."""
+        if not (log := logging.getLogger("dbos")).handlers:  # or it would write to the terminal
+            log.addHandler(logging.NullHandler())
         DBOS(
             config={
                 "name": "oddsmith",
@@ -83,7 +85,7 @@ class Engine:
                 "notification_listener_polling_interval_sec": 0.1,
             }
         )
-        logging.getLogger("dbos").propagate = False
+        log.propagate = False
         DBOS.listen_queues([self.name])
         DBOS.launch()
 
