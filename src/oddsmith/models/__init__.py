@@ -3,6 +3,7 @@
 from oddsmith.models.choosing import choose
 from oddsmith.models.endpoints import Provider, providers
 from oddsmith.models.gateway import Gateway
+from oddsmith.models.health import policy_health
 from oddsmith.models.names import route, searches_the_web
 from oddsmith.models.policy import Work, assigned
 
@@ -12,6 +13,7 @@ __all__ = [
     "Work",
     "assigned",
     "choose",
+    "policy_health",
     "providers",
     "route",
     "searches_the_web",

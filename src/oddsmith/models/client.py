@@ -16,6 +16,7 @@ from oddsmith.core.errors import BadInput
 from oddsmith.models import faults
 from oddsmith.models.apis import connect
 from oddsmith.models.endpoints import Provider
+from oddsmith.models.names import searches_the_web
 from oddsmith.models.pool import Pool
 from oddsmith.models.prices import Tariff
 
@@ -75,7 +76,7 @@ class Client:
     ) -> Reply:
         text = "".join(p.content for p in response.parts if isinstance(p, messages.TextPart))
         flaw = faults.flaw(response, text, choice, self._clean)
-        return Reply(
+        reply = Reply(
             text=text,
             fault="unusable" if flaw else None,
             error=flaw,
@@ -83,7 +84,16 @@ class Client:
             input_tokens=response.usage.input_tokens,
             output_tokens=response.usage.output_tokens,
             cost=_cost(response.usage, tariff),
+            reported_sources=(response.metadata or {}).get("sources", ()),
         )
+        if reply.reported_sources and not searches_the_web(choice):  # a backtest let it through
+            error = (
+                f"{choice} searched the web unasked, so its answer was discarded. Turn search off "
+                "at the provider, or ask for it by name, as in vendor/model:online."
+            )
+            unasked = {"text": "", "fault": "permanent", "error": error, "reported_sources": ()}
+            return reply.model_copy(update=unasked)
+        return reply
 
 
 def _cost(usage: RequestUsage, tariff: Tariff | None) -> float | None:

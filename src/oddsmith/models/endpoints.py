@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from oddsmith.core.base import printable
+from oddsmith.models.agents.profiles import AGENTS
 from oddsmith.settings import CONFIG_NAME, Settings
 
 DEFAULT_URLS = {
@@ -71,8 +72,11 @@ class Provider:
 
 
 def providers(settings: Settings) -> list[Provider]:
-    """The built-in providers, then the user's own."""
-    return [_configured(name, settings) for name in {**DEFAULT_URLS, **settings.providers}]
+    """The built-in providers, then the user's own. `[providers.AGENT]` holds only limits."""
+    own = [
+        name for name, set_up in settings.providers.items() if set_up.base_url or name not in AGENTS
+    ]
+    return [_configured(name, settings) for name in dict.fromkeys([*DEFAULT_URLS, *own])]
 
 
 def _configured(name: str, settings: Settings) -> Provider:

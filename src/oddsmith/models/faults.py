@@ -1,25 +1,17 @@
 """What went wrong with a call, whether to repeat it, and what it may have cost."""
 
 import math
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 from pydantic_ai import exceptions as errors
 from pydantic_ai.messages import ModelResponse
 
-from oddsmith.core.base import squeeze
 from oddsmith.core.calls import ModelChoice, Reply
+from oddsmith.models.complaints import ABOUT_SCHEMAS, Clean, excerpt
 from oddsmith.models.endpoints import Provider
 from oddsmith.models.screening import NotAReply
 from oddsmith.settings import CONFIG_NAME
-
-Clean = Callable[[str], str]
-
-_ABOUT_SCHEMAS = re.compile(
-    r"schema|grammar|(response|output)(_config)?[_. ]?format|structured.output|json.mode",
-    re.IGNORECASE,
-)
 
 
 def flaw(response: ModelResponse, text: str, choice: ModelChoice, clean: Clean) -> str | None:
@@ -30,7 +22,7 @@ def flaw(response: ModelResponse, text: str, choice: ModelChoice, clean: Clean) 
             f"context. Raise max_tokens in {CONFIG_NAME}, or lower the effort."
         )
     if response.finish_reason == "content_filter":
-        said = _excerpt((response.provider_details or {}).get("refusal"), clean)
+        said = excerpt((response.provider_details or {}).get("refusal"), clean)
         return f"The model refused or was filtered{said}. Reword the question or use another model."
     if not text.strip():
         return "The reply was empty. If that keeps happening, raise max_tokens or change model."
@@ -41,7 +33,7 @@ def refuses_schema(error: Exception) -> bool:
     """Whether the request failed, at no cost, because it asked for constrained output."""
     if isinstance(error, errors.ModelHTTPError):
         rejected = error.status_code in (400, 404, 422, 500, 501) and not error.in_stream
-        return rejected and _ABOUT_SCHEMAS.search(str(error.body)) is not None
+        return rejected and ABOUT_SCHEMAS.search(str(error.body)) is not None
     return isinstance(error, errors.ModelSchemaTooComplexError)
 
 
@@ -54,7 +46,7 @@ def failed(error: Exception, provider: Provider, timeout: float, clean: Clean) -
         case errors.ModelHTTPError() as declined:
             return _declined(declined, provider, clean)
         case errors.ModelConnectionError(phase="connect" | "pool"):
-            cause = f"Could not connect to {server}{_excerpt(origin, clean)}"
+            cause = f"Could not connect to {server}{excerpt(origin, clean)}"
             cure = f"Check that it is running, and {provider.url_setting}"
             return Reply(fault="transient", error=f"{cause}. {cure}.", cost=0.0)
         case TimeoutError() | errors.ModelTimeoutError():
@@ -63,10 +55,10 @@ def failed(error: Exception, provider: Provider, timeout: float, clean: Clean) -
         case errors.ModelConnectionError():
             cause, cure = f"The connection to {server} broke", "Try again"
         case errors.UserError() | errors.ModelRequestRejectedError():
-            cause = f"The request was not sent{_excerpt(error, clean)}"
+            cause = f"The request was not sent{excerpt(error, clean)}"
             return Reply(fault="permanent", error=f"{cause}. Correct the settings.", cost=0.0)
         case other:
-            said = _excerpt(other if isinstance(other, NotAReply) else repr(other), clean)
+            said = excerpt(other if isinstance(other, NotAReply) else repr(other), clean)
             cause = f"{server} sent something that is not a model's reply{said}"
             cure = f"Check {provider.url_setting}"
     return Reply(fault="transient", error=f"{cause}. {cure}.")
@@ -91,7 +83,7 @@ def _declined(error: errors.ModelHTTPError, provider: Provider, clean: Clean) ->
         cure = "Try again later" if transient else "Check the model's name and settings"
     return Reply(
         fault="transient" if transient else "permanent",
-        error=f"{provider.name} gave error {status}{_excerpt(error.body, clean)}. {cure}.",
+        error=f"{provider.name} gave error {status}{excerpt(error.body, clean)}. {cure}.",
         retry_after=_retry_after(error),
         cost=None if error.in_stream else 0.0,  # inside a 200, generation had begun
     )
@@ -109,19 +101,3 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
     while error is not None:
         yield error
         error = error.__cause__
-
-
-def _excerpt(body: object, clean: Clean) -> str:
-    """The server's own words. Keys are blanked before cutting, or half of one could remain."""
-    words = squeeze(clean(_message(body))).rstrip(".")
-    return f" ({words if len(words) <= 200 else words[:197] + '...'})" if words else ""
-
-
-def _message(body: object) -> str:
-    if isinstance(body, dict):
-        # OpenRouter keeps the upstream provider's message, the useful one, in `metadata.raw`.
-        for key in ("error", "metadata", "raw", "message", "detail"):
-            if found := _message(body.get(key)):
-                return found
-        return ""
-    return "" if body is None else str(body)

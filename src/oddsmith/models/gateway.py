@@ -1,11 +1,14 @@
 """The one way to a model: is it usable, what may a call cost, and the call itself."""
 
+import re
 import time
 from typing import TYPE_CHECKING
 
 from oddsmith.core.base import printable, squeeze
 from oddsmith.core.calls import ModelChoice, Prompt, Reply
 from oddsmith.core.errors import BadInput, quoted, suggest
+from oddsmith.models.agents.client import AgentClient
+from oddsmith.models.agents.profiles import Profile
 from oddsmith.models.endpoints import providers
 from oddsmith.settings import Settings
 
@@ -14,6 +17,7 @@ if TYPE_CHECKING:
     from oddsmith.models.prices import Tariff
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+_ADDRESS = re.compile(r"https?://\S{1,2000}")
 
 
 class Gateway:
@@ -27,6 +31,9 @@ class Gateway:
 
     def check(self, model: ModelChoice) -> None:
         """Raise `BadInput` if `model` cannot be called as things are set. Uses no network."""
+        if agent := self._agent(model):
+            agent.check(model)
+            return
         provider = self._providers.get(model.provider)
         if provider is None:
             cure = suggest(model.provider, self._providers)
@@ -40,8 +47,9 @@ class Gateway:
     def prepare(self, model: ModelChoice) -> None:
         """Do the seconds of importing and building that the first call would otherwise pay for."""
         self.check(model)
-        self._client(model).prepare(model)
-        self._tariff(model)
+        if model.profile is None:
+            self._client(model).prepare(model)
+            self._tariff(model)
 
     def ceiling(self, model: ModelChoice, prompt: Prompt) -> float | None:
         """The most that this call can cost, or None if the price is unknown.
@@ -49,11 +57,15 @@ class Gateway:
         It rests on the server obeying `max_tokens`. xAI applies that to visible text only, so a
         Grok model that reasons for longer than `max_tokens` costs more than this.
         """
+        if agent := self._agent(model):
+            return agent.ceiling(model)
         tariff = self._tariff(model)
         return tariff.ceiling(prompt, model.max_tokens) if tariff else None
 
     def estimate(self, model: ModelChoice, prompt: Prompt) -> float | None:
         """What such a call typically costs, or None if the price is unknown."""
+        if agent := self._agent(model):
+            return agent.ceiling(model)
         tariff = self._tariff(model)
         return tariff.estimate(prompt, model.max_tokens) if tariff else None
 
@@ -64,13 +76,18 @@ class Gateway:
         except BadInput as error:
             return Reply(fault="permanent", error=str(error), cost=0.0)
         started = time.perf_counter()
-        reply = await self._client(model).send(model, prompt, self._tariff(model))
+        if agent := self._agent(model):
+            reply = await agent.send(model, prompt)
+        else:
+            reply = await self._client(model).send(model, prompt, self._tariff(model))
+        sources = filter(_ADDRESS.fullmatch, map(self._clean, reply.reported_sources))
         return reply.model_copy(
             update={
                 "seconds": time.perf_counter() - started,
                 "text": self._clean(reply.text),
                 "error": reply.error and self._clean(reply.error),
                 "served_by": reply.served_by and squeeze(self._clean(reply.served_by))[:200],
+                "reported_sources": tuple(dict.fromkeys(sources)),
             }
         )
 
@@ -80,6 +97,12 @@ class Gateway:
 
     def _clean(self, text: str) -> str:
         return self._settings.redact(printable(text))
+
+    def _agent(self, model: ModelChoice) -> AgentClient | None:
+        if model.profile is None:
+            return None
+        profile = Profile.find(model.provider, model.profile, self._settings)
+        return AgentClient(profile, self._settings)
 
     def _client(self, model: ModelChoice) -> "Client":
         if model.provider not in self._clients:

@@ -8,7 +8,7 @@ from oddsmith.models.endpoints import DEFAULT_URLS
 from oddsmith.settings import Settings
 
 _SEARCHING = re.compile(
-    r":online(:|$)|^~?perplexity/|^sonar\b|-search-(preview|api)|deep-research", re.IGNORECASE
+    r":online(:|$)|(^|/)~?perplexity/|^sonar\b|-search-(preview|api)|deep-research", re.IGNORECASE
 )
 
 

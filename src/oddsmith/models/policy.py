@@ -16,12 +16,16 @@ ROLE_PREFIX = "AGENT_ROLE_"
 
 def assigned(settings: Settings, work: Work, role: str | None = None) -> str | None:
     """The name, for `choose`, that the policy gives this work; None if it gives none."""
-    role = role and re.sub(r"\W+", "_", role).upper()
+    role = role and role_key(role)
     variable = deciding_variable(settings, work, role)
     if variable is None:
         return None
     names = listed(settings, variable)
     return names[int(digest(role or work), 16) % len(names)]
+
+
+def role_key(role: str) -> str:
+    return re.sub(r"\W+", "_", role).upper()
 
 
 def deciding_variable(settings: Settings, work: Work, role: str | None = None) -> str | None:

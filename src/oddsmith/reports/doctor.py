@@ -10,7 +10,7 @@ from oddsmith.core.errors import OddsmithError, suggest
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.model import ModelForecaster
 from oddsmith.ledger import Ledger
-from oddsmith.models import Gateway, providers
+from oddsmith.models import Gateway, policy_health, providers
 from oddsmith.settings import CONFIG_NAME, PREFIX, Settings
 
 CONNECT = (
@@ -34,6 +34,7 @@ class Diagnosis(Frozen):
 
 def diagnose(settings: Settings) -> Diagnosis:
     checks = [*_setup(settings), *_ledger(settings), *_providers(settings), *_panel(settings)]
+    checks += _policy(settings)
     return Diagnosis(ok=all(check.status != "problem" for check in checks), checks=checks)
 
 
@@ -74,6 +75,10 @@ def _providers(settings: Settings) -> Iterator[Check]:
             yield Check(
                 name=provider.name, status="missing", detail="not set up", fix=provider.cure
             )
+
+
+def _policy(settings: Settings) -> Iterator[Check]:
+    return (Check(**health._asdict()) for health in policy_health(settings))
 
 
 def _panel(settings: Settings) -> Iterator[Check]:

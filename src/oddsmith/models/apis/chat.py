@@ -7,6 +7,7 @@ from typing import Any, cast
 import httpx2
 from openai import AsyncOpenAI
 from openai.types.chat import ChatCompletion
+from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import Model
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIChatModelSettings
 from pydantic_ai.profiles.openai import OpenAIModelProfile
@@ -65,6 +66,16 @@ class ChatCompletions:
 
 class _Lenient(OpenAIChatModel):
     """Needs no more of a reply than its message: compatible servers leave out all sorts."""
+
+    def _process_response(self, response: Any, **options: Any) -> ModelResponse:
+        message = response.choices[0].message
+        sources = [
+            a.url_citation.url for a in message.annotations or () if a.type == "url_citation"
+        ]
+        message.annotations = None  # their other fields differ between servers
+        processed = super()._process_response(response, **options)
+        processed.metadata = {"sources": sources}
+        return processed
 
     def validate_completion(self, response: ChatCompletion) -> Any:
         choice = response.choices[0]

@@ -1,0 +1,178 @@
+"""One profile of an agent, called as if it were a model."""
+
+import errno
+import json
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from oddsmith.core.base import printable
+from oddsmith.core.calls import ModelChoice, Prompt, Reply
+from oddsmith.core.errors import BadInput, quoted, suggest
+from oddsmith.models.agents import process
+from oddsmith.models.agents.claude import Claude
+from oddsmith.models.agents.codex import Codex
+from oddsmith.models.agents.dialect import Dialect, Report, Schema, read_events
+from oddsmith.models.agents.faults import flaw
+from oddsmith.models.agents.kimi import Kimi
+from oddsmith.models.agents.pi import Pi
+from oddsmith.models.agents.profiles import Profile
+from oddsmith.models.complaints import ABOUT_SCHEMAS, excerpt
+from oddsmith.settings import Price, Settings
+
+_DIALECTS: dict[str, Dialect] = {"codex": Codex(), "claude": Claude(), "kimi": Kimi(), "pi": Pi()}
+
+#: All that an agent inherits. An API key would move its calls from the subscription to a bill.
+_INHERITED = re.compile(
+    r"PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TMPDIR|(?i:(HTTPS?|ALL|NO)_PROXY)"
+    r"|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS"
+)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_MODEL_NAME = re.compile(r"\w[!-~]*")
+
+
+class AgentClient:
+    def __init__(self, profile: Profile, settings: Settings) -> None:
+        self._profile = profile
+        self._dialect = _DIALECTS[profile.agent]
+        self._settings = settings
+
+    @property
+    def login(self) -> str:
+        """The shell command that logs this profile in."""
+        folder, command = map(shlex.quote, (str(self._profile.auth_folder), self._profile.command))
+        home, arguments = self._dialect.home_variable, self._dialect.login_arguments
+        return f"mkdir -p {folder} && {home}={folder} {command} {arguments}"
+
+    def program(self) -> str:
+        if os.name != "posix":
+            raise BadInput(f"{self._profile} needs Linux or macOS. On Windows, use WSL.")
+        if found := shutil.which(self._profile.command):
+            return str(Path(found).absolute())
+        raise BadInput(
+            f"{self._profile} cannot be used yet: there is no program "
+            f"{quoted(self._profile.command)}. Run `npm install -g {self._dialect.package}`, "
+            f"or set command under {self._profile.section}."
+        )
+
+    def check(self, model: ModelChoice) -> None:
+        if not _MODEL_NAME.fullmatch(model.name):
+            raise BadInput(
+                f"{quoted(model.name)} is not a model's name. "
+                f"Correct model under {self._profile.section}."
+            )
+        if model.effort is not None and model.effort not in self._dialect.efforts:
+            raise BadInput(
+                f"{self._profile}: {quoted(model.effort)} is not a level of effort that "
+                f"{model.provider} takes. {suggest(model.effort, self._dialect.efforts)}"
+            )
+        self.program()
+
+    def ceiling(self, model: ModelChoice) -> float | None:
+        """An agent adds a prompt of its own and takes no `max_tokens`, so only free is bounded."""
+        price = self._price(model)
+        return 0.0 if price and price.input == price.output == 0 else None
+
+    async def send(self, model: ModelChoice, prompt: Prompt) -> Reply:
+        try:
+            report = await self._ask(model, prompt)
+        except (OSError, process.TooMuchOutput) as error:
+            return self._stopped(error, self.ceiling(model))
+        fault, reason = flaw(report, model, self._profile, self.login, self._clean)
+        return Reply(
+            # Text that a tool informed must not be echoed into a second request.
+            text=(report.text or "") if fault in (None, "unusable") else "",
+            fault=fault,
+            error=reason,
+            served_by=report.served_by,
+            reported_sources=report.sources if model.web else (),
+            input_tokens=report.input_tokens,
+            output_tokens=report.output_tokens,
+            cost=self._cost(model, report),
+        )
+
+    async def _ask(self, model: ModelChoice, prompt: Prompt) -> Report:
+        if prompt.reply_schema and self._dialect.takes_schemas:
+            report = await self._run(model, _conversation(prompt), prompt.reply_schema)
+            began = report.output_tokens or report.tools or report.searched
+            if began or not ABOUT_SCHEMAS.search(report.failure or ""):
+                return report
+        return await self._run(model, _conversation(prompt) + _in_words(prompt.reply_schema), None)
+
+    async def _run(self, model: ModelChoice, text: str, schema: Schema | None) -> Report:
+        self._profile.auth_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix="oddsmith-", ignore_cleanup_errors=True) as files:
+            (empty := Path(files, "empty")).mkdir()
+            launch = self._dialect.launch(model, text, schema, Path(files))
+            environment = {
+                **{name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)},
+                **launch.variables,
+                self._dialect.home_variable: str(self._profile.auth_folder),
+            }
+            command = [self.program(), *launch.arguments]
+            ended = await process.run(
+                command, launch.stdin, empty, environment, self._profile.timeout
+            )
+        return self._report(ended)
+
+    def _report(self, ended: process.Finished) -> Report:
+        try:
+            report = self._dialect.read(read_events(ended.output))
+        except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+            report = Report()  # unread events could hide a tool call, so none of it is trusted
+        if report.failure or (ended.code == 0 and report.text is not None):
+            return report
+        return report.model_copy(update={"failure": _last_words(ended)})
+
+    def _stopped(self, error: Exception, cost: float | None) -> Reply:
+        profile = self._profile
+        if isinstance(error, TimeoutError):
+            cause = f"{profile} was stopped after {profile.timeout:g} s"
+            cure = f"Raise timeout under {profile.section}"
+            return Reply(fault="transient", error=f"{cause}. {cure}.", cost=cost)
+        if not isinstance(error, OSError):
+            cause = f"{profile} was stopped after printing {process.MOST_OUTPUT // 2**20} MB"
+            cure = f"Check command under {profile.section}"
+            return Reply(fault="permanent", error=f"{cause}. {cure}.", cost=cost)
+        if error.errno == errno.E2BIG:
+            cause = f"The prompt is too long for the command line of {profile.agent}"
+            cure = "Give this work to another model"
+        else:
+            cause = f"{profile} could not be started{excerpt(error, self._clean)}"
+            cure = f"Check command and auth_folder under {profile.section}"
+        return Reply(fault="permanent", error=f"{cause}. {cure}.", cost=0.0)
+
+    def _price(self, model: ModelChoice) -> Price | None:
+        prices = self._settings.prices
+        return prices.get(str(self._profile)) or prices.get(str(model)) or prices.get(model.name)
+
+    def _cost(self, model: ModelChoice, report: Report) -> float | None:
+        """The user's price comes first: an agent reports what the API would have charged."""
+        price = self._price(model)
+        if price and (report.input_tokens or self.ceiling(model) == 0):
+            return (price.input * report.input_tokens + price.output * report.output_tokens) / 1e6
+        return report.cost
+
+    def _clean(self, text: str) -> str:
+        return self._settings.redact(printable(_COLOUR.sub("", text)))
+
+
+def _conversation(prompt: Prompt) -> str:
+    """Agents take one message. Ours starts with a tag, so it is never a flag or a /command."""
+    return "\n\n".join(f"<{m.role}>\n{printable(m.text)}\n</{m.role}>" for m in prompt.messages)
+
+
+def _in_words(schema: Schema | None) -> str:
+    return f"\n\nReply with JSON that fits this schema:\n{json.dumps(schema)}" if schema else ""
+
+
+def _last_words(ended: process.Finished) -> str:
+    """Why it stopped, from among its progress notes and stack traces."""
+    banners = [line for line in ended.output.split("\n") if not line.lstrip().startswith("{")]
+    lines = ended.errors.strip().splitlines() or banners
+    errors = [line for line in lines if re.search(r"error\w*:", line, re.IGNORECASE)]
+    silence = f"exit status {ended.code}" if ended.code else "no answer could be read"
+    return " ".join(errors[-1:] or lines).strip() or silence

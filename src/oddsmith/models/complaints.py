@@ -1,0 +1,29 @@
+"""Reading what a server or an agent says when it fails."""
+
+import re
+from collections.abc import Callable
+
+from oddsmith.core.base import squeeze
+
+Clean = Callable[[str], str]
+
+ABOUT_SCHEMAS = re.compile(
+    r"schema|grammar|(response|output)(_config)?[_. ]?format|structured.output|json.mode",
+    re.IGNORECASE,
+)
+
+
+def excerpt(body: object, clean: Clean) -> str:
+    """Its own words. Keys are blanked before cutting, or half of one could remain."""
+    words = squeeze(clean(_message(body))).rstrip(".")
+    return f" ({words if len(words) <= 200 else words[:197] + '...'})" if words else ""
+
+
+def _message(body: object) -> str:
+    if isinstance(body, dict):
+        # OpenRouter keeps the upstream provider's message, the useful one, in `metadata.raw`.
+        for key in ("error", "metadata", "raw", "message", "detail"):
+            if found := _message(body.get(key)):
+                return found
+        return ""
+    return "" if body is None else str(body)
