@@ -16,11 +16,13 @@ MULTIPLE = r"thousand|million|billion|trillion|mn|bn|tn|[kmbt]"
 _UNIT_MULTIPLE = re.compile(
     r"\b(thousand|million|billion|trillion|mn|bn|tn)s?\b|(?:[$€£]|usd |eur |gbp )([kmbt])\b"
 )
+#: Units whose initial is also a multiple: "5m" may be five metres or five million of them.
+_ABBREVIATED = re.compile(r"(?:met(?:er|re)|mile|minute|month|ton(?:ne)?|kelvin|byte)s?")
 _AMOUNT = re.compile(
-    rf"(?P<sign>[+-]?)[$€£¥]? ?(?P<digits>-?[\d.,' ]*\d)\.?(?P<exponent>e[+-]?\d{{1,3}})?"
-    rf" ?(?:(?P<multiple>{MULTIPLE})s?)? ?[$€£¥%]?"
+    r"(?P<sign>[+-](?!\D{0,2}-))?[$€£¥]? ?(?P<digits>-?[\d.,' ]*\d)\.?"
+    rf"(?P<exponent>e[+-]?\d{{1,3}})? ?(?:(?P<multiple>{MULTIPLE})s?)? ?[$€£¥%]?"
 )
-_PERCENT = re.compile(r" ?(%|percent|per cent)$", re.I)
+_PERCENT = re.compile(r" ?(%|percent|per cent|pct)$", re.I)
 _TRUTH = {
     **dict.fromkeys(["yes", "y", "true", "t", "1", "1.0", "1,0", "1.00", "1,00"], True),
     **dict.fromkeys(["no", "n", "false", "f", "0", "0.0", "0,0", "0.00", "0,00"], False),
@@ -38,7 +40,10 @@ def read_number(value: object, unit: str | None = None) -> float:
     if match and (digits := _plain_digits(match["digits"])):
         power = 0
         if match["multiple"]:
-            counted_in = _UNIT_MULTIPLE.search(unit)
+            if _ABBREVIATED.fullmatch(unit) and match["multiple"] == unit[0]:
+                raise BadInput(f"{quoted(value)} is ambiguous in {unit}. Write it in digits alone.")
+            # A rate "per million" is not counted in millions.
+            counted_in = _UNIT_MULTIPLE.search(re.split(r"\bper\b|/", unit)[0])
             power = _POWERS[match["multiple"]]
             power -= _POWERS[counted_in[1] or counted_in[2]] if counted_in else 0
         number = float(Decimal(digits + (match["exponent"] or "")).scaleb(power))

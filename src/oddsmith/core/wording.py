@@ -21,8 +21,19 @@ _DATES = re.compile(
 )
 _AMOUNT = rf"(?<![\w.-]){NUMBER}(?![\w-])"
 _LADDER = re.compile(rf"{_AMOUNT}(?:(?:,? (?:or|and) |[,;] | ?/ ?){_AMOUNT})+")
-_AT_LEAST = r"at least|above|over|exceeds?|more than|greater than|higher than|reach(?:es)?|>=?|≥"
-_AT_MOST = r"at most|below|under|less than|fewer than|lower than|no more than|<=?|≤"
+_MORE, _LESS = r"above|over|(?:more|greater|higher) than", r"below|under|(?:less|fewer|lower) than"
+_AT_LEAST = rf"at least|{_MORE}|not? (?:{_LESS})|exceeds?|reach(?:es)?|>=?|≥"
+_AT_MOST = rf"at most|{_LESS}|not? (?:{_MORE}|exceed)|<=?|≤"
+# "Under the new mayor" compares nothing.
+_DIRECTION = re.compile(
+    rf"(?<!\w)(?!(?:under|over) (?!each|these)[a-z])"
+    rf"(?:(?P<most>{_AT_MOST}|or (?:less|fewer))|{_AT_LEAST})(?![a-z])",
+    re.I,
+)
+_INTERVAL = re.compile(
+    rf"\b(?:between {_AMOUNT} and|(?:{_AT_LEAST}) {_AMOUNT} (?:and|but) (?:{_AT_MOST})) {_AMOUNT}",
+    re.I,
+)
 _COMPARED = re.compile(rf"(?<!\w)(?:{_AT_MOST}|{_AT_LEAST}) ?({_AMOUNT})", re.I)
 _OPENER = r"(?:will|would|is|are|was|were|does|do|did|can|could|has|have|had|should|shall)\b"
 _LEAD = r"(?:if|given(?: that)?|assuming(?: that)?|suppos(?:e|ing)|conditional on|provided that)"
@@ -31,12 +42,21 @@ _CONDITIONS = [
     re.compile(rf"^{_LEAD} (.+?)(?:[,;:]| then| will) ", re.I),
     re.compile(r"^.+?,? (?:if|given(?: that)?|assuming|conditional on) (.+?)\??$", re.I),
 ]
+_PREAMBLE = r"(?:(?!wh|how\b)[^,?]{1,40}(?:, \d{4})?, (?=will ))"
 _OPENINGS = {
+    "binary": r"\bhow likely\b|^what(?:'s| is| are| will be) the (?:probability|chances?|odds)\b",
     "date": r"\bwhen\b|\b(?:what|which) (?:date|day|month|year)\b",
     "numeric": r"\bhow (?:many|much|high|low|large|big|long|far|old|fast)\b"
     r"|\bwhat (?:number|share|percent\w*|fraction|price|level|value)\b"
-    r"|^what (?:will|is going to) (?:be\b|.* be\b)(?!.*: .* or )",
-    "categorical": r"\b(?:which|who)\b|: .+ or ",
+    r"|^what (?:will|is going to) (?:.* )?(?:be|close at|cost)\b(?!.*: .* or )",
+    # Beside lower case, WHO is the health organisation.
+    "categorical": r"\b(?:which|(?!(?-i:WHO.*[a-z]))who)\b|: .+ or (?!not\b)",
+}
+_ASKS = {
+    "binary": "how likely",
+    "date": "when",
+    "numeric": "for a quantity",
+    "categorical": "which or who",
 }
 
 
@@ -51,7 +71,7 @@ class Routing(NamedTuple):
 def infer_type(text: str) -> Routing:
     if re.match(rf"{_LEAD} ", text, re.I) and condition_in(text):
         return Routing("conditional", 0.9, "it opens with a condition")
-    if re.match(rf"(?:[^,?]{{1,40}}, (?=will ))?{_OPENER}|resolves? yes if", text, re.I):
+    if re.match(rf"{_PREAMBLE}?{_OPENER}|resolves? yes if", text, re.I):
         return Routing("binary", 0.9, "it opens as a yes/no question")
     if len(thresholds_in(text)) > 1 and not re.match(r"(?:which|who)\b", text, re.I):
         return Routing("thresholded", 0.8, "it lists several thresholds")
@@ -62,8 +82,7 @@ def infer_type(text: str) -> Routing:
     }
     if found:  # the first question word leads: "How many will come when it opens?"
         name = min(found, key=lambda name: found[name].start())
-        asks = {"date": "when", "numeric": "for a quantity", "categorical": "which or who"}[name]
-        return Routing(name, 0.8, f"it asks {asks}")
+        return Routing(name, 0.8, f"it asks {_ASKS[name]}")
     return Routing("binary", 0.5, "nothing in it points to another type")
 
 
@@ -81,16 +100,19 @@ def options_in(text: str) -> list[str]:
 
 
 def thresholds_in(text: str) -> list[str]:
-    """Numbers that are listed or compared with. Dates, and names like "S&P 500", are neither."""
-    undated = _DATES.sub("|", text)
+    """Numbers that are listed or compared with. Not dates, intervals or names like "S&P 500"."""
+    undated = _INTERVAL.sub("|", _DATES.sub("|", text))
     listed = [
         number for ladder in _LADDER.finditer(undated) for number in re.findall(_AMOUNT, ladder[0])
     ]
     return list(dict.fromkeys(listed or _COMPARED.findall(undated)))
 
 
-def asks_at_most(text: str) -> bool:
-    return bool(re.search(rf"(?<!\w)(?:{_AT_MOST})(?![a-z])|\bor (?:less|fewer)\b", text, re.I))
+def asks_at_most(text: str, level: str) -> bool:
+    """By the last comparison before `level` in the text, or else the last of all."""
+    before = re.split(rf"(?<![\w.,]){re.escape(level)}(?![.,]?\d)", text)[0]
+    comparisons = list(_DIRECTION.finditer(before)) or list(_DIRECTION.finditer(text))
+    return bool(comparisons and comparisons[-1]["most"])
 
 
 def without_comparison(label: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from oddsmith.core.base import fold, squeeze
 from oddsmith.core.errors import BadInput, UnusableAnswer, quoted
-from oddsmith.core.notation import read_number, read_probability
+from oddsmith.core.notation import read_number
 from oddsmith.core.question import Answer, Question, Slot
 
 #: A label and the value given for it, both as they were written.
@@ -31,7 +31,11 @@ _DEEPEST = 4
 
 def read_fields(question: Question, mapping: Mapping[str, Any]) -> tuple[Answer, list[str]]:
     """The answer in a JSON object, with a note of each repair. Other keys are passed over."""
-    answer, repairs = read_pairs(question, _pairs(question, mapping))
+    pairs = _pairs(question, mapping)
+    if not question.listed_under:
+        require_none_missed(question, pairs, [label for label, _ in pairs])
+        require_own_scale(question, [str(unit) for key, unit in pairs if fold(key) == "unit"])
+    answer, repairs = read_pairs(question, pairs)
     # A stored answer keeps its record of an earlier repair.
     flags = {key: True for key in answer if answer[key] is False and mapping.get(key) is True}
     return answer | flags, repairs
@@ -68,6 +72,25 @@ def require_lean_to_no(probability: float) -> None:
     """Beside a verdict of no, 80% is as likely to be confidence in that verdict."""
     if probability > 0.5:
         raise UnusableAnswer("it says no, with a probability over 50%; give the probability of yes")
+
+
+def require_none_missed(question: Question, pairs: list[Pair], mentions: list[str]) -> None:
+    """An optional value that is spoken of, but not understood, must not pass as left out."""
+    names = Names(question)
+    understood = {names.slot(label) for label, _ in pairs}
+    for slot in question.slots():
+        if slot.required or slot in understood:
+            continue
+        if any(fold(name) in fold(text) for text in mentions for name in slot.aliases):
+            raise UnusableAnswer(f"{slot.key} is unclear; give it by that name, like 0.1 or 10%")
+
+
+def require_own_scale(question: Question, units: list[str]) -> None:
+    """Figures given "in thousands" are not multiplied out, unless each says so itself."""
+    asked = f"{question.unit} {question.text}".casefold()
+    for scale in re.findall("thousand|million|billion|trillion", " ".join(units).casefold()):
+        if scale not in asked:
+            raise UnusableAnswer(f"it counts in {scale}s; use {question.unit or 'plain numbers'}")
 
 
 class Names:
@@ -144,12 +167,9 @@ def _outsider(label: str, value: object) -> list[str]:
 
 
 def _are_bare_percentages(values: list[object]) -> bool:
-    bare = [_figure(value) or 0 for value in values if not re.search("%|cent", str(value))]
+    bare = [_figure(value) or 0 for value in values if not re.search("%|cent|pct", str(value))]
     if len(bare) == len(values):
         return 98 <= sum(bare) <= 102
-    with suppress(BadInput):  # a value that is no probability is refused later, by name
-        if sum(map(read_probability, values)) < 1.02:
-            return False
     if any(bare):  # in "99%, 1" the 1 is not certainty
         raise UnusableAnswer("only some values have a percent sign; write them all the same way")
     return False

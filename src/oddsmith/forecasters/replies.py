@@ -3,18 +3,20 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from oddsmith.core.base import fold, printable, squeeze
 from oddsmith.core.brief import Judgement
 from oddsmith.core.errors import UnusableAnswer
-from oddsmith.core.question import Question
+from oddsmith.core.question import Answer, Question
 from oddsmith.forecasters.fields import read_fields, read_pairs, states_answer
-from oddsmith.forecasters.prose import FINAL, stated_pairs
+from oddsmith.forecasters.prose import FINAL, has_second_thoughts, stated_pairs
 
 __all__ = ["LONGEST_REPLY", "final_text", "json_objects", "read_fields", "read_reply"]
 
 LONGEST_REPLY = 1_000_000
+_MOST_OBJECTS = 1_000
 _LONGEST_RATIONALE = 2_000
 _REASONS = ("reason", "reasoning", "rationale", "explanation")
 
@@ -44,7 +46,9 @@ def read_reply(question: Question, text: str) -> Judgement:
     raw = printable(text)
     if not (final := final_text(raw)):
         raise UnusableAnswer("the reply has no answer in it")
-    blocks = list(_blocks(final))
+    blocks = list(islice(_blocks(final), _MOST_OBJECTS + 1))
+    if len(blocks) > _MOST_OBJECTS:
+        raise UnusableAnswer(f"the reply has over {_MOST_OBJECTS:,} JSON objects; give just one")
     if blocks and not blocks[-1].closed:
         raise UnusableAnswer("the JSON object is not closed")
     stating = (b for b in reversed(blocks) if b.fields and states_answer(question, b.fields))
@@ -59,6 +63,8 @@ def read_reply(question: Question, text: str) -> Judgement:
     )
     if last.fields and len(pairs) < min(2, len(question.slots())):
         answer, repairs = read_fields(question, last.fields)
+        if broken or _disputes(question, prose, answer):
+            raise UnusableAnswer("what follows the JSON object changes its answer; give just one")
         reason = _reason_in(last.fields) or _reason_around(_without_json(final, blocks, 0))
     else:
         answer, repairs = read_pairs(question, pairs)
@@ -86,6 +92,15 @@ def final_text(text: str) -> str:
 def json_objects(text: str) -> list[dict[str, Any]]:
     """The outermost valid objects in a text, in order. A list of them is `{"answer": [...]}`."""
     return [block.fields for block in _blocks(text) if block.fields]
+
+
+def _disputes(question: Question, prose: str, answer: Answer) -> bool:
+    if has_second_thoughts(prose):
+        return True
+    try:
+        return read_pairs(question, stated_pairs(question, prose))[0] != answer
+    except UnusableAnswer:  # a remark, not a second answer
+        return False
 
 
 def _blocks(text: str) -> Iterator[_Block]:

@@ -15,6 +15,8 @@ _ALIASES = ("p", "prob", "probability_yes", "p_yes", "yes", "forecast", "answer"
 class BinaryQuestion(Question):
     type: Literal["binary"] = "binary"
 
+    pooled_by = "mean"
+    outcome_format = "yes or no"
     outcome_keys = ("resolved",)
 
     def slots(self) -> list[Slot]:

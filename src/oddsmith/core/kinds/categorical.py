@@ -24,6 +24,8 @@ class CategoricalQuestion(Question):
     categories_exhaustive: bool = False
 
     listed_under = "probabilities"
+    pooled_by = "mean"
+    outcome_format = "the option that came about"
     outcome_keys = ("category",)
 
     @classmethod
@@ -86,13 +88,17 @@ class CategoricalQuestion(Question):
         return ", ".join(f"{name} {percent(probability)}" for name, probability in ranked)
 
     def read_outcome(self, value: object) -> str:
-        named = squeeze(str(value))
+        # Other takes any name, so a missing value must not be turned into one.
+        is_name = isinstance(value, str | int) or (
+            isinstance(value, float) and math.isfinite(value)
+        )
+        named = squeeze(str(value)) if is_name else ""
         for name in self.options:
             if name.casefold() == named.casefold():
                 return name
         if self.other and named:
             return self.other
-        raise BadInput(f"{quoted(named)} is not an option. {suggest(named, self.options)}")
+        raise BadInput(f"{quoted(value)} is not an option. {suggest(named, self.options)}")
 
     def score(self, answer: Answer, outcome: str) -> dict[str, float]:
         stated = self.values(answer)

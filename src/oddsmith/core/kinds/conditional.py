@@ -23,6 +23,7 @@ class ConditionalQuestion(Question):
     condition: Line
     condition_criteria: Prose = ""
 
+    outcome_format = "whether the condition was met, then whether the event happened, as in yes,no"
     outcome_keys = ("conditionResolved", "outcomeResolved")
 
     @classmethod

@@ -18,6 +18,7 @@ class DateQuestion(Question):
     type: Literal["date"] = "date"
 
     metric = "wis"
+    outcome_format = "a date as YYYY-MM-DD, or never"
     outcome_keys = ("date",)
 
     @property
@@ -27,9 +28,10 @@ class DateQuestion(Question):
     def slots(self) -> list[Slot]:
         meaning = "a date with a {} chance that it has happened by then, if it ever does"
         never = "the probability that it never happens"
+        aliases = (NEVER, "p never", "probability never", "probability of never", "chance of never")
         return [
             *quantile_slots("date", meaning),
-            Slot("never_probability", never, aliases=(NEVER,), required=False),
+            Slot("never_probability", never, aliases=aliases, required=False),
         ]
 
     def assemble(self, values: dict[str, Any], repairs: list[str]) -> Answer:

@@ -15,6 +15,11 @@ from oddsmith.core.question import Answer, Question, Slot
 from oddsmith.core.rules import brier, log_loss
 from oddsmith.core.wording import asks_at_most, thresholds_in, without_comparison
 
+_FORMS = {
+    "at_least": ("{}", "at least {}", ">= {}", "≥ {}", "{}+", "{} or more"),
+    "at_most": ("{}", "at most {}", "<= {}", "≤ {}", "{} or less", "{} or fewer"),
+}
+
 
 class Threshold(Frozen):
     label: Name
@@ -25,12 +30,18 @@ class Threshold(Frozen):
     def claim(self) -> str:
         return f"{self.direction.replace('_', ' ')} {self.value:,.15g}"
 
+    @property
+    def aliases(self) -> tuple[str, ...]:
+        """Other ways to name it. None points in the other direction."""
+        levels = (without_comparison(self.label), f"{self.value:.15g}", f"{self.value:,.15g}")
+        return tuple(form.format(level) for form in _FORMS[self.direction] for level in levels)
+
     def met_by(self, value: float) -> bool:
         return value >= self.value if self.direction == "at_least" else value <= self.value
 
     def as_exceedance(self, probability: float) -> float:
         """Turn "at most" into "more than", or back."""
-        return probability if self.direction == "at_least" else round(1 - probability, 12)
+        return round(probability if self.direction == "at_least" else 1 - probability, 12)
 
 
 class ThresholdedQuestion(Question):
@@ -42,8 +53,8 @@ class ThresholdedQuestion(Question):
     @classmethod
     def complete(cls, fields: dict[str, Any]) -> dict[str, Any]:
         stated = fields.pop("threshold_direction", None)
-        worded = "at_most" if asks_at_most(fields["text"]) else "at_least"
-        given = fields.get("thresholds") or thresholds_in(fields["text"])
+        text, unit = fields["text"], str(fields.get("unit", ""))
+        given = fields.get("thresholds") or thresholds_in(text)
         if len(given) < 2:
             raise BadInput(
                 f"a thresholded question needs 2 to 50 thresholds, and this has {len(given)}. "
@@ -51,7 +62,7 @@ class ThresholdedQuestion(Question):
                 {"validation": {"thresholdSource": "invalid", "thresholds": list(given)}},
             )
         with located("thresholds"):
-            levels = [_threshold(item, stated, worded, fields.get("unit")) for item in given]
+            levels = [_threshold(item, stated, text, unit) for item in given]
         return fields | {"thresholds": levels}
 
     @field_validator("thresholds")
@@ -67,7 +78,7 @@ class ThresholdedQuestion(Question):
 
     def slots(self) -> list[Slot]:
         return [
-            Slot(t.label, f"the probability that it is {t.claim}", aliases=(f"{t.value:.15g}",))
+            Slot(t.label, f"the probability that it is {t.claim}", aliases=t.aliases)
             for t in self.thresholds
         ]
 
@@ -79,7 +90,7 @@ class ThresholdedQuestion(Question):
         if repaired := below != curve:
             repairs.append("the probabilities contradicted each other and were made monotone")
             values = {
-                t.label: t.as_exceedance((low + high) / 2)
+                t.label: t.as_exceedance(round((low + high) / 2, 12))
                 for t, low, high in zip(rising, below, above, strict=True)
             }
         listed = [{"threshold": t.label, "probability": values[t.label]} for t in self.thresholds]
@@ -116,13 +127,12 @@ class ThresholdedQuestion(Question):
         }
 
 
-def _threshold(item: object, stated: object, worded: str, unit: str | None) -> dict[str, object]:
+def _threshold(item: object, stated: object, text: str, unit: str) -> dict[str, object]:
     """A label or `{label, value, direction}`. What is explicit beats what the wording implies."""
     given = dict(item) if isinstance(item, Mapping) else {"label": item}
     given = {key: value for key, value in given.items() if value is not None}
     label = str(given.get("label", given.get("value", ""))).strip()
     bare = without_comparison(label)
-    if bare != label:
-        worded = "at_most" if asks_at_most(label) else "at_least"
+    worded = "at_most" if asks_at_most(text if bare == label else label, bare) else "at_least"
     value = read_number(given.get("value", bare), unit)
     return {"direction": stated or worded, **given, "label": label, "value": value}

@@ -1,0 +1,123 @@
+from datetime import date
+
+import pytest
+
+from oddsmith.core.brief import Brief
+from oddsmith.core.errors import BadInput
+from oddsmith.core.request import Request
+from oddsmith.forecasters.prompts import (
+    DEFAULT_PROMPT,
+    answer_fields,
+    answer_format,
+    checked_prompt,
+    contract_text,
+    fill_prompt,
+    load_prompt,
+    reply_schema,
+)
+from oddsmith.forecasters.replies import json_objects, read_reply
+
+BODIES = [
+    {"prompt": "Will the tunnel open?"},
+    {"prompt": "How many will sail?"},
+    {"prompt": "How high will it be?", "rangeMin": 1000.1, "rangeMax": 1000.2},
+    {"prompt": "When will it open?", "by": "2027-01-03"},
+    {"prompt": "Who wins: A, B or C?"},
+    {"prompt": "Which?", "options": ["reason", 'The "Blues"', "東京"]},
+    {"prompt": "Which?", "options": [f"Team {number}" for number in range(50)]},
+    {"prompt": "Trips?", "thresholds": ["1.2k", "at most 900", "2k"]},
+    {"prompt": "If it rains, will the match be moved?"},
+]
+every_question = pytest.mark.parametrize("question", [Request.parse(b).question for b in BODIES])
+
+
+def brief(body, **more):
+    return Brief(
+        question_id="q7", question=Request.parse(body).question, as_of="2027-01-01", **more
+    )
+
+
+def test_the_prompt_shows_the_question_and_nothing_else():
+    contract = {
+        "prompt": "Will the tunnel open?",
+        "criteria": "A public train runs.",
+        "by": "2028-06-30",
+        "background": "Digging ended in May.",
+    }
+    provenance = {
+        "marketPrice": 37,
+        "platform": "Bazaar",
+        "id": "ext-1",
+        "source": "a list",
+        "family": "tunnels",
+        "tags": ["rail"],
+        "resolver": {"series": "trains.csv", "comparison": ">", "threshold": 0},
+    }
+    shown = fill_prompt(DEFAULT_PROMPT, brief(contract))
+    assert all(part in shown for part in [*contract.values(), "Today is 2027-01-01"])
+    assert fill_prompt(DEFAULT_PROMPT, brief(contract | provenance, market_price=0.37)) == shown
+
+
+@pytest.mark.parametrize(
+    ("body", "lines"),
+    [
+        ({"prompt": "Who: A or B?"}, ["Options: A | B | Other"]),
+        (
+            {"prompt": "Trips?", "thresholds": "1.2k|<=9"},
+            ["Thresholds: at least 1,200 | at most 9"],
+        ),
+        ({"prompt": "If it rains, will it flood?"}, ["Condition: it rains"]),
+        (
+            {"prompt": "How far?", "unit": "km", "rangeMin": 1, "rangeMax": 5},
+            ["Unit: km", "Expected range: 1 to 5"],
+        ),
+    ],
+)
+def test_the_contract_has_the_terms_of_its_type(body, lines):
+    assert contract_text(brief(body)).splitlines() == [f"Question: {body['prompt']}", *lines]
+
+
+def test_a_question_stays_text():
+    text = "Will $format beat ${today} or {0} by $5?"
+    assert text in fill_prompt(DEFAULT_PROMPT, brief({"prompt": text}))
+
+
+@every_question
+def test_the_example_fits_the_schema_and_needs_no_repair(question):
+    example = answer_format(question, date(2027, 1, 1)).splitlines()[-1]
+    assert read_reply(question, example).repairs == ()
+    [fields], schema = json_objects(example), reply_schema(question)
+    assert list(fields) == schema["required"] == ["reason", *answer_fields(question)]
+    if question.listed_under:
+        fields, schema = fields["probabilities"], schema["properties"]["probabilities"]
+    assert schema["additionalProperties"] is False
+    for key, value in fields.items():
+        assert schema["properties"][key]["type"] == (
+            "string" if isinstance(value, str) else "number"
+        )
+
+
+def test_a_prompt_gets_the_format_once(tmp_path):
+    path = tmp_path / "prompt.txt"
+    path.write_text("Bet $$5 on $question\n", encoding="utf-8-sig")
+    assert load_prompt(path) == "Bet $$5 on $question\n\n$format"
+    assert checked_prompt("$format\n$question") == "$format\n$question"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "Check the path"),
+        (b"\xff\xfe$question", "UTF-8"),
+        (b"Guess.", r"no \$question"),
+        (b"$question $outcome", r"\$outcome is not a placeholder"),
+        (b"$question" + b"." * 100_000, "100,000"),
+    ],
+    ids=["missing", "encoding", "no question", "unknown word", "too long"],
+)
+def test_a_bad_prompt_file_is_refused_by_name(tmp_path, content, cause):
+    path = tmp_path / "prompt.txt"
+    if content:
+        path.write_bytes(content)
+    with pytest.raises(BadInput, match=f"prompt.txt.*{cause}"):
+        load_prompt(path)
