@@ -10,6 +10,7 @@ WORDINGS = {
     "conditional": [
         "If it rains, will the match be moved?",
         "If the fee is 5, 10 or 20, will anyone pay?",
+        "Port series: if it rains, will it flood or drain?",
         "Given that Ana runs, will she win?",
         "Assuming the bill passes will rents fall?",
         "Conditional on a strike, is the port shut?",
@@ -20,6 +21,7 @@ WORDINGS = {
         "Will the tunnel open if it rains?",
         "Will trips exceed 900, 1,200 or 1,500?",
         "Will we know who won when the polls close?",
+        "League 2025/26 - Will Oslo finish in the top 10?",
         "Is the index above 5,000?",
         "By 2028, will we know how many sailed?",
         "By March 1, 2028, will we know who won?",
@@ -61,6 +63,7 @@ WORDINGS = {
         "Which party leads when the count ends?",
         "Which route is built: 1, 2 or 3?",
         "Next mayor: Ana, Bo or Cy?",
+        "Next mayor: Will Berg or Ana?",
         "What will be the colour: red or blue?",
     ],
 }
@@ -120,6 +123,7 @@ def test_options_are_the_list_after_the_last_colon(text, right):
     ("text", "right"),
     [
         ("If Ana, the mayor, runs, will she win?", "Ana, the mayor, runs"),
+        ("Port series: if it rains, will it flood?", "it rains"),
         ("If it rains then the match is moved?", "it rains"),
         ("Will the match be moved if it rains?", "it rains"),
         ("Resolve yes if it rains.", None),

@@ -42,6 +42,10 @@ _CONDITIONS = [
     re.compile(rf"^{_LEAD} (.+?)(?:[,;:]| then| will) ", re.I),
     re.compile(r"^.+?,? (?:if|given(?: that)?|assuming|conditional on) (.+?)\??$", re.I),
 ]
+#: The heading in "League 2025/26: will …?". "Will Smith or Ana" after it is a list of options.
+_HEADING = re.compile(
+    rf"^(?!wh|how\b|{_LEAD} |resolves? )[^?]{{1,60}}?(?::| -) (?=if |will (?!.* or ))", re.I
+)
 _PREAMBLE = r"(?:(?!wh|how\b)[^,?]{1,40}(?:, \d{4})?, (?=will ))"
 _OPENINGS = {
     "binary": r"\bhow likely\b|^what(?:'s| is| are| will be) the (?:probability|chances?|odds)\b",
@@ -69,6 +73,7 @@ class Routing(NamedTuple):
 
 
 def infer_type(text: str) -> Routing:
+    text = _HEADING.sub("", text)
     if re.match(rf"{_LEAD} ", text, re.I) and condition_in(text):
         return Routing("conditional", 0.9, "it opens with a condition")
     if re.match(rf"{_PREAMBLE}?{_OPENER}|resolves? yes if", text, re.I):
@@ -87,6 +92,7 @@ def infer_type(text: str) -> Routing:
 
 
 def condition_in(text: str) -> str | None:
+    text = _HEADING.sub("", text)
     if re.match(r"resolves? ", text, re.I):
         return None
     return next((match[1] for rule in _CONDITIONS if (match := rule.match(text))), None)
