@@ -1,5 +1,6 @@
 """Search, pages, series and prices from the web, as they stood at an instant where possible."""
 
+from oddsmith.sources.web.client import Web
 from oddsmith.sources.web.services import SourceInfo, catalogue
 
-__all__ = ["SourceInfo", "catalogue"]
+__all__ = ["SourceInfo", "Web", "catalogue"]

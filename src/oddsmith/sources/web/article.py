@@ -1,11 +1,15 @@
 """The readable part of an HTML page, and the dates in its metadata."""
 
 import json
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from oddsmith.sources.web.dates import is_date_key
+
+# On import, trafilatura probes for SOCKS support, and urllib3 warns on the screen if there is none.
+warnings.filterwarnings("ignore", module="urllib3.contrib.socks")
 
 #: Their dates are not the page's.
 _NOT_THE_PAGE = ("WebSite", "Organization", "Person", "ImageObject")

@@ -1,9 +1,9 @@
 """Which services there are, where each is, and how fast it may be called."""
 
 from typing import Literal, NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
-from oddsmith.core.errors import BadInput, suggest
+from oddsmith.core.errors import BadInput, SourceFailed, quoted, suggest
 from oddsmith.settings import Settings, SourceSettings
 
 #: What a source can offer a backtest: stored versions, or only date filters.
@@ -22,6 +22,8 @@ class Service(NamedTuple):
     base_url: str
     calls_per_minute: float
     timeout: float
+    #: Seconds to wait after a 429 that does not say how long.
+    backoff: float
     key: str
     cure: str
 
@@ -30,6 +32,7 @@ class _Default(NamedTuple):
     base_url: str
     calls_per_minute: float
     keyed: bool = False
+    backoff: float = 1
 
 
 _DEFAULTS = {
@@ -40,13 +43,14 @@ _DEFAULTS = {
     "tavily": _Default("https://api.tavily.com", 100, keyed=True),
     "brave": _Default("https://api.search.brave.com", 60, keyed=True),
     "asknews": _Default("https://api.asknews.app", 6, keyed=True),
-    "wayback": _Default("https://web.archive.org", 30),
+    "wayback": _Default("https://web.archive.org", 24, backoff=60),
     "fred": _Default("https://alfred.stlouisfed.org", 60),
     "yahoo": _Default("https://query2.finance.yahoo.com", 30),
     "dbnomics": _Default("https://api.db.nomics.world", 60),
     "polymarket": _Default("https://gamma-api.polymarket.com", 600),
     "manifold": _Default("https://api.manifold.markets", 500),
     "kalshi": _Default("https://api.elections.kalshi.com", 120),
+    "web": _Default("", 600),  # the page reader, which has limits but no address
 }
 FENCES: dict[str, Fence | None] = {
     "wikipedia": "stored",
@@ -77,19 +81,28 @@ def _service(name: str, default: _Default, settings: Settings) -> Service:
     url = settings.variables.get(f"{prefix}_BASE_URL") or own.base_url or default.base_url
     key = settings.variables.get(f"{prefix}_API_KEY", "") if default.keyed else ""
     cure = ""
-    if not _is_http(url):
+    if not is_http(url):
         cure = f"Set {prefix}_BASE_URL to the service's address, starting with http:// or https://."
     elif default.keyed and not key:
         cure = f"Set {prefix}_API_KEY."
     elif not (key.isascii() and key.isprintable()):
         cure = f"Copy {prefix}_API_KEY again: it holds a character that no key has."
     pace = own.calls_per_minute or default.calls_per_minute
-    return Service(name, url.rstrip("/"), pace, own.timeout, key, cure)
+    return Service(name, url.rstrip("/"), pace, own.timeout, default.backoff, key, cure)
 
 
-def _is_http(url: str) -> bool:
+def is_http(url: str) -> bool:
     try:
         parts = urlsplit(url)
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
         return False
+
+
+def path_of(code: str, segments: int) -> str:
+    """A series' or market's code as part of a path, which it cannot leave."""
+    parts = code.split("/")
+    if len(parts) != segments or not all(part.strip(".") for part in parts):
+        shape = "PROVIDER/DATASET/SERIES" if segments > 1 else "one code with no slash"
+        raise SourceFailed(f"{quoted(code)} is not a code. Write it as {shape}.")
+    return quote(code)

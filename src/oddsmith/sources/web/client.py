@@ -1,0 +1,176 @@
+"""The one door to the web, where every failure becomes a `SourceFailed` that holds no key."""
+
+import asyncio
+import csv
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cached_property
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from oddsmith.core.base import printable
+from oddsmith.core.errors import SourceFailed, quoted, suggest
+from oddsmith.core.evidence import Page
+from oddsmith.core.gate import Gate
+from oddsmith.core.series import Series
+from oddsmith.settings import Settings
+from oddsmith.sources.web import wayback, wikipedia
+from oddsmith.sources.web.caller import Caller
+from oddsmith.sources.web.engines import ENGINES, MOST_RESULTS, plain, usable
+from oddsmith.sources.web.feeds import FEEDS
+from oddsmith.sources.web.guard import page_address
+from oddsmith.sources.web.prices import VENUES
+from oddsmith.sources.web.reader import Reader
+from oddsmith.sources.web.services import is_http, services
+
+if TYPE_CHECKING:
+    import httpx2
+
+#: What reading a reply of the wrong shape raises.
+_MALFORMED = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+    csv.Error,
+)
+
+
+class Web:
+    """Use it from one event loop. `before` is a backtest's cutoff, or None for today."""
+
+    def __init__(self, settings: Settings, gates: dict[str, Gate] | None = None) -> None:
+        self._settings = settings
+        self._services = services(settings)
+        self._gates = {} if gates is None else gates
+        self._callers: dict[str, Caller] = {}
+
+    async def search(
+        self, source: str, query: str, before: datetime | None, limit: int = 5
+    ) -> list[Page]:
+        """Late and undated pages are returned too: judging them is the fence's job."""
+        if source not in ENGINES:
+            raise SourceFailed(f"{quoted(source)} cannot be searched. {suggest(source, ENGINES)}")
+        limit = max(1, min(limit, MOST_RESULTS))
+        with self._failing(source):
+            pages = await ENGINES[source](self._caller(source), plain(query), _utc(before), limit)
+        return usable(pages)[:limit]
+
+    async def read(self, url: str, before: datetime | None) -> Page:
+        """With a cutoff, only an archive is asked, and never the page's own host."""
+        with self._failing("web"):
+            address = page_address(url)
+            if not (cutoff := _utc(before)):
+                async with self._gate("web").turn():
+                    pass
+                return await self._reader.read(address)
+            article = wikipedia.locate(str(address), self._services["wikipedia"].base_url)
+        if article:
+            with self._failing("wikipedia"):
+                return await wikipedia.read(self._caller("wikipedia"), *article, cutoff)
+        with self._failing("wayback"):
+            return await wayback.read(self._caller("wayback"), str(address), cutoff)
+
+    async def series(self, name: str, before: datetime | None) -> Series:
+        """`fred:ID`, `yahoo:TICKER` or `dbnomics:PROVIDER/DATASET/SERIES`."""
+        source, code = _split(name, FEEDS)
+        with self._failing(source):
+            found = await FEEDS[source](self._caller(source), code, _utc(before))
+            finite = (observation for observation in found if math.isfinite(observation.value))
+            series = Series(name, tuple(sorted(finite)))
+            if before:
+                series = series.known_at(before)
+            if not series.observations:
+                when = " from before the cutoff" if before else ""
+                raise SourceFailed(f"it has no values of {quoted(code)}{when}. Check the code.")
+        return series
+
+    async def price(self, name: str) -> float:
+        """`polymarket:SLUG`, `manifold:ID` or `kalshi:TICKER`. Once settled, the payout."""
+        source, code = _split(name, VENUES)
+        with self._failing(source):
+            price = await VENUES[source](self._caller(source), code)
+            if price is None or not 0 <= price <= 1:
+                raise SourceFailed(f"{quoted(code)} has no Yes price. Watch another market.")
+        return price
+
+    async def post(self, url: str, payload: dict[str, Any]) -> None:
+        """A webhook that the user set up, so it may be private. Its address is never quoted."""
+        import httpx2
+
+        cure = "Check the webhook's address."
+        if not is_http(url):
+            raise SourceFailed(f"webhook: it does not start with http:// or https://. {cure}")
+        try:
+            async with (
+                asyncio.timeout(self._services["web"].timeout),
+                self._client.stream("POST", url, json=payload) as response,
+            ):
+                status = response.status_code
+        except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError, UnicodeError) as error:
+            raise SourceFailed(f"webhook: no reply ({type(error).__name__}). {cure}") from None
+        if not 200 <= status < 300:
+            raise SourceFailed(f"webhook: it answered HTTP {status}. {cure}")
+
+    async def aclose(self) -> None:
+        self._callers.clear()
+        for name in ("_client", "_reader"):
+            if opened := self.__dict__.pop(name, None):
+                await opened.aclose()
+
+    @contextmanager
+    def _failing(self, source: str) -> Iterator[None]:
+        import httpx2
+
+        try:
+            yield
+        except SourceFailed as error:
+            raise SourceFailed(printable(self._settings.redact(f"{source}: {error}"))) from None
+        except (*_MALFORMED, httpx2.InvalidURL) as error:  # not quoted: it may echo the reply
+            cure = "Try another source" if source == "web" else f"Check {source.upper()}_BASE_URL"
+            raise SourceFailed(
+                f"{source}: the reply cannot be read ({type(error).__name__}). {cure}."
+            ) from None
+
+    def _gate(self, name: str) -> Gate:
+        pace = self._services[name].calls_per_minute
+        return self._gates.setdefault(f"source:{name}", Gate(None, pace))
+
+    def _caller(self, name: str) -> Caller:
+        if name not in self._callers:
+            service, redact = self._services[name], self._settings.redact
+            self._callers[name] = Caller(service, self._gate(name), self._client, redact)
+        return self._callers[name]
+
+    @cached_property
+    def _headers(self) -> dict[str, str]:
+        contact = quote(self._settings.contact or "", safe="@:/+ ")
+        agent = f"Oddsmith/{version('oddsmith')}"
+        return {"User-Agent": f"{agent} ({contact})" if contact else agent}
+
+    @cached_property
+    def _client(self) -> "httpx2.AsyncClient":
+        import httpx2
+
+        return httpx2.AsyncClient(headers=self._headers, timeout=None)  # each call sets a deadline
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self._settings.private_hosts, self._headers, self._services["web"].timeout)
+
+
+def _utc(instant: datetime | None) -> datetime | None:
+    return instant and instant.astimezone(UTC)
+
+
+def _split(name: str, sources: Mapping[str, object]) -> tuple[str, str]:
+    source, _, code = (part.strip() for part in name.partition(":"))
+    if source.lower() not in sources or not 0 < len(code) <= 300:
+        known = ", ".join(f"{source}:CODE" for source in sources)
+        raise SourceFailed(f"{quoted(name)} is not a known name. Write one of: {known}.")
+    return source.lower(), code

@@ -1,0 +1,110 @@
+"""Reading a page as it is today, from public addresses only."""
+
+import asyncio
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from oddsmith.core.errors import SourceFailed
+from oddsmith.core.evidence import Page
+from oddsmith.sources.web.article import Article, read_html
+from oddsmith.sources.web.dates import stated
+from oddsmith.sources.web.guard import checked_addresses, page_address
+from oddsmith.sources.web.reply import LONGEST_CONNECT, MOST_REDIRECTS, REDIRECTS, Reply, receive
+
+if TYPE_CHECKING:
+    import httpx2
+
+LARGEST_PAGE = 5_000_000
+
+_HTML = ("text/html", "application/xhtml+xml")
+_TEXT = ("/json", "+json", "/xml", "+xml")
+
+
+class Reader:
+    """Uses a bare transport: no proxy looks the host up again, and no cookie or login is sent."""
+
+    def __init__(
+        self, private_hosts: Iterable[str], headers: Mapping[str, str], timeout: float
+    ) -> None:
+        import httpx2
+
+        self._private_hosts = private_hosts
+        self._headers = {**headers, "Accept": "text/html, */*;q=0.5", "Accept-Encoding": "gzip"}
+        self._timeout = timeout
+        # Connections are pooled by address, so a kept one could carry another host's certificate.
+        self._transport = httpx2.AsyncHTTPTransport(
+            limits=httpx2.Limits(max_connections=100, max_keepalive_connections=0)
+        )
+
+    async def read(self, url: "httpx2.URL") -> Page:
+        import httpx2
+
+        try:
+            async with asyncio.timeout(self._timeout):
+                return await self._follow(url)
+        except TimeoutError:
+            raise SourceFailed(
+                f"the page took over {self._timeout:g} s. Raise timeout under [sources.web]."
+            ) from None
+        except httpx2.HTTPError as error:
+            cause = type(error).__name__
+            raise SourceFailed(f"the page broke off ({cause}). Try another source.") from None
+
+    async def aclose(self) -> None:
+        await self._transport.aclose()
+
+    async def _follow(self, url: "httpx2.URL") -> Page:
+        for _ in range(MOST_REDIRECTS + 1):
+            reply = await self._fetch(url)
+            if reply.status == 200:
+                return await page_from(reply, str(url), "web")
+            if reply.status not in REDIRECTS or "location" not in reply.headers:
+                raise SourceFailed(f"{url.host} answered HTTP {reply.status}. Try another source.")
+            url = page_address(str(url.join(reply.headers["location"])))
+        raise SourceFailed(f"the page redirects over {MOST_REDIRECTS} times. Try another source.")
+
+    async def _fetch(self, url: "httpx2.URL") -> Reply:
+        import httpx2
+
+        for address in await checked_addresses(url, self._private_hosts):
+            request = httpx2.Request(
+                "GET",
+                url.copy_with(host=address),
+                headers={**self._headers, "Host": url.netloc.decode()},
+                extensions={
+                    "sni_hostname": url.raw_host.decode(),
+                    "timeout": {"connect": LONGEST_CONNECT},
+                },
+            )
+            try:
+                response = await self._transport.handle_async_request(request)
+            except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+                cause = str(error) or "timed out"
+            else:
+                return await receive(response, LARGEST_PAGE)
+        raise SourceFailed(f"{url.host} cannot be connected to ({cause}). Try another source.")
+
+
+async def page_from(reply: Reply, url: str, source: str) -> Page:
+    article = await asyncio.to_thread(_article, reply)
+    published = stated(*article.dates)
+    page = Page(
+        url=url, title=article.title, text=article.text, source=source, published_at=published
+    )
+    if not page.text:
+        raise SourceFailed("the page has no text; it may need a browser. Try another source.")
+    return page
+
+
+def _article(reply: Reply) -> Article:
+    from trafilatura.utils import decode_file
+
+    kind = reply.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
+    if not kind.startswith("text/") and not kind.endswith(_TEXT):
+        raise SourceFailed(f"the page is {kind[:40]!r}, not text. Look for an HTML version.")
+    if len(reply.body) > LARGEST_PAGE:
+        raise SourceFailed("the page is over the limit of 5 MB. Try a smaller source.")
+    text = reply.text if reply.charset else decode_file(reply.body, LARGEST_PAGE)
+    if "\0" in text:
+        raise SourceFailed("the page is not text. Look for an HTML version.")
+    return read_html(text) if kind in _HTML else Article("", text, [])
