@@ -182,7 +182,10 @@ def _nested(name: str, value: object, model: type[Frozen]) -> dict[str, Any]:
 
 def _market(fields: dict[str, Any]) -> Market | None:
     market = _nested("market", fields.pop("market", {}), Market)
-    market |= {n: fields.pop(f"market_{n}") for n in Market.model_fields if f"market_{n}" in fields}
+    for name in Market.model_fields:
+        value = fields.pop(f"market_{name}", None)
+        if value is not None and market.setdefault(name, value) != value:
+            raise BadInput(f"market_{name} repeats market.{name} with another value. Keep one.")
     if "price" in market:
         with located("market price"):
             if not 0 <= (price := read_number(market["price"])) <= 100:

@@ -47,7 +47,8 @@ def read_day(value: object, *, day_first: bool | None = None) -> date:
     """A day in any common spelling. 03/04/2027 is refused unless `day_first` says which it is."""
     text = _CLOCK.sub("", str(value).strip())
     with suppress(ValueError):
-        return date.fromisoformat(text)
+        if "W" not in text:  # a week would pass for its Monday
+            return date.fromisoformat(text)
     readings = set()
     if match := _NUMERIC_DAY.fullmatch(text):
         first, mark, second, year = match.groups()
@@ -57,7 +58,9 @@ def read_day(value: object, *, day_first: bool | None = None) -> date:
         text = f"{first} {second} {year}"
         spellings = tuple(f"{order} {'%Y' if len(year) == 4 else '%y'}" for order in orders)
     else:
-        text = re.sub(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)\w*|(?<=\d)(st|nd|rd|th)\b", "", text)
+        text = re.sub(
+            r"(?i)^(mon|tue|wed|thu|fri|sat|sun)\w*|(?<=\d)(st|nd|rd|th)\b( of)?", "", text
+        )
         text = re.sub(r"(?i)\bsept\b", "Sep", re.sub(r"[\s,./-]+", " ", text)).strip()
         spellings = _SPELLINGS
     for spelling in spellings:
