@@ -75,6 +75,10 @@ class Question(Frozen):
 
     #: The score that ranks forecasters on this type.
     metric: ClassVar[str] = "brier"
+    #: What `pool` does.
+    pooled_by: ClassVar[str] = "median"
+    #: How to write an outcome.
+    outcome_format: ClassVar[str] = "a number in the question's unit"
     #: The key under which an answer lists its slots, where users name them.
     listed_under: ClassVar[str | None] = None
     #: The keys that may wrap this type's outcome in a resolution line.
