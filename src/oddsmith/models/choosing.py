@@ -21,6 +21,11 @@ def choose(name: str, settings: Settings) -> ModelChoice:
             )
         return _pinned(profile, own.effort, settings)
     provider, model = route(own.model, settings)
+    if provider == "anthropic" and own.temperature is not None:
+        raise BadInput(
+            "Anthropic's API takes no temperature. "
+            f"Remove it from [forecasters.{name}] in {CONFIG_NAME}."
+        )
     return ModelChoice(
         provider=provider,
         name=model,

@@ -10,8 +10,11 @@ from pydantic_ai.messages import ModelResponse
 from oddsmith.core.calls import ModelChoice, Reply
 from oddsmith.models.complaints import ABOUT_SCHEMAS, Clean, excerpt
 from oddsmith.models.endpoints import Provider
-from oddsmith.models.screening import NotAReply
+from oddsmith.models.screening import ErrorInSuccess, NotAReply
 from oddsmith.settings import CONFIG_NAME
+
+#: Reasons to stop that pydantic-ai does not class: Gemini's, Anthropic's and vLLM's.
+_UNFINISHED = ("OTHER", "pause_turn", "abort")
 
 
 def flaw(response: ModelResponse, text: str, choice: ModelChoice, clean: Clean) -> str | None:
@@ -24,6 +27,11 @@ def flaw(response: ModelResponse, text: str, choice: ModelChoice, clean: Clean) 
     if response.finish_reason == "content_filter":
         said = excerpt((response.provider_details or {}).get("refusal"), clean)
         return f"The model refused or was filtered{said}. Reword the question or use another model."
+    stated = (response.provider_details or {}).get("finish_reason")
+    if response.finish_reason == "error" or stated in _UNFINISHED:
+        return (
+            f"The reply broke off{excerpt(stated, clean)}. If that keeps happening, change model."
+        )
     if not text.strip():
         return "The reply was empty. If that keeps happening, raise max_tokens or change model."
     return None
@@ -85,7 +93,7 @@ def _declined(error: errors.ModelHTTPError, provider: Provider, clean: Clean) ->
         fault="transient" if transient else "permanent",
         error=f"{provider.name} gave error {status}{excerpt(error.body, clean)}. {cure}.",
         retry_after=_retry_after(error),
-        cost=None if error.in_stream else 0.0,  # inside a 200, generation had begun
+        cost=error.cost if isinstance(error, ErrorInSuccess) else 0.0,
     )
 
 

@@ -28,7 +28,7 @@ class Health(NamedTuple):
 def policy_health(settings: Settings) -> list[Health]:
     routes = {f"{work} work": policy.deciding_variable(settings, work) for work in _WORKS}
     for variable in sorted(settings.variables):
-        if variable.startswith(policy.ROLE_PREFIX):
+        if variable.startswith(policy.ROLE_PREFIX) and variable == policy.role_key(variable):
             role = variable.removeprefix(policy.ROLE_PREFIX).lower().replace("_", "-")
             routes[f"role {role}"] = variable
     used = [*settings.panel, *(own.model for own in settings.forecasters.values())]
@@ -50,7 +50,7 @@ def _routes(routes: dict[str, str | None], settings: Settings) -> Iterator[Healt
         )
         yield Health("policy", "missing", "no AGENT_* variable names a model", fix)
         return
-    gateway = Gateway(settings)
+    gateway, explained = Gateway(settings), set()
     for name, variable in routes.items():
         if variable is None:
             yield Health(name, "missing", "not routed", f"Set {policy.DEFAULT}.")
@@ -61,7 +61,9 @@ def _routes(routes: dict[str, str | None], settings: Settings) -> Iterator[Healt
                 gateway.check(choose(model, settings))
             yield Health(name, "ok", f"{', '.join(models)} (from {variable})")
         except BadInput as error:
-            yield Health(name, "problem", f"{variable} cannot be followed", str(error))
+            fix = None if variable in explained else str(error)
+            explained.add(variable)
+            yield Health(name, "problem", f"{variable} cannot be followed", fix)
 
 
 def _native_web(settings: Settings) -> Iterator[Health]:

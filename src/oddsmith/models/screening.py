@@ -30,6 +30,11 @@ class NotAReply(Exception):
     """Holds the text of the body."""
 
 
+class ErrorInSuccess(ModelHTTPError):
+    #: Generation had begun, so it is unknown unless the server says.
+    cost: float | None = None
+
+
 def screen(response: httpx2.Response) -> None:
     if response.is_error:  # the SDK will see that for itself
         return
@@ -49,10 +54,14 @@ def screen(response: httpx2.Response) -> None:
     raise NotAReply(response.text)
 
 
-def _error(error: Any, response: httpx2.Response) -> ModelHTTPError:
+def _error(error: Any, response: httpx2.Response) -> ErrorInSuccess:
     code, kind = (
         str(error.get(key)) if isinstance(error, dict) else "" for key in ("code", "type")
     )
     stated = int(code) if re.fullmatch(r"[45]\d\d", code) else 500
     status = _STATUS_BY_NAME.get(code) or _STATUS_BY_NAME.get(kind) or stated
-    return ModelHTTPError(status, "", error, headers=response.headers, in_stream=True)
+    found = ErrorInSuccess(status, "", error, headers=response.headers, in_stream=True)
+    match response.json():
+        case {"usage": {"cost": int() | float() as cost}} if 0 <= cost < 2**31:
+            found.cost = cost
+    return found

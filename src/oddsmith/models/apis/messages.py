@@ -17,9 +17,12 @@ from oddsmith.models.endpoints import Provider
 
 class Messages:
     def __init__(self, provider: Provider, http: httpx2.AsyncClient) -> None:
+        key = provider.key or NO_KEY
         sdk = AsyncAnthropic(
             base_url=provider.address.removesuffix("/v1"),  # the SDK adds it
-            api_key=provider.key or NO_KEY,
+            api_key=key,
+            # The SDK sends a bearer token; compatible servers may know only the older header.
+            default_headers=None if provider.at_default_url else {"x-api-key": key},
             http_client=http,
             timeout=http.timeout,
             max_retries=0,
