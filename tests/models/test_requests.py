@@ -126,6 +126,11 @@ def test_a_temperature_of_zero_is_sent(server, send, model):
     assert body.get("generationConfig", body)["temperature"] == 0
 
 
+def test_a_reasoning_model_of_openais_is_sent_no_temperature(server, send):
+    assert send("own", toml=own("gpt-5", temperature=0)).text == ANSWER
+    assert "temperature" not in server.requests[0].body
+
+
 def test_a_temperature_that_anthropic_would_never_get_is_refused(configure):
     with pytest.raises(BadInput, match="takes no temperature"):
         choose("own", configure(own("claude-sonnet-4-5", temperature=0)))

@@ -61,9 +61,9 @@ def _routes(routes: dict[str, str | None], settings: Settings) -> Iterator[Healt
                 gateway.check(choose(model, settings))
             yield Health(name, "ok", f"{', '.join(models)} (from {variable})")
         except BadInput as error:
-            fix = None if variable in explained else str(error)
+            cure = None if variable in explained else str(error)
             explained.add(variable)
-            yield Health(name, "problem", f"{variable} cannot be followed", fix)
+            yield Health(name, "problem", f"{variable} cannot be followed", cure)
 
 
 def _native_web(settings: Settings) -> Iterator[Health]:
