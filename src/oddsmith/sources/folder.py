@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from textwrap import dedent
 from typing import NamedTuple
 
 from oddsmith.core.errors import BadInput
@@ -21,7 +22,8 @@ _HTML = (".html", ".htm", ".xhtml")
 _PLAIN = (".md", ".markdown", ".txt", ".text")
 _KINDS = "HTML, Markdown or text (.html, .md, .txt)"
 _FRONT_MATTER = re.compile(r"\s*(---+|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
-_FIELD = re.compile(r"^[ \t]*[\"']?([\w. -]{1,40})[\"']?[ \t]*[:=](.*)", re.M)
+#: A key at the margin, with its value and any lines indented or listed under it.
+_FIELD = re.compile(r"^[\"']?(\w[\w. -]{0,40})[\"']?[ \t]*[:=](.*(?:\n[ \t-].*)*)", re.M)
 _HEADING = re.compile(r"^# +(.+)", re.M)
 
 
@@ -91,7 +93,7 @@ def _article(file: Path) -> Article:
         heading = _HEADING.search(body)
         article = Article(heading[1] if heading else "", body, [])
     titles = [value for key, value in fields if key.lower() == "title"]
-    dates = [re.sub(r"^#.*", "", value) for key, value in fields if is_date_key(key)]
+    dates = [value for key, value in fields if is_date_key(key)]
     title = next(filter(None, [*titles, article.title]), file.stem)
     return Article(title, article.text, dates + article.dates)
 
@@ -99,15 +101,16 @@ def _article(file: Path) -> Article:
 def _front_matter(text: str) -> tuple[list[tuple[str, str]], str]:
     """Read by line, since a colon in a title is common and would spoil the block as YAML."""
     block = _FRONT_MATTER.match(text)
-    if not block or not (fields := _FIELD.findall(block[2] or "")):
+    if not block or not (fields := _FIELD.findall(dedent(block[2] or ""))):
         return [], text
-    return [(key.strip(), _unquoted(value.strip())) for key, value in fields], text[block.end() :]
+    return [(key.strip(), _unquoted(value)) for key, value in fields], text[block.end() :]
 
 
 def _unquoted(value: str) -> str:
+    value = " ".join(value.split()).removeprefix("- ")
     if quoted := re.fullmatch(r"[\"'“‘](.*?)[\"'”’](\s+#.*)?", value):
         return quoted[1]
-    return value.partition(" #")[0].strip()
+    return f" {value}".partition(" #")[0].strip()
 
 
 def _page(name: str, article: Article, notes: list[str]) -> Page:

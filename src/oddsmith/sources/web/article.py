@@ -1,18 +1,16 @@
 """The readable part of an HTML page, and the dates in its metadata."""
 
 import json
+import re
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from oddsmith.sources.web.dates import is_date_key
 
-# On import, trafilatura probes for SOCKS support, and urllib3 warns on the screen if there is none.
-warnings.filterwarnings("ignore", module="urllib3.contrib.socks")
-
 #: Their dates are not the page's.
 _NOT_THE_PAGE = ("WebSite", "Organization", "Person", "ImageObject")
+_MODIFIED = re.compile(r'"dateModified"\s*:\s*"([^"]*)"')
 
 
 class Article(NamedTuple):
@@ -23,6 +21,7 @@ class Article(NamedTuple):
 
 
 def read_html(html: str) -> Article:
+    _hush()
     from trafilatura import extract, html2txt, load_html
 
     tree = load_html(f"<html>{html}")  # without the tag, a fragment is taken for something else
@@ -35,6 +34,18 @@ def read_html(html: str) -> Article:
     return Article(title, text, list(_dates(tree)))
 
 
+def decode(body: bytes, largest: int) -> str:
+    _hush()
+    from trafilatura.utils import decode_file
+
+    return decode_file(body, largest)
+
+
+def _hush() -> None:
+    """On import, trafilatura probes for SOCKS support, and urllib3 warns if there is none."""
+    warnings.filterwarnings("ignore", module="urllib3.contrib.socks")
+
+
 def _dates(tree: Any) -> Iterator[str]:
     """Trafilatura's own dating also guesses from the body and the address, so it is not used."""
     for tag in tree.xpath("//meta[@content] | //time[@datetime]"):
@@ -42,8 +53,10 @@ def _dates(tree: Any) -> Iterator[str]:
         if any(map(is_date_key, keys.split())) or "pubdate" in tag.attrib:
             yield tag.get("content") or tag.get("datetime", "")
     for script in tree.xpath("//script[@type='application/ld+json']"):
-        with suppress(ValueError, RecursionError):
+        try:
             yield from _linked_dates(json.loads(script.text or "", strict=False))
+        except (ValueError, RecursionError):  # broken, but it may hold the latest date
+            yield from _MODIFIED.findall(script.text or "")
 
 
 def _linked_dates(node: object) -> Iterator[str]:

@@ -10,10 +10,11 @@ from oddsmith.core.base import fold
 from oddsmith.core.errors import BadInput, quoted
 from oddsmith.core.times import end_of, read_day, read_instant
 
+_EVENT = "published|posted|created|issued|modified|updated?|updates|revised|edited"
 _DATE_KEY = re.compile(
-    "(og|article|ogarticle|dc|dcterms|citation|parsely|sailthru)?(date|last)?"
-    "(date|pub|publish|published|publication|posted|created|issued"
-    "|mod|modified|update|updated|revised|edited)(date|time|datetime|at|on)?"
+    "(og|article|ogarticle|dc|dcterms|citation|parsely|sailthru)?"
+    f"(date(time)?|lastmod|(date|last)?({_EVENT})(date|time|datetime|at|on)?"
+    "|(pub|publish|publication|creation|mod|modification|revision)(date|time|datetime))"
 )
 _NO_DATE = {"", "null", "~", "true", "false", "yes", "no"}  # `published: true` marks a draft done
 _CLOCK = re.compile(
@@ -45,6 +46,8 @@ def _read(text: str) -> datetime:
     """A day, or a time in no known zone, stands for the end of that day in UTC."""
     if len(text) > 100:
         raise BadInput(f"{quoted(text)} is not a date. Write it as YYYY-MM-DD.")
+    if re.fullmatch(r"1\d{9}(\d{3})?", text):  # Unix time, in seconds or milliseconds
+        return datetime.fromtimestamp(int(text[:10]), UTC)
     with suppress(BadInput):
         return read_instant(text)
     if not (clock := _CLOCK.fullmatch(text)):

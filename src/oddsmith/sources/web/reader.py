@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from oddsmith.core.errors import SourceFailed
 from oddsmith.core.evidence import Page
-from oddsmith.sources.web.article import Article, read_html
+from oddsmith.sources.web.article import Article, decode, read_html
 from oddsmith.sources.web.dates import stated
 from oddsmith.sources.web.guard import checked_addresses, page_address
 from oddsmith.sources.web.reply import LONGEST_CONNECT, MOST_REDIRECTS, REDIRECTS, Reply, receive
@@ -97,14 +97,12 @@ async def page_from(reply: Reply, url: str, source: str) -> Page:
 
 
 def _article(reply: Reply) -> Article:
-    from trafilatura.utils import decode_file
-
     kind = reply.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
     if not kind.startswith("text/") and not kind.endswith(_TEXT):
         raise SourceFailed(f"the page is {kind[:40]!r}, not text. Look for an HTML version.")
     if len(reply.body) > LARGEST_PAGE:
         raise SourceFailed("the page is over the limit of 5 MB. Try a smaller source.")
-    text = reply.text if reply.charset else decode_file(reply.body, LARGEST_PAGE)
+    text = reply.text if reply.charset else decode(reply.body, LARGEST_PAGE)
     if "\0" in text:
         raise SourceFailed("the page is not text. Look for an HTML version.")
     return read_html(text) if kind in _HTML else Article("", text, [])
