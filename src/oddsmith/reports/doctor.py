@@ -12,6 +12,7 @@ from oddsmith.forecasters.model import ModelForecaster
 from oddsmith.ledger import Ledger
 from oddsmith.models import Gateway, policy_health, providers
 from oddsmith.settings import CONFIG_NAME, PREFIX, Settings
+from oddsmith.sources.web import catalogue
 
 CONNECT = (
     "To connect a model, set its provider's key, such as OPENAI_API_KEY or ANTHROPIC_API_KEY, and "
@@ -35,6 +36,7 @@ class Diagnosis(Frozen):
 def diagnose(settings: Settings) -> Diagnosis:
     checks = [*_setup(settings), *_ledger(settings), *_providers(settings), *_panel(settings)]
     checks += _policy(settings)
+    checks += _sources(settings)
     return Diagnosis(ok=all(check.status != "problem" for check in checks), checks=checks)
 
 
@@ -79,6 +81,26 @@ def _providers(settings: Settings) -> Iterator[Check]:
 
 def _policy(settings: Settings) -> Iterator[Check]:
     return (Check(**health._asdict()) for health in policy_health(settings))
+
+
+def _sources(settings: Settings) -> Iterator[Check]:
+    try:
+        sources = {source.name: source for source in catalogue(settings)}
+    except OddsmithError as error:
+        yield Check(name="sources", status="problem", detail="cannot be used", fix=str(error))
+        return
+    for name in settings.search:
+        if name not in (*sources, "none"):
+            fix = suggest(name, sources)
+            yield Check(name=name, status="problem", detail="cannot be searched", fix=fix)
+    uses = {"stored": "stored versions", "dated": "date filters only", None: "not used"}
+    for name, cure, fence in sources.values():
+        if not cure:
+            yield Check(name=name, status="ok", detail=f"search; in backtests, {uses[fence]}")
+        elif name in settings.search:
+            yield Check(name=name, status="problem", detail="search, not set up", fix=cure)
+        else:
+            yield Check(name=name, status="missing", detail="search, not set up", fix=cure)
 
 
 def _panel(settings: Settings) -> Iterator[Check]:

@@ -38,6 +38,7 @@ def network(site, monkeypatch):
 
     async def dial(backend, host, port, **options):
         state.dialled.append(host)
+        await asyncio.sleep(0)  # as a real attempt does, let other callers line up
         if host in state.unreachable:
             raise httpcore2.ConnectError("Network is unreachable")
         stream = await connect(backend, "127.0.0.1", site.port)
