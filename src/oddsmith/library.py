@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TextIO
 
 from oddsmith.core.request import Request
+from oddsmith.core.signposts import Condition
 from oddsmith.core.views import ForecastView
 from oddsmith.exchange import exporting, importing, resolving
 from oddsmith.forecasters import registry
@@ -14,9 +15,14 @@ from oddsmith.forecasters.base import Panelist
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.chain import Verification
 from oddsmith.reports import questions as question_reports
+from oddsmith.reports import research
 from oddsmith.reports.doctor import CONNECT, Diagnosis, diagnose
-from oddsmith.runs import asking, people
-from oddsmith.runs.results import Asked, Watcher
+from oddsmith.reports.document import markdown
+from oddsmith.runs import asking, people, updates
+from oddsmith.runs.following import proposal
+from oddsmith.runs.lineups import UNREAD, leaves_evidence_unread, line_up
+from oddsmith.runs.plans import Lineup
+from oddsmith.runs.results import Asked, Estimate, Watcher
 from oddsmith.settings import Settings
 from oddsmith.sources.requests import anchored
 
@@ -62,22 +68,75 @@ class Oddsmith:
         watch: Watcher | None = None,
     ) -> Asked:
         """Put questions to a panel. Whoever has answered one already is not asked again."""
-        several = [requests] if isinstance(requests, str | Mapping | Request) else requests
-        parsed = [_request(request) for request in several]
-        chosen = [forecasters] if isinstance(forecasters, str) else forecasters
+        lineups = self._line_up(requests, forecasters)
         asked = asking.ask(
             self._settings,
             self._ledger,
-            parsed,
-            registry.panel(chosen, self._settings),
+            lineups,
             concurrency=concurrency,
             max_cost=max_cost,
             watch=watch,
         )
-        if chosen or self._settings.panel:
-            return asked
-        notes = [*asked.notes, f"No model is configured. {CONNECT}"]
+        notes = [*asked.notes, *[UNREAD] * leaves_evidence_unread(lineups)]
+        if not (forecasters or registry.default_panel(self._settings)):
+            notes.append(f"No model is configured. {CONNECT}")
         return asked.model_copy(update={"notes": notes})
+
+    def estimate(
+        self,
+        requests: Askable | Iterable[Askable],
+        forecasters: str | Sequence[str | Panelist] = (),
+    ) -> Estimate:
+        """What `ask` would be likely to spend. Nothing is called or recorded."""
+        return asking.estimate(self._settings, self._ledger, self._line_up(requests, forecasters))
+
+    def _line_up(
+        self, requests: Askable | Iterable[Askable], forecasters: str | Sequence[str | Panelist]
+    ) -> list[Lineup]:
+        several = [requests] if isinstance(requests, str | Mapping | Request) else requests
+        chosen = [forecasters] if isinstance(forecasters, str) else forecasters
+        parsed, panel = list(map(_request, several)), registry.panel(chosen, self._settings)
+        return line_up(self._settings, self._ledger, parsed, panel)
+
+    def report(self, reference: str) -> research.Report:
+        """The report on a state, or on a question's latest research forecast."""
+        return research.report(self._ledger, reference)
+
+    def markdown(self, reference: str) -> str:
+        return markdown(self.report(reference))
+
+    def trace(self, reference: str) -> research.Trace:
+        """Every call, lookup and page behind that report."""
+        return research.trace(self._ledger, reference)
+
+    def update(
+        self,
+        question_ids: str | Sequence[str] = (),
+        *,
+        execute: bool = False,
+        max_cost: float | None = None,
+        watch: Watcher | None = None,
+    ) -> updates.Updated:
+        """List what is due, or with `execute` check signposts and do it. Named ones are due."""
+        named = [question_ids] if isinstance(question_ids, str) else question_ids
+        return updates.update(
+            self._settings, self._ledger, named, execute=execute, max_cost=max_cost, watch=watch
+        )
+
+    def watch(
+        self,
+        question_id: str,
+        *,
+        page: str | None = None,
+        news: str | None = None,
+        series: str | None = None,
+        price: str | None = None,
+        crosses: str | float | None = None,
+    ) -> updates.Watchlist:
+        """List a research forecast's signposts, after adding the one given."""
+        targets = {"page": page, "search": news, "series": series, "price": price}
+        condition = Condition.among(targets, crosses)
+        return updates.watch(self._settings, self._ledger, question_id, condition)
 
     def resume(self, run_id: str | None = None, *, watch: Watcher | None = None) -> Asked:
         """Finish one run, or all that were interrupted."""
@@ -123,6 +182,18 @@ class Oddsmith:
             resolved_at=resolved_at,
         )
 
+    def confirm(self, question_id: str) -> resolving.Resolved:
+        """Resolve a question as research has proposed."""
+        state = proposal(self._ledger, question_id)
+        cited = {claim.page_id for claim in state.research.claims if claim.verified}
+        return self.resolve(
+            state.question_id,
+            state.outputs.proposed_outcome,
+            source=", ".join(s.url for s in state.research.sources if s.page_id in cited),
+            explanation=f"Proposed by research ({state.id}), and confirmed. "
+            + state.outputs.rationale,
+        )
+
     def resolve_file(self, path: str | Path) -> resolving.Resolved:
         return resolving.resolve_file(self._ledger, Path(path))
 
@@ -149,13 +220,14 @@ class Oddsmith:
         b: str,
         *,
         type: str | None = None,
+        unit: str | None = None,
         mode: str | None = None,
         tag: str | None = None,
     ) -> "Comparison":
         """A's score minus B's, paired on the questions that both answered."""
         from oddsmith.reports.comparison import compare
 
-        return compare(self._ledger, a, b, type=type, mode=mode, tag=tag)
+        return compare(self._ledger, a, b, type=type, unit=unit, mode=mode, tag=tag)
 
     def questions(
         self,

@@ -5,7 +5,7 @@ import re
 import tomllib
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from dotenv import dotenv_values
 from platformdirs import user_data_path
@@ -14,6 +14,7 @@ from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource
 
 from oddsmith.core.base import Frozen, explained
 from oddsmith.core.errors import BadInput, located
+from oddsmith.core.request import Depth, Treatment
 
 CONFIG_NAME = "oddsmith.toml"
 PREFIX = "ODDSMITH_"
@@ -58,6 +59,16 @@ class SourceSettings(Frozen):
     timeout: float = Field(default=20, gt=0)
 
 
+class ResearchSettings(Frozen):
+    """`[research]`: how the research team works, unless a request says otherwise."""
+
+    depth: Depth = "standard"
+    treatment: Treatment = "shared_plus_followup"
+    pool: Literal["mean", "median", "logit", "trimmed", "shrunk", "evaluator"] | None = None
+    #: Characters of evidence in one prompt.
+    context: int = Field(default=24_000, ge=1_000, le=1_000_000)
+
+
 class Price(Frozen):
     """`[prices."MODEL"]`: US dollars per million tokens."""
 
@@ -86,6 +97,9 @@ class Settings(BaseSettings):
     private_hosts: Annotated[tuple[str, ...], NoDecode] = ()
     #: An address at which the owners of sources can reach you; Wikipedia asks for one.
     contact: str | None = None
+    research: ResearchSettings = ResearchSettings()
+    #: Where to post when a signpost fires.
+    webhook: SecretStr | None = None
     #: The file that was read, if any.
     config: Path | None = None
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from oddsmith.cli import asking, records, scores
+from oddsmith.cli import asking, records, research, scores
 from oddsmith.cli.terminal import fail
 from oddsmith.core.errors import BadInput, OddsmithError
 
@@ -20,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for commands in (asking, scores, records):
+for commands in (asking, research, scores, records):
     app.add_typer(commands.app)
 
 

@@ -8,10 +8,11 @@ import typer
 from typer import Argument, Option
 
 import oddsmith
-from oddsmith.cli.terminal import AsJson, print_json, report
+from oddsmith.cli.terminal import AsJson, MaxCost, console, print_json, report
 from oddsmith.core.errors import BadInput
 
 if TYPE_CHECKING:
+    from oddsmith.library import Oddsmith
     from oddsmith.runs.results import Asked
 
 app = typer.Typer()
@@ -74,8 +75,25 @@ def ask(
         str | None,
         Option(metavar="TEST", help="Resolve yes if the series passes this on that day: '> 90'."),
     ] = None,
+    evidence: Annotated[
+        Path | None, Option(metavar="DIR", help="Your own HTML, Markdown and text to research in.")
+    ] = None,
+    search: Annotated[
+        list[str] | None, Option(metavar="SOURCE", help="Where to search, or none. Repeat it.")
+    ] = None,
+    depth: Annotated[str | None, Option(metavar="DEPTH", help="quick, standard or deep.")] = None,
+    treatment: Annotated[
+        str | None, Option(metavar="NAME", help="How researchers share their evidence.")
+    ] = None,
+    research_only: Annotated[
+        bool, Option("--research-only", help="Research without forecasting.")
+    ] = False,
+    replay: Annotated[
+        bool, Option("--replay", help="Ask a researched question again, on its frozen evidence.")
+    ] = False,
+    estimate: Annotated[bool, Option("--estimate", help="Only show the likely cost.")] = False,
     concurrency: Annotated[int | None, Option(metavar="N", help="Calls at once.")] = None,
-    max_cost: Annotated[float | None, Option(metavar="USD", help="A hard cap on spending.")] = None,
+    max_cost: MaxCost = None,
     as_json: AsJson = False,
 ) -> None:
     """Put a question, or a file of them, to a panel of forecasters."""
@@ -97,10 +115,19 @@ def ask(
         tags=tags,
         resolver=resolve_if and _resolver(resolve_if, series, column, by),
     )
+    if replay and not _is_id(text or ""):
+        raise BadInput("--replay takes the id of a question that has been researched")
     how = _given(
-        forecast_as_of=as_of, series=series and str(series.absolute()), series_column=column
+        forecast_as_of=as_of,
+        series=series and str(series.absolute()),
+        series_column=column,
+        evidence=evidence and str(evidence.absolute()),
+        depth=depth,
+        research_treatment=treatment,
+        mode="multi_agent" if research_only else None,
+        replay=text if replay else None,
     )
-    with oddsmith.Oddsmith() as library, watching() as watch:
+    with oddsmith.Oddsmith(search=search and ",".join(search)) as library, watching() as watch:
         requests: Any
         if text is not None and not _is_id(text):
             requests = {"prompt": text} | contract | how
@@ -112,10 +139,14 @@ def ask(
             from oddsmith.core.request import Request
 
             requests = Request(question=library.show(text or "").question).asked_with(how)
+        if estimate:
+            likely = library.estimate(requests, forecasters or ())
+            report(likely, as_json, lambda out, _: out.print(f"{likely.describe()}."))
+            return
         asked = library.ask(
             requests, forecasters or (), concurrency=concurrency, max_cost=max_cost, watch=watch
         )
-    _finish(asked, as_json)
+    _finish(library, asked, as_json)
 
 
 @app.command()
@@ -164,7 +195,7 @@ def resume(run: RunId = None, as_json: AsJson = False) -> None:
 
     with oddsmith.Oddsmith() as library, watching() as watch:
         asked = library.resume(run, watch=watch)
-    _finish(asked, as_json)
+    _finish(library, asked, as_json)
 
 
 @app.command()
@@ -195,9 +226,16 @@ def _resolver(test: str, series: Path | None, column: str | None, by: str | None
     return {"column": column, "comparison": match[1], "threshold": read_number(match[2])}
 
 
-def _finish(asked: "Asked", as_json: bool) -> None:
-    from oddsmith.cli.views import show_asked
+def _finish(library: "Oddsmith", asked: "Asked", as_json: bool) -> None:
+    """Research on a single question is shown in full."""
+    from oddsmith.cli.research_views import show_report
+    from oddsmith.cli.views import show_asked, show_ending
 
-    report(asked, as_json, show_asked)
-    if asked.status != "finished" or (asked.questions and not asked.answered):
+    states = asked.questions[0].research if len(asked.questions) == 1 and not as_json else []
+    with library:
+        for state in states:
+            show_report(console(), library.report(state.state_id))
+    says_it_all = len(states) == 1 and len(asked.questions[0].forecasts) <= 1
+    report(asked, as_json, show_ending if says_it_all else show_asked)
+    if not asked.succeeded:
         raise typer.Exit(1)

@@ -7,23 +7,24 @@ from contextlib import contextmanager
 
 from rich import progress as bars
 
-from oddsmith.cli.terminal import console, counted, dollars
+from oddsmith.cli.terminal import console
 from oddsmith.runs.results import Progress, Watcher
 
 
 @contextmanager
 def watching() -> Iterator[Watcher]:
     out = console(stderr=True)
-    columns = (bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn())
+    step = bars.TextColumn("{task.description}", style="dim", markup=False)
+    columns = (bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn(), step)
     bar = bars.Progress(*columns, console=out, transient=True, disable=not out.is_terminal)
     lines: dict[str, bars.TaskID] = {}
     stopping: set[str] = set()
 
     def watch(progress: Progress) -> None:
         if progress.run_id not in lines:
-            out.print(f"Run {progress.run_id}: {_estimate(progress)}.", style="dim")
-            lines[progress.run_id] = bar.add_task("", total=progress.total)
-        bar.update(lines[progress.run_id], completed=progress.done)
+            out.print(f"Run {progress.run_id}: {progress.estimate.describe()}.", style="dim")
+            lines[progress.run_id] = bar.add_task("", total=progress.estimate.tasks)
+        bar.update(lines[progress.run_id], completed=progress.done, description=progress.step)
         if progress.stopping and progress.run_id not in stopping:
             stopping.add(progress.run_id)
             out.print("Stopping once the calls in flight are back. Ctrl-C leaves now.")
@@ -48,11 +49,3 @@ _STOPS = (signal.SIGINT, signal.SIGTERM)
 def _on_stop(handler: Callable[..., object]) -> None:
     for number in _STOPS:
         signal.signal(number, handler)
-
-
-def _estimate(progress: Progress) -> str:
-    unknown = f"the unknown price of {', '.join(progress.unpriced)}"
-    cost = f"about {dollars(progress.estimate)}"
-    if progress.unpriced:
-        cost = f"{cost} plus {unknown}" if progress.estimate else unknown
-    return f"{counted(progress.total, 'forecast')} to make, at {cost}"

@@ -35,6 +35,9 @@ def resolve(
     file: Annotated[
         Path | None, Option(metavar="FILE", help="Outcomes as JSON Lines or CSV.")
     ] = None,
+    confirm: Annotated[
+        bool, Option("--confirm", help="Accept the outcome that research has proposed.")
+    ] = False,
     source: Annotated[str, Option(metavar="TEXT", help="Where you read the outcome.")] = "",
     note: Annotated[str, Option(metavar="TEXT", help="An explanation for the record.")] = "",
     at: Annotated[str | None, Option(metavar="TIME", help="When it became known.")] = None,
@@ -47,7 +50,11 @@ def resolve(
         if word and word.startswith("--"):
             raise BadInput(f"no such option: {word}. Try --help.")
     with oddsmith.Oddsmith() as library:
-        if question is None:
+        if confirm:
+            if question is None or value or file:
+                raise BadInput("--confirm takes a question and no outcome")
+            resolved = library.confirm(question)
+        elif question is None:
             resolved = library.resolve_file(file) if file else library.resolve_automatically()
         elif value is None or file:
             raise BadInput("give a question and its outcome (oddsmith resolve ID yes), or --file")
@@ -84,6 +91,7 @@ def compare(
     a: Annotated[str, Argument(help="A forecaster: NAME or NAME@VERSION.")],
     b: Annotated[str, Argument(help="Another.")],
     type: Annotated[str | None, Option(metavar="TYPE", help="The type of question.")] = None,
+    unit: Annotated[str | None, Option(metavar="TEXT", help="Their unit, if numeric.")] = None,
     mode: Mode = None,
     tag: Tag = None,
     as_json: AsJson = False,
@@ -92,7 +100,8 @@ def compare(
     from oddsmith.cli.boards import show_comparison
 
     with oddsmith.Oddsmith() as library:
-        report(library.compare(a, b, type=type, mode=mode, tag=tag), as_json, show_comparison)
+        comparison = library.compare(a, b, type=type, unit=unit, mode=mode, tag=tag)
+    report(comparison, as_json, show_comparison)
 
 
 @app.command()

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+MaxCost = Annotated[float | None, typer.Option(metavar="USD", help="A hard cap on spending.")]
 Result = TypeVar("Result", bound="BaseModel")
 
 
@@ -44,13 +45,3 @@ def fail(message: str, code: int, as_json: bool, details: Mapping[str, object] =
     if as_json:
         print_json({"error": message, **details})
     return code
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def dollars(cost: float | None) -> str:
-    if cost is None:
-        return "unknown"
-    return f"${cost:.4f}" if 0 < cost < 0.1 else f"${cost:,.2f}"

@@ -8,9 +8,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from oddsmith.cli.terminal import counted, dollars, show_notes
+from oddsmith.cli.terminal import show_notes
 from oddsmith.core.base import printable
-from oddsmith.core.notation import figure
+from oddsmith.core.notation import counted, describe_outcome, dollars, figure
 from oddsmith.core.question import Question
 from oddsmith.core.records import OFFLINE
 from oddsmith.core.views import ForecastView
@@ -39,7 +39,14 @@ def show_asked(out: Console, asked: Asked) -> None:
     else:
         for entry in asked.questions:
             _show_contract(out, entry.question, entry.type_reason)
-            _show_forecasts(out, entry.question, [*entry.forecasts, *filter(None, [entry.pooled])])
+            if forecasts := [*entry.forecasts, *filter(None, [entry.pooled])]:
+                _show_forecasts(out, entry.question, forecasts)
+    if len(asked.questions) > 1 and any(entry.research for entry in asked.questions):
+        out.print("Each has a report: oddsmith report ID", style="dim")
+    show_ending(out, asked)
+
+
+def show_ending(out: Console, asked: Asked) -> None:
     if asked.calls:
         out.print(f"{counted(asked.calls, 'call')}; cost {dollars(asked.cost)}.", style="dim")
     if asked.status != "finished":
@@ -118,20 +125,14 @@ def show_record(out: Console, record: QuestionRecord) -> None:
         out.print(
             f"Open. When you know: oddsmith resolve {record.id[:SHORT_ID]} OUTCOME", style="dim"
         )
+    if record.states:
+        out.print(f"The research behind it: oddsmith report {record.id[:SHORT_ID]}", style="dim")
     if record.calls:
         costs = [call.cost for call in record.calls]
         cost = None if None in costs else sum(filter(None, costs))
         tokens = sum(call.input_tokens + call.output_tokens for call in record.calls)
         spent = f"{counted(len(costs), 'call')}, {counted(tokens, 'token')}, cost {dollars(cost)}"
         out.print(f"{spent}. --json has every prompt and reply.", style="dim")
-
-
-def describe_outcome(outcome: object) -> str:
-    if isinstance(outcome, dict):
-        return ",".join(map(describe_outcome, outcome.values()))
-    if isinstance(outcome, bool):
-        return "yes" if outcome else "no"
-    return f"{outcome:,.15g}" if isinstance(outcome, float) else str(outcome)
 
 
 def show_listing(out: Console, listing: Listing) -> None:

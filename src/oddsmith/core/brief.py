@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 from oddsmith.core.base import Frozen, Probability
 from oddsmith.core.question import Answer, Question
 from oddsmith.core.series import Series
+from oddsmith.core.state import ForecastState
+from oddsmith.core.study import Study
 from oddsmith.core.times import Instant
 
 
@@ -37,6 +39,8 @@ class Brief(Frozen):
     series: Series | None = None
     #: Absent from the autonomous track.
     market_price: Probability | None = None
+    #: The state that this forecast is to follow.
+    previous: ForecastState | None = None
 
     @property
     def fence(self) -> datetime:
@@ -55,3 +59,9 @@ class Judgement(Frozen):
     repairs: tuple[str, ...] = ()
     #: Whatever else this kind of forecaster wants on the record, as JSON.
     detail: dict[str, Any] = {}
+
+
+class Conclusion(Judgement):
+    """A judgement with the research behind it. A study that is no forecast has no answer."""
+
+    study: Study

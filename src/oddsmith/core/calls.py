@@ -63,5 +63,7 @@ class Call(Reply):
     question_id: str
     forecast_id: str
     model: str
+    #: Which part of a research run made it.
+    step: str = ""
     messages: tuple[Message, ...]
     started_at: Instant

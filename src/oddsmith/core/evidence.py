@@ -3,7 +3,7 @@
 import hashlib
 from datetime import datetime
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import AfterValidator, Field
 
@@ -13,6 +13,8 @@ from oddsmith.core.times import Instant, now, stamp
 LONGEST_PAGE = 200_000
 
 Provenance = Literal["harness_observed", "agent_reported"]
+Quarantine = Literal["after_cutoff", "undated", "human_forecast"]
+Tool = Literal["search", "read", "series"]
 Heading = Annotated[str, AfterValidator(lambda text: squeeze(printable(text))[:300])]
 Address = Annotated[str, AfterValidator(lambda text: squeeze(printable(text))[:2_000])]
 
@@ -46,3 +48,30 @@ class Page(Frozen):
     def dated(self) -> datetime | None:
         """An archive's word beats the page's own."""
         return self.archived_at or self.published_at
+
+
+class Evidence(NamedTuple):
+    """What the fence lets a model see of a page."""
+
+    page_id: str
+    url: str
+    title: str
+    text: str
+    dated: datetime | None
+
+
+class Lookup(Frozen):
+    """One use of a tool on one source, with all that it returned."""
+
+    id: str
+    run_id: str
+    question_id: str
+    forecast_id: str
+    step: str
+    tool: Tool
+    source: str
+    argument: str
+    page_ids: tuple[str, ...] = ()
+    error: str | None = None
+    started_at: Instant
+    seconds: float

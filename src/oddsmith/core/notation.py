@@ -94,3 +94,21 @@ def percent(probability: float) -> str:
 
 def figure(number: float) -> str:
     return f"{number:,.0f}" if abs(number) >= 10_000 else f"{number:.5g}"
+
+
+def describe_outcome(outcome: object) -> str:
+    if isinstance(outcome, dict):
+        return ",".join(map(describe_outcome, outcome.values()))
+    if isinstance(outcome, bool):
+        return "yes" if outcome else "no"
+    return f"{outcome:,.15g}" if isinstance(outcome, float) else str(outcome)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    return f"${cost:.4f}" if 0 < cost < 0.1 else f"${cost:,.2f}"

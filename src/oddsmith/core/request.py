@@ -12,15 +12,14 @@ from oddsmith.core.errors import BadInput, located, quoted, suggest
 from oddsmith.core.kinds import KINDS, load_question
 from oddsmith.core.notation import read_number
 from oddsmith.core.question import Market, Question, Resolver
-from oddsmith.core.times import Instant, stamp
+from oddsmith.core.times import LIVE_GRACE, Instant, stamp
 from oddsmith.core.wording import Routing, infer_type
 
 Treatment = Literal[
     "no_external_research", "shared_frozen_dossier", "independent_research", "shared_plus_followup"
 ]
 
-#: A request's time may trail the clock by this much and still be live.
-LIVE_GRACE = timedelta(minutes=5)
+Depth = Literal["quick", "standard", "deep"]
 
 # Each field, and its other spellings. Case and punctuation never matter.
 _SPELLINGS = {
@@ -40,7 +39,10 @@ _SPELLINGS = {
     "market_creation_date": (),
     "market_platform": ("platform",),
     "market_url": (),
-    "research_treatment": (),
+    "research_treatment": ("treatment",),
+    "depth": (),
+    "evidence": (),
+    "replay": (),
     "fixed_evidence": (),
     "calibration_guard_variant": (),
     "unit": ("units",),
@@ -69,6 +71,14 @@ def _question(value: object) -> object:
     return load_question(value) if isinstance(value, Mapping) else value
 
 
+class Occasion(Frozen):
+    """Why a forecast is being updated, in words that no model is shown."""
+
+    kind: Literal["scheduled", "event_triggered", "manual"]
+    reasons: tuple[str, ...]
+    previous_id: str
+
+
 class Request(Frozen):
     """A question, and how it is to be answered. None of the three times stands in for another."""
 
@@ -79,10 +89,16 @@ class Request(Frozen):
     evidence_as_of: Instant | None = None
     cutoff_date: Instant | None = None
     research_treatment: Treatment | None = None
+    depth: Depth | None = None
+    #: Research may be confined to a text, or to the pages of an earlier state, or given a folder.
     fixed_evidence: Prose | None = None
+    replay: Name | None = None
+    evidence: Line | None = None
     calibration_guard_variant: Literal["none", "topical_regex_experimental_v1"] = "none"
     series: Line | None = None
     series_column: Name | None = None
+    #: Set when an earlier forecast is being followed up.
+    occasion: Occasion | None = None
 
     @classmethod
     def parse(cls, body: object) -> Self:
@@ -115,8 +131,8 @@ class Request(Frozen):
 
     def backtest_time(self, clock: datetime) -> datetime | None:
         """The past instant that this request asks from, or None if it is live."""
-        if self.forecast_as_of is None:
-            return None
+        if self.forecast_as_of is None or self.replay:
+            return self.forecast_as_of
         if self.forecast_as_of > clock + timedelta(days=2):  # it is already tomorrow somewhere
             raise BadInput(
                 f"the as-of time {stamp(self.forecast_as_of)[:10]} is in the future. Leave it out "

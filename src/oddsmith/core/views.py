@@ -7,6 +7,7 @@ from pydantic import SerializeAsAny
 from oddsmith.core.base import Frozen
 from oddsmith.core.question import Answer, Question
 from oddsmith.core.records import Forecast, Identity, Mode, Track
+from oddsmith.core.state import ForecastState
 from oddsmith.core.times import Instant
 
 AnyQuestion = Annotated[Question, SerializeAsAny()]
@@ -59,3 +60,13 @@ def _credit(author: Identity) -> dict[str, Any]:
         "label": author.label,
         "track": author.track,
     }
+
+
+class StateView(ForecastState):
+    state_id: str
+    forecaster: str
+
+    @classmethod
+    def of(cls, author: Identity, state: ForecastState) -> Self:
+        fields = {name: getattr(state, name) for name in ForecastState.model_fields}
+        return cls(**fields, state_id=state.id, forecaster=author.name)

@@ -9,8 +9,7 @@ from oddsmith.core.errors import BadInput, quoted
 from oddsmith.core.kinds.categorical import CategoricalQuestion
 from oddsmith.core.question import Outcome, Question
 from oddsmith.core.records import Resolution
-from oddsmith.core.request import LIVE_GRACE
-from oddsmith.core.times import end_of, now
+from oddsmith.core.times import LIVE_GRACE, end_of, now
 from oddsmith.sources.cells import read_time
 from oddsmith.sources.tables import Row
 

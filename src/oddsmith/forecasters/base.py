@@ -1,18 +1,32 @@
 """The two kinds of forecaster, and the desk at which the slow kind works."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from oddsmith.core.brief import Brief, Judgement
 from oddsmith.core.calls import ModelChoice, Prompt, Reply
+from oddsmith.core.evidence import Evidence, Tool
 from oddsmith.core.records import Identity
 
 
 class Desk(Protocol):
     """Paid and slow work goes through here, so that it is limited, recorded and never redone."""
 
-    async def call(self, model: ModelChoice, prompt: Prompt) -> Reply:
-        """Ask a model. Transient faults have been retried by the time this returns."""
+    async def call(self, model: ModelChoice, prompt: Prompt, step: str = "") -> Reply:
+        """Ask a model, one call at a time. Transient faults have been retried."""
+
+    async def look_up(self, tool: Tool, argument: str, step: str) -> list[Evidence]:
+        """What passes the fence, from every source that answers. Many may run at once."""
+
+    async def supplied(self) -> list[Evidence]:
+        """The request's own fixed evidence and series."""
+
+    async def evidence(self, page_ids: Sequence[str]) -> list[Evidence]:
+        """Pages that were returned earlier."""
+
+    async def delegate(self, errands: Mapping[str, str]) -> list[str]:
+        """Run the forecaster's `assist` on each named errand, side by side."""
 
 
 class Forecaster(ABC):
@@ -32,9 +46,19 @@ class DurableForecaster(ABC):
 
     identity: Identity
     uses_history = False
+    #: Where its lookups go.
+    sources: tuple[str, ...] = ()
 
     @abstractmethod
     async def judge(self, brief: Brief, desk: Desk) -> Judgement: ...
+
+    async def assist(self, brief: Brief, desk: Desk, errand: str) -> str:
+        """Do one errand that `judge` delegated."""
+        raise NotImplementedError
+
+    def models(self) -> list[ModelChoice]:
+        """Any that it may call and that `expected_calls` leaves out."""
+        return []
 
     @abstractmethod
     def expected_calls(self, brief: Brief) -> list[tuple[ModelChoice, Prompt]]:

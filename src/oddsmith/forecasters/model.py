@@ -54,7 +54,7 @@ class ModelForecaster(DurableForecaster):
         first = _judgement(brief.question, reply)
         if first.error is None or reply.fault not in (None, "unusable"):
             return first
-        reply = await desk.call(self.model, _asking_again(prompt, reply.text, first.error))
+        reply = await desk.call(self.model, asking_again(prompt, reply.text, first.error))
         second = _judgement(brief.question, reply)
         if second.error is not None:
             return second.model_copy(update={"raw": second.raw or first.raw})
@@ -78,7 +78,7 @@ def _judgement(question: Question, reply: Reply) -> Judgement:
     return Judgement(error=error, raw=printable(reply.text[:LONGEST_REPLY]) or None, detail=detail)
 
 
-def _asking_again(prompt: Prompt, earlier: str, problem: str) -> Prompt:
+def asking_again(prompt: Prompt, earlier: str, problem: str) -> Prompt:
     # Providers refuse a turn with no text.
     echo = printable(final_text(earlier)[-_LONGEST_ECHO:]).strip() or "(no answer)"
     request = (

@@ -107,16 +107,19 @@ def answer_format(question: Question, today: date = date(2030, 1, 1)) -> str:
     slots = question.slots()
     lines = ["Reply with one JSON object and nothing else. Its keys:"]
     lines.append('- "reason": your main reason, in one sentence')
-    values = _example(question, slots, today)
     if question.listed_under:
         lines.append(f"- {_json(question.listed_under)}: an object with exactly these keys")
-        values = {question.listed_under: values}
     indent = "  " if question.listed_under else ""
     lines += [f"{indent}- {_json(slot.key)}: {slot.meaning}" for slot in slots]
     lines.append(" ".join(dict.fromkeys(_NOTATIONS[slot.notation] for slot in slots)))
     lines.append("This example shows the shape only; its values say nothing about the question:")
-    lines.append(_json({"reason": "One sentence of your own.", **values}))
+    lines.append(_json({"reason": "One sentence of your own.", **example_answer(question, today)}))
     return "\n".join(lines)
+
+
+def example_answer(question: Question, today: date) -> dict[str, Any]:
+    values = _example(question, question.slots(), today)
+    return {question.listed_under: values} if question.listed_under else values
 
 
 def _example(question: Question, slots: list[Slot], today: date) -> dict[str, Any]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from oddsmith.core.base import printable
-from oddsmith.core.calls import ModelChoice
 from oddsmith.core.errors import BadInput, OddsmithError, quoted
 from oddsmith.core.records import Identity
 from oddsmith.forecasters.base import Panelist
@@ -12,22 +11,31 @@ from oddsmith.forecasters.baselines import RULES, Baseline
 from oddsmith.forecasters.model import ModelForecaster
 from oddsmith.forecasters.offline import CHARACTERS, Offline
 from oddsmith.forecasters.prompts import DEFAULT_PROMPT, load_prompt
-from oddsmith.models import route
-from oddsmith.settings import ForecasterSettings, Settings
+from oddsmith.forecasters.research import Design, ResearchTeam
+from oddsmith.models import assigned, choose
+from oddsmith.settings import Settings
 
 LARGEST_PANEL = 100
+RESEARCH = "research"
+_BUILT_IN = [*CHARACTERS, *RULES, RESEARCH]
+
+
+def default_panel(settings: Settings) -> tuple[str, ...]:
+    """The configured panel, else the research team if it has a model. Empty if neither."""
+    return settings.panel or ((RESEARCH,) if assigned(settings, "forecast") else ())
 
 
 def panel(chosen: Sequence[str | Panelist], settings: Settings) -> list[Panelist]:
-    """Those chosen, else the configured panel, else the offline one."""
-    chosen = chosen or settings.panel or list(CHARACTERS)
+    chosen = chosen or default_panel(settings) or list(CHARACTERS)
     if len(chosen) > LARGEST_PANEL:
         raise BadInput(f"a panel has at most {LARGEST_PANEL} forecasters. Ask in several goes.")
-    members = [named(member, settings) if isinstance(member, str) else member for member in chosen]
+    beside = [member for member in chosen if isinstance(member, str)]
+    members = [named(m, settings, beside) if isinstance(m, str) else m for m in chosen]
     return list({member.identity.id: member for member in members}.values())
 
 
-def named(name: str, settings: Settings) -> Panelist:
+def named(name: str, settings: Settings, beside: Sequence[str] = ()) -> Panelist:
+    """Where no policy gives `research` a model, it borrows one from `beside` or the panel."""
     name = printable(name).strip()
     if not 0 < len(name) <= 200 or "," in name:
         raise BadInput(f"{quoted(name)} is not a forecaster's name. Give -f once for each.")
@@ -35,20 +43,16 @@ def named(name: str, settings: Settings) -> Panelist:
         return Offline(name, settings.seed)
     if name in RULES:
         return Baseline(name)
+    if name.partition(":")[0] == RESEARCH:
+        models = (n for n in (*beside, *settings.panel) if n.partition(":")[0] not in _BUILT_IN)
+        design = Design.configured(settings, name.partition(":")[2], next(models, None))
+        return ResearchTeam(name, design)
     if name not in settings.forecasters:
-        _refuse_misspelling(name, [*CHARACTERS, *RULES])
-    own = settings.forecasters.get(name, ForecasterSettings(model=name))
-    provider, model = route(own.model, settings)
-    choice = ModelChoice(
-        provider=provider,
-        name=model,
-        max_tokens=own.max_tokens or settings.max_tokens,
-        effort=own.effort,
-        temperature=own.temperature,
-    )
-    path = own.prompt or settings.prompt
+        _refuse_misspelling(name, _BUILT_IN)
+    own = settings.forecasters.get(name)
+    path = (own and own.prompt) or settings.prompt
     prompt = load_prompt(settings.beside_config(path)) if path else DEFAULT_PROMPT
-    return ModelForecaster(name, choice, prompt)
+    return ModelForecaster(name, choose(name, settings), prompt)
 
 
 def _refuse_misspelling(name: str, built_in: list[str]) -> None:
@@ -64,6 +68,8 @@ def rebuild(identity: Identity) -> Panelist:
     """The very version that a run began with, whatever the settings say now."""
     if identity.kind == "model":
         return ModelForecaster.from_identity(identity)
+    if identity.kind in ("research", "survey", "resolution"):
+        return ResearchTeam.from_identity(identity)
     raise OddsmithError(
         f"{identity.name} is a program's own forecaster. Run that program again to finish its work."
     )

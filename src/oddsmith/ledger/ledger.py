@@ -14,8 +14,11 @@ from oddsmith.core.base import printable
 from oddsmith.core.brief import Tally
 from oddsmith.core.calls import Call
 from oddsmith.core.errors import BadInput, NotFound, quoted
+from oddsmith.core.evidence import Lookup, Page
 from oddsmith.core.question import Question
 from oddsmith.core.records import Forecast, Identity, Label, Resolution
+from oddsmith.core.signposts import Sighting, Signpost
+from oddsmith.core.state import ForecastState
 from oddsmith.core.times import stamp
 from oddsmith.ledger import chain, schema
 from oddsmith.ledger.database import connect, translated
@@ -128,6 +131,48 @@ class Ledger:
 
     def calls(self, question_ids: Iterable[str] | None = None) -> list[Call]:
         return self._among(schema.calls.c.question_id, question_ids)
+
+    def pages(self, ids: Iterable[str]) -> list[Page]:
+        """In the order asked for."""
+        wanted = list(ids)
+        found = {page.id: page for page in self._among(schema.pages.c.id, wanted)}
+        return [found[page_id] for page_id in wanted]
+
+    def lookup(self, lookup_id: str) -> Lookup | None:
+        return next(iter(self._among(schema.lookups.c.id, [lookup_id])), None)
+
+    def trace(self, forecast_id: str) -> tuple[list[Call], list[Lookup]]:
+        """Every model call and lookup that went into a forecast."""
+        calls, lookups = (table.c.forecast_id for table in (schema.calls, schema.lookups))
+        return self._among(calls, [forecast_id]), self._among(lookups, [forecast_id])
+
+    def states(self, question_ids: Iterable[str] | None = None) -> list[ForecastState]:
+        """Each question's come in the order they were recorded."""
+        return self._among(schema.states.c.question_id, question_ids)
+
+    def state(self, reference: str) -> ForecastState:
+        """The state with this id, or else the latest for this question."""
+        if found := self._among(schema.states.c.id, [printable(reference).strip()]):
+            return found[0]  # type: ignore[no-any-return]
+        question = self.question(reference)
+        if states := self.states([question.id]):
+            return ([s for s in states if s.outputs.autonomous] or states)[-1]
+        raise NotFound(
+            f"that question has not been researched. Try: oddsmith ask {question.id} -f research"
+        )
+
+    def followed(self) -> list[str]:
+        """The ids of the questions that have a live research forecast, or a try at one."""
+        states = schema.states.c
+        live = (states.purpose == "forecast") & (states.contest == "live")
+        query = sa.select(states.question_id).where(live).group_by(states.question_id)
+        return [found for (found,) in self.select(query.order_by(sa.func.min(states.seq)))]
+
+    def signposts(self, question_ids: Iterable[str]) -> list[Signpost]:
+        return self._among(schema.signposts.c.question_id, question_ids)
+
+    def sightings(self, question_ids: Iterable[str]) -> list[Sighting]:
+        return self._among(schema.sightings.c.question_id, question_ids)
 
     def cost_of(self, forecast_id: str) -> float | None:
         """What every attempt at a forecast cost; None if any is unknown."""

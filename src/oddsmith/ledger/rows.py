@@ -7,12 +7,17 @@ from typing import Any, NamedTuple
 
 from oddsmith.core.base import canonical
 from oddsmith.core.calls import Call
+from oddsmith.core.evidence import Lookup, Page
 from oddsmith.core.kinds import load_question
 from oddsmith.core.question import Question
 from oddsmith.core.records import Forecast, Identity, Label, Resolution
+from oddsmith.core.signposts import Sighting, Signpost
+from oddsmith.core.state import ForecastState
 from oddsmith.ledger.schema import CHAINED
 
-Record = Question | Label | Identity | Forecast | Resolution | Call
+Record = (Question | Label | Identity | Forecast | Resolution | Call) | (
+    Page | Lookup | ForecastState | Signpost | Sighting
+)
 GENESIS = "0" * 64
 
 _TABLES: dict[type[Record], str] = {
@@ -21,11 +26,16 @@ _TABLES: dict[type[Record], str] = {
     Forecast: "forecasts",
     Resolution: "resolutions",
     Call: "calls",
+    Page: "pages",
+    Lookup: "lookups",
+    ForecastState: "states",
+    Signpost: "signposts",
+    Sighting: "sightings",
 }
 _MODELS = {table: model for model, table in _TABLES.items()}
 _JSON_COLUMNS = ("answer", "outcome")
 #: Columns that repeat something in a record for the sake of queries.
-_DERIVED = ("event", "probability")
+_DERIVED = ("event", "probability", "sha256")
 COLUMNS = {
     name: [column for column in table.c.keys() if column not in ("seq", "hash")]  # noqa: SIM118
     for name, table in CHAINED.items()
@@ -72,7 +82,7 @@ def decode(row: Row) -> Any:
         if column not in _DERIVED
     }
     fields |= json.loads(fields.pop("body"))
-    if row.table != "calls":  # other ids follow from content
+    if row.table not in ("calls", "lookups"):  # other ids follow from content
         del fields["id"]
     if row.table == "forecasts":
         fields.setdefault("as_of", None)

@@ -47,8 +47,15 @@ resolutions = _chained(
     "resolutions", question_id=Text, number=Integer, status=Text, outcome=Text, resolved_at=Text
 )
 calls = _chained("calls", run_id=Text, question_id=Text, forecast_id=Text, cost=Double)
+pages = _chained("pages", url=Text, sha256=Text)
+lookups = _chained("lookups", run_id=Text, question_id=Text, forecast_id=Text)
+states = _chained(
+    "states", question_id=Text, forecaster_id=Text, forecast_id=Text, purpose=Text, contest=Text
+)
+signposts = _chained("signposts", question_id=Text)
+sightings = _chained("sightings", question_id=Text)
 
-CHAINED = {t.name: t for t in (questions, labels, forecasters, forecasts, resolutions, calls)}
+CHAINED = dict(metadata.tables)
 
 #: One row: the end of the chain. Writers take turns by locking it.
 head = Table("head", metadata, Column("seq", BigInteger), Column("hash", Text))
@@ -63,4 +70,13 @@ runs = Table(
     Column("max_cost", Double),
     Column("committed", Double),
     Column("plan", Text),
+)
+
+#: Who is updating a question, and until when.
+leases = Table(
+    "leases",
+    metadata,
+    Column("question_id", Text, primary_key=True),
+    Column("holder", Text),
+    Column("expires_at", Text),
 )

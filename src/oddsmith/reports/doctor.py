@@ -6,7 +6,7 @@ from typing import Literal
 
 from oddsmith.core.base import Frozen
 from oddsmith.core.calls import Prompt
-from oddsmith.core.errors import OddsmithError, suggest
+from oddsmith.core.errors import BadInput, OddsmithError, suggest
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.model import ModelForecaster
 from oddsmith.ledger import Ledger
@@ -16,7 +16,8 @@ from oddsmith.sources.web import catalogue
 
 CONNECT = (
     "To connect a model, set its provider's key, such as OPENAI_API_KEY or ANTHROPIC_API_KEY, and "
-    "name it with -f MODEL or ODDSMITH_PANEL. For a local server set OPENAI_BASE_URL instead."
+    "AGENT_DEFAULT=MODEL for the research team; or ask it directly with -f MODEL. For a local "
+    "server set OPENAI_BASE_URL instead of a key."
 )
 
 
@@ -104,11 +105,15 @@ def _sources(settings: Settings) -> Iterator[Check]:
 
 
 def _panel(settings: Settings) -> Iterator[Check]:
-    if not settings.panel:
+    try:
+        panel = registry.default_panel(settings)
+    except BadInput:  # the policy's own check says why
+        return
+    if not panel:
         detail = "offline forecasters only, which judge nothing"
         yield Check(name="panel", status="missing", detail=detail, fix=CONNECT)
     gateway = Gateway(settings)
-    for name in dict.fromkeys([*settings.panel, *settings.forecasters]):
+    for name in dict.fromkeys([*panel, *settings.forecasters]):
         try:
             forecaster = registry.named(name, settings)
             detail = forecaster.identity.label

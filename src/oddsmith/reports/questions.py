@@ -42,6 +42,8 @@ class QuestionRecord(Listed):
     forecasts: list[ForecastView]
     resolutions: list[Resolution]
     calls: list[Call]
+    #: The ids of its research states, oldest first.
+    states: list[str]
 
 
 def list_questions(
@@ -78,6 +80,7 @@ def question_record(ledger: Ledger, reference: str) -> QuestionRecord:
         forecasts=views,
         resolutions=ledger.resolutions([question.id]),
         calls=ledger.calls([question.id]),
+        states=[state.id for state in ledger.states([question.id])],
     )
 
 

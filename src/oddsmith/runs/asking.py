@@ -5,25 +5,30 @@ from collections.abc import Sequence
 from uuid import uuid4
 
 from oddsmith.core.errors import BadInput, located
-from oddsmith.core.request import Request
 from oddsmith.core.times import now, stamp
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import Forecaster, Panelist
 from oddsmith.ledger import Ledger, listing
 from oddsmith.ledger.runs import Run
 from oddsmith.runs.briefs import Briefer
-from oddsmith.runs.plans import Plan, as_failure, as_forecast, make_plan, open_tasks
-from oddsmith.runs.results import Asked, Watcher, combined, outcome_of
+from oddsmith.runs.plans import Lineup, Plan, Task, as_failure, as_forecast, make_plan, open_tasks
+from oddsmith.runs.results import Asked, Estimate, Watcher, combined, outcome_of
 from oddsmith.runs.work import Work
 from oddsmith.settings import Settings
 from oddsmith.sources.resolvers import check_resolver
 
 
+def estimate(settings: Settings, ledger: Ledger, lineups: Sequence[Lineup]) -> Estimate:
+    """What `ask` would be likely to spend. Nothing is called or recorded."""
+    plan, members = make_plan(ledger, lineups, settings.concurrency), _members(lineups)
+    _, durable = _by_speed(open_tasks(ledger, plan), members)
+    return Work(settings, ledger, plan, durable, members, None).estimate
+
+
 def ask(
     settings: Settings,
     ledger: Ledger,
-    requests: Sequence[Request],
-    panel: Sequence[Panelist],
+    lineups: Sequence[Lineup],
     *,
     concurrency: int | None = None,
     max_cost: float | None = None,
@@ -33,14 +38,13 @@ def ask(
         raise BadInput("the cost cap is an amount in US dollars, 0 or more")
     if concurrency is not None and not 1 <= concurrency <= 1_000:
         raise BadInput("concurrency is a number of calls from 1 to 1,000")
-    members = {member.identity.id: member for member in panel}
-    identities = [member.identity for member in panel]
-    plan = make_plan(ledger, requests, identities, concurrency or settings.concurrency)
+    plan, members = (
+        make_plan(ledger, lineups, concurrency or settings.concurrency),
+        _members(lineups),
+    )
     for request in plan.requests:
         check_resolver(request.question)
-    tasks = open_tasks(ledger, plan)
-    instant = [t for t in tasks if isinstance(members[t.place.forecaster_id], Forecaster)]
-    durable = [t for t in tasks if not isinstance(members[t.place.forecaster_id], Forecaster)]
+    instant, durable = _by_speed(open_tasks(ledger, plan), members)
 
     # Everything that can be refused is refused before anything is recorded or spent.
     work = Work(settings, ledger, plan, durable, members, max_cost) if durable else None
@@ -55,7 +59,7 @@ def ask(
         except Exception as error:  # one forecaster's fault must not lose the batch
             judgement = as_failure(error, settings)
         forecasts.append(as_forecast(task, forecaster.identity, brief, judgement))
-    ledger.append([*listing(request.question for request in requests), *identities, *forecasts])
+    ledger.append([*listing(request.question for request, _ in lineups), *plan.panel, *forecasts])
     if work is None:
         return outcome_of(ledger, plan, None)
     plan_json = plan.model_dump_json()
@@ -63,6 +67,19 @@ def ask(
     with ledger.presence.hold(run.lock):
         ledger.runs.add(run)
         return work.finish(run, watch)
+
+
+def _members(lineups: Sequence[Lineup]) -> dict[str, Panelist]:
+    return {member.identity.id: member for _, panel in lineups for member in panel}
+
+
+def _by_speed(tasks: list[Task], members: dict[str, Panelist]) -> tuple[list[Task], list[Task]]:
+    """The tasks of instant forecasters, and those of durable ones."""
+    instant = {key for key, member in members.items() if isinstance(member, Forecaster)}
+    return (
+        [task for task in tasks if task.place.forecaster_id in instant],
+        [task for task in tasks if task.place.forecaster_id not in instant],
+    )
 
 
 def resume(

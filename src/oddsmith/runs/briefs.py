@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from oddsmith.core.brief import Brief
+from oddsmith.core.crowd import without_crowd_odds
 from oddsmith.core.kinds import load_question
 from oddsmith.core.request import Request
 from oddsmith.forecasters.base import Panelist
@@ -13,17 +14,22 @@ from oddsmith.sources.series import read_series
 
 #: How the outcome will be read, what others think of it, and where it could be looked up.
 _WITHHELD = {"resolver", "market", "external_id", "source", "family", "tags"}
+_WORDING = {"text", "criteria", "background", "condition_criteria"}
 
 
 class Briefer:
     def __init__(self, ledger: Ledger) -> None:
+        self._state = ledger.state
         self._tally = cache(ledger.tally)
         self._series = cache(read_series)
 
     def brief(self, request: Request, reader: Panelist, as_of: datetime, backtest: bool) -> Brief:
+        terms = request.question.model_dump(exclude=_WITHHELD)
+        for name in terms.keys() & _WORDING:
+            terms[name] = without_crowd_odds(terms[name], keep_terms=name != "background")
         brief = Brief(
             question_id=request.question.id,
-            question=load_question(request.question.model_dump(exclude=_WITHHELD)),
+            question=load_question(terms),
             as_of=as_of,
             backtest=backtest,
             evidence_as_of=request.evidence_as_of,
@@ -35,9 +41,16 @@ class Briefer:
         if request.series:
             series = self._series(Path(request.series), request.series_column)
             known["series"] = series.known_at(brief.fence)
-        market = request.question.market
-        if market and reader.identity.track in ("assisted", "market"):
-            # An undated price is today's, which a backtest may not see.
-            seen_in_time = market.price_as_of <= as_of if market.price_as_of else False
-            known["market_price"] = market.price if seen_in_time or not backtest else None
+        if request.occasion:
+            known["previous"] = self._state(request.occasion.previous_id)
+        if reader.identity.track in ("assisted", "market"):
+            known["market_price"] = market_price(request, brief)
         return brief.model_copy(update=known)
+
+
+def market_price(request: Request, brief: Brief) -> float | None:
+    if (market := request.question.market) is None or request.occasion:  # by then it is stale
+        return None
+    # An undated price is today's, which a backtest may not see.
+    seen_in_time = market.price_as_of is not None and market.price_as_of <= brief.as_of
+    return market.price if seen_in_time or not brief.backtest else None

@@ -1,9 +1,10 @@
-"""Model calls as durable steps: limited, paid for from the budget, recorded and retried."""
+"""A forecaster's desk. Model calls are durable steps: limited, paid for, recorded and retried."""
 
 import asyncio
 import random
+from collections.abc import Mapping
 from contextlib import AsyncExitStack
-from typing import Any
+from typing import Any, Protocol
 
 from dbos import DBOS
 
@@ -12,23 +13,29 @@ from oddsmith.core.gate import Gate
 from oddsmith.core.times import now
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Task
+from oddsmith.runs.tools import Tools
 
 FIRST_BACKOFF = 0.5
 LONGEST_WAIT = 600.0
 
 
-class RunDesk:
-    def __init__(self, job: Job, task: Task) -> None:
-        self._job, self._task = job, task
+class Delegate(Protocol):
+    async def __call__(self, errands: Mapping[str, str]) -> list[str]: ...
 
-    async def call(self, model: ModelChoice, prompt: Prompt) -> Reply:
+
+class RunDesk:
+    def __init__(self, job: Job, task: Task, tools: Tools, delegate: Delegate) -> None:
+        self._job, self._task, self.delegate = job, task, delegate
+        self.look_up, self.supplied, self.evidence = tools.look_up, tools.supplied, tools.evidence
+
+    async def call(self, model: ModelChoice, prompt: Prompt, step: str = "") -> Reply:
         retries = self._job.settings.provider(model.provider).retries
         for attempt in range(retries + 1):
             # The step takes its slot only if it really runs, and we give the slot back only once
             # the step is checkpointed: a crash repeats no more calls than there are slots.
             async with AsyncExitStack() as held:
                 stored = await DBOS.run_step_async(
-                    {"name": "call"}, self._send, model, prompt, held
+                    {"name": "call"}, self._send, model, prompt, step, held
                 )
             reply = Reply.model_validate(stored)
             if reply.fault != "transient" or (reply.retry_after or 0) > LONGEST_WAIT:
@@ -37,7 +44,9 @@ class RunDesk:
                 await asyncio.sleep(min(FIRST_BACKOFF * 2**attempt, 30) * random.uniform(0.75, 1))
         return reply.model_copy(update={"error": f"{reply.error} (tried {retries + 1} times)"})
 
-    async def _send(self, model: ModelChoice, prompt: Prompt, held: AsyncExitStack) -> Any:
+    async def _send(
+        self, model: ModelChoice, prompt: Prompt, step: str, held: AsyncExitStack
+    ) -> Any:
         job, budget = self._job, self._job.budget
         limits = job.settings.provider(model.provider)
         gate = job.gates.setdefault(
@@ -52,7 +61,7 @@ class RunDesk:
                 return _over_budget(budget.cap, ceiling).model_dump()
         await job.checkpoint()
         held.enter_context(job.in_flight())
-        started_at = now()
+        started_at, job.step = now(), step
         reply = await job.gateway.send(model, prompt)
         if reply.retry_after and reply.retry_after <= LONGEST_WAIT:
             gate.pause(reply.retry_after)  # the server meant all of us
@@ -62,6 +71,7 @@ class RunDesk:
             question_id=self._task.place.question_id,
             forecast_id=self._task.id,
             model=str(model),
+            step=step,
             messages=prompt.messages,
             started_at=started_at,
         )

@@ -143,7 +143,7 @@ class Engine:
     async def _see_through(self, job: Job, task: Task, workflow_id: str) -> None:
         while workflow_id in workflows.assignments:  # another run in this process has it
             await asyncio.sleep(POLL_SECONDS)
-        assignment = workflows.Assignment(job, task, asyncio.Event(), asyncio.Event())
+        assignment = workflows.Assignment(job, task)
         workflows.assignments[workflow_id] = assignment
         try:
             request = job.plan.requests[task.request].model_dump_json()

@@ -13,6 +13,7 @@ from oddsmith.models import Gateway
 from oddsmith.runs.briefs import Briefer
 from oddsmith.runs.budget import Budget
 from oddsmith.runs.plans import Plan
+from oddsmith.runs.stacks import Stacks
 from oddsmith.settings import Settings
 
 
@@ -26,16 +27,20 @@ class Job:
         settings: Settings,
         ledger: Ledger,
         gateway: Gateway,
+        stacks: Stacks,
         gates: dict[str, Gate],
     ) -> None:
         self.run_id, self.plan, self.forecasters = run.id, plan, forecasters
         self.settings, self.ledger, self.gateway, self.gates = settings, ledger, gateway, gates
+        self.stacks, stacks.gates = stacks, gates
         self.briefer = Briefer(ledger)
         self.slots = asyncio.Semaphore(plan.concurrency)
         self.budget = None if run.max_cost is None else Budget(ledger, run.id, run.max_cost)
         #: Set from any thread. Calls in flight finish, and no more start.
         self.stopping = False
         self.finished_tasks = 0
+        #: The step of a research run that last called a model.
+        self.step = ""
         self.error: Exception | None = None
         #: The asyncio tasks of this job's workflows.
         self.workflows: set[asyncio.Task[Any]] = set()

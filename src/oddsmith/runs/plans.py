@@ -11,12 +11,15 @@ from oddsmith.core.errors import BadInput, OddsmithError
 from oddsmith.core.question import Answer, Question
 from oddsmith.core.records import OFFLINE, Forecast, Identity, Place
 from oddsmith.core.request import Request
+from oddsmith.core.state import ForecastState
 from oddsmith.core.times import Instant, now, stamp
+from oddsmith.forecasters.base import Panelist
 from oddsmith.ledger import Ledger
 from oddsmith.settings import Settings
 
 LIVE = "live"
-MOST_TASKS = 1_000_000
+#: A request, and who is to answer it.
+Lineup = tuple[Request, Sequence[Panelist]]
 
 
 class Task(NamedTuple):
@@ -47,29 +50,29 @@ class Plan(Frozen):
         return self.requests[task.request].backtest_time(self.made_at) or clock
 
 
-def make_plan(
-    ledger: Ledger, requests: Sequence[Request], panel: list[Identity], concurrency: int
-) -> Plan:
-    if not requests:
-        raise BadInput("there is no question to ask")
-    if len(requests) * len(panel) > MOST_TASKS:
-        raise BadInput(f"one run makes at most {MOST_TASKS:,} forecasts. Ask in several goes.")
+def make_plan(ledger: Ledger, lineups: Sequence[Lineup], concurrency: int) -> Plan:
     clock = now()
-    distinct: dict[tuple[str, str], Request] = {}
-    for request in requests:
+    distinct: dict[tuple[str, ...], Lineup] = {}
+    for request, panel in lineups:
         past = request.backtest_time(clock)
         contest = f"backtest:{stamp(past)}" if past else LIVE
-        distinct.setdefault((request.question.id, contest), request)
-    earlier = ledger.forecasts(question_id for question_id, _ in distinct)
-    failures = Counter(forecast.place for forecast in earlier if forecast.answer is None)
-    tasks = [
-        Task(index, place := Place(question_id, member.id, contest), failures[place])
-        for index, (question_id, contest) in enumerate(distinct)
-        for member in panel
-    ]
+        key = (request.question.id, contest, *(member.identity.id for member in panel))
+        distinct.setdefault(key, (request, panel))
+    question_ids = [key[0] for key in distinct]
+    tries = Counter(f.place for f in ledger.forecasts(question_ids) if f.answer is None)
+    # Research that makes no forecast fills no place, so it may be done again.
+    tries += Counter(
+        Place(*s.place) for s in ledger.states(question_ids) if s.purpose != "forecast"
+    )
+    tasks = []
+    for index, ((question_id, contest, *members), (request, _)) in enumerate(distinct.items()):
+        occasion = request.occasion
+        snapshot = ledger.state(occasion.previous_id).snapshot + 1 if occasion else 0
+        places = (Place(question_id, member, contest, snapshot) for member in members)
+        tasks += [Task(index, place, tries[place]) for place in places]
     return Plan(
-        requests=list(distinct.values()),
-        panel=panel,
+        requests=[request for request, _ in distinct.values()],
+        panel=list({m.identity.id: m.identity for _, panel in lineups for m in panel}.values()),
         tasks=tasks,
         concurrency=concurrency,
         made_at=clock,
@@ -85,13 +88,20 @@ def filled(ledger: Ledger, plan: Plan) -> dict[Task, Forecast]:
     return {task: forecast for task, forecast in found.items() if forecast}
 
 
+def studied(ledger: Ledger, plan: Plan) -> dict[str, ForecastState]:
+    """The states of the plan's questions, by the id of the task that made each."""
+    return {s.forecast_id: s for s in ledger.states(t.place.question_id for t in plan.tasks)}
+
+
 def open_tasks(ledger: Ledger, plan: Plan) -> list[Task]:
-    done = filled(ledger, plan)
+    done, states = filled(ledger, plan), studied(ledger, plan)
     settled = ledger.settlements(request.question.id for request in plan.requests)
     return [
         task
         for task in plan.tasks
-        if task not in done and not (task.is_live and task.place.question_id in settled)
+        if task not in done
+        and not (states and task.id in states)
+        and not (task.is_live and task.place.question_id in settled)
     ]
 
 
@@ -108,8 +118,9 @@ def as_forecast(
     cost: float | None = 0.0,
     run_id: str | None = None,
 ) -> Forecast:
+    checked = _checked(brief.question, judgement)
     return Forecast(
-        **dict(_checked(brief.question, judgement)),
+        **{name: getattr(checked, name) for name in Judgement.model_fields},
         **task.place._asdict(),
         attempt=task.attempt,
         mode="live" if task.is_live else "backtest",

@@ -10,56 +10,58 @@ from oddsmith.core.times import now
 from oddsmith.ledger import Ledger
 from oddsmith.runs.plans import Plan, Task
 
-
-def pool_identity(plan: Plan) -> Identity | None:
-    """Only real judgements are pooled, and only within one track."""
-    members = sorted(
-        member.id
-        for member in plan.panel
-        if member.kind not in ("offline", "baseline") and member.track == "autonomous"
-    )
-    if len(members) < 2:
-        return None
-    return Identity(name="panel", kind="pool", config={"members": members})
+_UNPOOLED = ("offline", "baseline", "survey", "resolution")
 
 
-def record_pools(ledger: Ledger, plan: Plan, done: Mapping[Task, Forecast]) -> dict[int, Forecast]:
+def poolers(plan: Plan) -> dict[int, Identity]:
+    """The pool of each request that has one. Only real judgements of one track are pooled."""
+    real = {m.id for m in plan.panel if m.kind not in _UNPOOLED and m.track == "autonomous"}
+    members = defaultdict(list)
+    for task in plan.tasks:
+        if task.place.forecaster_id in real:
+            members[task.request].append(task.place.forecaster_id)
+    return {
+        index: Identity(name="panel", kind="pool", config={"members": sorted(ids)})
+        for index, ids in members.items()
+        if len(ids) > 1
+    }
+
+
+def record_pools(
+    ledger: Ledger, plan: Plan, authors: Mapping[int, Identity], done: Mapping[Task, Forecast]
+) -> dict[int, Forecast]:
     """Pool each request on which more than half of the members answered."""
-    if (identity := pool_identity(plan)) is None:
-        return {}
-    members = identity.config["members"]
     answers: dict[int, list[Forecast]] = defaultdict(list)
     for task, forecast in done.items():
-        if forecast.answer is not None and forecast.forecaster_id in members:
+        author = authors.get(task.request)
+        if author and forecast.answer and forecast.forecaster_id in author.config["members"]:
             answers[task.request].append(forecast)
-    earlier = ledger.forecasts(request.question.id for request in plan.requests)
-    latest = {(f.question_id, f.contest): f for f in earlier if f.forecaster_id == identity.id}
-    pools, new = {}, []
+    earlier = ledger.forecasts(plan.requests[index].question.id for index in answers)
+    latest = {(f.question_id, f.forecaster_id, f.contest): f for f in earlier}
+    pools, new = {}, {}
     for index, parts in answers.items():
-        if len(parts) * 2 <= len(members):
+        if len(parts) * 2 <= (seats := len(authors[index].config["members"])):
             continue
         first, parents = parts[0], tuple(sorted(part.id for part in parts))
-        pool = latest.get((first.question_id, first.contest))
+        pool = latest.get(stream := (first.question_id, authors[index].id, first.contest))
         # A member that failed before may have answered now. A backtest has no later time to say so.
         if pool is None or (pool.parents != parents and first.mode == "live"):
-            snapshot = pool.snapshot + 1 if pool else 0
-            pool = Forecast(
-                **Place(first.question_id, identity.id, first.contest, snapshot)._asdict(),
+            new[index] = Forecast(
+                **Place(*stream, pool.snapshot + 1 if pool else 0)._asdict(),
                 answer=plan.requests[index].question.pool([part.answer or {} for part in parts]),
-                rationale=f"Pooled from {len(parts)} of {len(members)} forecasters.",
+                rationale=f"Pooled from {len(parts)} of {seats} forecasters.",
                 mode=first.mode,
                 as_of=now() if first.mode == "live" else first.as_of,
                 parents=parents,
                 cost=0.0,
             )
-            new.append((index, pool))
         else:
             pools[index] = pool
     with suppress(Refused):
-        ledger.append([identity, *(pool for _, pool in new)] if new else [])
-        return pools | dict(new)
-    for index, pool in new:  # some question has settled; the others keep their pools
+        ledger.append([*(authors[index] for index in new), *new.values()])
+        return pools | new
+    for index, pool in new.items():  # some question has settled; the others keep their pools
         with suppress(Refused):
-            ledger.append([identity, pool])
+            ledger.append([authors[index], pool])
             pools[index] = pool
     return pools

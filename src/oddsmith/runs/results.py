@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from oddsmith.core.base import Frozen
-from oddsmith.core.views import AnyQuestion, ForecastView
+from oddsmith.core.notation import counted, dollars
+from oddsmith.core.views import AnyQuestion, ForecastView, StateView
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.runs import RunStatus, Spending
-from oddsmith.runs.plans import Plan, filled
-from oddsmith.runs.pools import pool_identity, record_pools
+from oddsmith.runs.plans import Plan, filled, studied
+from oddsmith.runs.pools import poolers, record_pools
 
 NO_JUDGEMENT = (
     "Offline forecasters are not models and never read the question: their numbers are no "
@@ -17,13 +18,30 @@ NO_JUDGEMENT = (
 )
 
 
+class Estimate(Frozen):
+    """What a run is likely to take. Only a cost cap is a promise."""
+
+    tasks: int = 0
+    calls: int = 0
+    #: In US dollars, leaving out the models in `unpriced`.
+    cost: float = 0.0
+    unpriced: tuple[str, ...] = ()
+
+    def describe(self) -> str:
+        unknown = f"the unknown price of {', '.join(self.unpriced)}"
+        cost = f"about {dollars(self.cost)}"
+        if self.unpriced:
+            cost = f"{cost} plus {unknown}" if self.cost else unknown
+        calls = f" in about {self.calls:,} calls" if self.calls != self.tasks else ""
+        return f"{counted(self.tasks, 'answer')} to get{calls}, at {cost}"
+
+
 class Progress(NamedTuple):
     run_id: str
-    done: int
-    total: int
-    #: The likely cost in US dollars, leaving out the models in `unpriced`.
-    estimate: float
-    unpriced: tuple[str, ...]
+    estimate: Estimate
+    done: int = 0
+    #: What a research team is doing.
+    step: str = ""
     stopping: bool = False
 
 
@@ -38,6 +56,8 @@ class AskedQuestion(Frozen):
     question: AnyQuestion
     forecasts: list[ForecastView]
     pooled: ForecastView | None = None
+    #: What each research run on it left behind.
+    research: list[StateView] = []
 
 
 class Asked(Frozen):
@@ -51,22 +71,33 @@ class Asked(Frozen):
 
     @property
     def answered(self) -> int:
-        return sum(f.status == "answered" for asked in self.questions for f in asked.forecasts)
+        """Forecasts made, and research done that was to make none."""
+        forecasts = (f.status == "answered" for asked in self.questions for f in asked.forecasts)
+        studies = (s for asked in self.questions for s in asked.research if s.purpose != "forecast")
+        return sum(forecasts) + sum(study.outputs.error is None for study in studies)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status == "finished" and bool(self.answered or not self.questions)
 
 
 def outcome_of(ledger: Ledger, plan: Plan, run_id: str | None) -> Asked:
     """Read a plan's results from the ledger, pooling them if the run is over."""
     status = ledger.runs.status(run_id) if run_id else "finished"
     done = filled(ledger, plan)
-    pools = record_pools(ledger, plan, done) if status == "finished" else {}
-    pooler = pool_identity(plan)
+    states, pooled_by = studied(ledger, plan), poolers(plan)
+    pools = record_pools(ledger, plan, pooled_by, done) if status == "finished" else {}
     settled = ledger.settlements(request.question.id for request in plan.requests)
     authors = {member.id: member for member in plan.panel}
-    views = defaultdict(list)
+    views, research = defaultdict(list), defaultdict(list)
     for task in plan.tasks:
         author = authors[task.place.forecaster_id]
+        if state := states and states.get(done[task].id if task in done else task.id):
+            research[task.request].append(StateView.of(author, state))
         if task in done:
             view = ForecastView.of(author, done[task])
+        elif state:
+            continue
         elif task.is_live and task.place.question_id in settled:
             why = "the question has settled, so it takes no live answer. Backtest it with --as-of."
             view = ForecastView.absent(author, task.place.question_id, why)
@@ -81,7 +112,8 @@ def outcome_of(ledger: Ledger, plan: Plan, run_id: str | None) -> Asked:
             type_reason=request.routing.rationale if request.routing else None,
             question=request.question,
             forecasts=views[index],
-            pooled=ForecastView.of(pooler, pools[index]) if pooler and index in pools else None,
+            pooled=ForecastView.of(pooled_by[index], pools[index]) if index in pools else None,
+            research=research[index],
         )
         for index, request in enumerate(plan.requests)
     ]
@@ -91,7 +123,7 @@ def outcome_of(ledger: Ledger, plan: Plan, run_id: str | None) -> Asked:
             f"Already on record, and not asked again: {earlier} of these {len(plan.tasks)}. "
             "A forecaster answers a question once."
         )
-    if pooler and status == "finished" and (unpooled := len(questions) - len(pools)):
+    if status == "finished" and (unpooled := len(pooled_by) - len(pools)):
         notes.append(f"Not pooled, as half or more of the panel gave no answer: {unpooled}.")
     spending = ledger.runs.spending(run_id) if run_id else Spending(0, 0.0, 0)
     return Asked(

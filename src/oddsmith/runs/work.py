@@ -1,10 +1,12 @@
 """The paid part of a plan: checked and priced first, then run to its end or stopped cleanly."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Future, wait
 
-from oddsmith.core.calls import ModelChoice
+from oddsmith.core.brief import Brief
+from oddsmith.core.calls import ModelChoice, Prompt
 from oddsmith.core.errors import BadInput
+from oddsmith.core.fence import Fence
 from oddsmith.forecasters.base import DurableForecaster, Panelist
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.runs import Run
@@ -12,7 +14,8 @@ from oddsmith.models import Gateway, searches_the_web
 from oddsmith.runs.briefs import Briefer
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Plan, Task
-from oddsmith.runs.results import Asked, Progress, Watcher, outcome_of
+from oddsmith.runs.results import Asked, Estimate, Progress, Watcher, outcome_of
+from oddsmith.runs.stacks import FOLDER, Stacks
 from oddsmith.settings import Settings
 
 
@@ -28,42 +31,44 @@ class Work:
     ) -> None:
         """Raises `BadInput` for what would fail or overspend. Nothing is called yet."""
         self._settings, self._ledger, self._plan, self._tasks = settings, ledger, plan, tasks
-        self._gateway = Gateway(settings)
+        self._gateway, self._stacks = Gateway(settings), Stacks(settings, ledger)
         self._forecasters: dict[str, DurableForecaster] = {}
-        self._models: dict[ModelChoice, bool] = {}  # and whether its price is known
-        self._estimate = 0.0
-        briefer = Briefer(ledger)
+        self._models: dict[ModelChoice, None] = {}
+        briefer, costs = Briefer(ledger), []
         for task in tasks:
-            forecaster = members[task.place.forecaster_id]
+            forecaster, request = members[task.place.forecaster_id], plan.requests[task.request]
             assert isinstance(forecaster, DurableForecaster)
             self._forecasters[task.place.forecaster_id] = forecaster
+            if FOLDER in forecaster.sources:
+                self._stacks.folder(request.evidence)
             as_of = plan.as_of(task, plan.made_at)
-            brief = briefer.brief(plan.requests[task.request], forecaster, as_of, not task.is_live)
-            for model, prompt in forecaster.expected_calls(brief):
-                if brief.backtest and searches_the_web(model):
-                    raise BadInput(
-                        f"{model.name} reads today's web, so it cannot be backtested. "
-                        "Choose a model without search."
-                    )
-                if self._models.get(model, True):
-                    cost = self._gateway.estimate(model, prompt)
-                    self._models[model] = cost is not None
-                    self._estimate += cost or 0
+            brief = briefer.brief(request, forecaster, as_of, not task.is_live)
+            calls = forecaster.expected_calls(brief)
+            models = dict.fromkeys([*(model for model, _ in calls), *forecaster.models()])
+            _refuse_browsing(brief, models)
+            self._models |= models
+            costs += [self._gateway.estimate(*call) or 0 for call in calls]
         for model in self._models:
             self._gateway.check(model)
-        self._unpriced = tuple(model.name for model, known in self._models.items() if not known)
-        if self._unpriced and max_cost is not None:
+        blank = Prompt(messages=())
+        unknown = [model for model in self._models if self._gateway.estimate(model, blank) is None]
+        unpriced = tuple(dict.fromkeys(map(_price_key, unknown)))
+        if unknown and max_cost is not None:
+            rates = "input = 0\noutput = 0" if unknown[0].profile else "input = 1.0\noutput = 4.0"
             raise BadInput(
-                f"the price of {', '.join(self._unpriced)} is unknown, so a cost cap cannot be "
-                "kept. Give US dollars per million tokens in oddsmith.toml (0 for a local model):\n"
-                f'[prices."{self._unpriced[0]}"]\ninput = 1.0\noutput = 4.0'
+                f"the price of {', '.join(unpriced)} is unknown, so a cost cap cannot be kept. "
+                "Give US dollars per million tokens in oddsmith.toml (0 for a local model or a "
+                f'subscription):\n[prices."{unpriced[0]}"]\n{rates}'
             )
+        self.estimate = Estimate(
+            tasks=len(tasks), calls=len(costs), cost=sum(costs), unpriced=unpriced
+        )
 
     def finish(self, run: Run, watch: Watcher | None) -> Asked:
         """A first Ctrl-C lets calls in flight end, and returns what there is. A second leaves."""
         from oddsmith.runs.engine import Engine  # DBOS is slow to import; instant work needs none
 
-        progress = Progress(run.id, 0, len(self._tasks), self._estimate, self._unpriced)
+        progress = Progress(run.id, self.estimate)
         watch = watch or (lambda _: None)
         watch(progress)
         for model in self._models:
@@ -76,6 +81,7 @@ class Work:
                 settings=self._settings,
                 ledger=self._ledger,
                 gateway=self._gateway,
+                stacks=self._stacks,
                 gates=engine.gates,
             )
             driving = engine.submit(engine.drive(job, self._tasks))
@@ -87,6 +93,7 @@ class Work:
             finally:
                 job.stopping = True
                 engine.submit(self._gateway.aclose()).result()
+                engine.submit(self._stacks.aclose()).result()
         if job.error:
             raise job.error
         if job.finished_tasks == len(self._tasks):
@@ -96,7 +103,21 @@ class Work:
         return outcome_of(self._ledger, self._plan, run.id)
 
 
+def _price_key(model: ModelChoice) -> str:
+    return f"{model.provider}:{model.profile}" if model.profile else model.name
+
+
+def _refuse_browsing(brief: Brief, models: Iterable[ModelChoice]) -> None:
+    if Fence.around(brief.as_of, brief.backtest, brief.evidence_as_of, brief.cutoff_date).strict:
+        for model in filter(searches_the_web, models):
+            cure = "Unset AGENT_ALLOW_NATIVE_WEB" if model.web else "Choose a model without search"
+            raise BadInput(
+                f"{model.name} reads today's web, so it cannot be backtested or held to a "
+                f"cutoff. {cure}."
+            )
+
+
 def _follow(driving: Future[None], job: Job, progress: Progress, watch: Watcher) -> None:
     while wait([driving], timeout=0.1).not_done:
-        watch(progress._replace(done=job.finished_tasks, stopping=job.stopping))
+        watch(progress._replace(done=job.finished_tasks, step=job.step, stopping=job.stopping))
     driving.result()

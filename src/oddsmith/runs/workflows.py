@@ -1,74 +1,125 @@
 """One DBOS workflow for each task, with the task's id, so that no task is ever worked on twice.
 
+Each errand that it delegates is a child workflow: steps are replayed by their order, so work that
+runs side by side in one workflow would be handed the wrong replies after a crash.
 Only JSON and plain values are checkpointed: a run must outlive changes to our classes.
 """
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from itertools import count
 
-from dbos import DBOS
+from dbos import DBOS, SetWorkflowID
 
+from oddsmith.core.brief import Conclusion, Judgement
 from oddsmith.core.errors import Refused
 from oddsmith.core.request import Request
+from oddsmith.ledger.rows import Record
+from oddsmith.runs.companions import with_companions
 from oddsmith.runs.desk import RunDesk
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Task, as_failure, as_forecast
+from oddsmith.runs.states import state_of
+from oddsmith.runs.tools import Tools
+
+_CHILD_POLL_SECONDS = 0.05
 
 
-class Assignment(NamedTuple):
+@dataclass
+class Assignment:
     job: Job
     task: Task
-    started: asyncio.Event
-    ended: asyncio.Event
+    started: asyncio.Event = field(default_factory=asyncio.Event)
+    ended: asyncio.Event = field(default_factory=asyncio.Event)
+    #: Made from the workflow's stored arguments, and shared with its children.
+    case: "Case | None" = None
 
 
 #: By workflow id. A workflow runs only in the process that started or adopted it.
 assignments: dict[str, Assignment] = {}
 
 
+class Case:
+    """A task being worked on."""
+
+    def __init__(self, job: Job, task: Task, root: str, request_json: str, as_of: str) -> None:
+        self.job, self.task, self.root = job, task, root
+        self.forecaster = job.forecasters[task.place.forecaster_id]
+        self.request = Request.model_validate_json(request_json)
+        instant = datetime.fromisoformat(as_of)
+        self.brief = job.briefer.brief(self.request, self.forecaster, instant, not task.is_live)
+        self.tools = Tools(job, task, self.request, self.brief, root)
+        self.desk = RunDesk(job, task, self.tools, self._delegate)
+        self._children = count()
+
+    async def _delegate(self, errands: Mapping[str, str]) -> list[str]:
+        handles = []
+        for name, errand in errands.items():
+            await self.job.checkpoint()
+            with self.job.in_flight(), SetWorkflowID(f"{self.root}/{next(self._children)}/{name}"):
+                handles.append(await DBOS.start_workflow_async(assist, self.root, errand))
+                await asyncio.sleep(0)  # if it is new, it starts here
+        return [await h.get_result(polling_interval_sec=_CHILD_POLL_SECONDS) for h in handles]
+
+    def commit(self, judgement: Judgement) -> None:
+        """Everything at once, or nothing."""
+        job, task, author = self.job, self.task, self.forecaster.identity
+        cost = job.ledger.cost_of(task.id)
+        forecast = as_forecast(task, author, self.brief, judgement, cost, job.run_id)
+        records: list[Record] = [forecast]
+        if isinstance(judgement, Conclusion):
+            state = state_of(job, task, self.request, self.brief, self.tools.fence, judgement)
+            is_forecast = state.purpose == "forecast"
+            records = (
+                with_companions(job.ledger, author, forecast, state) if is_forecast else [state]
+            )
+        with suppress(Refused):  # it settled while we worked, as the result will say
+            job.ledger.append(records)
+
+
 @DBOS.workflow(name="answer")
 async def answer(request_json: str, as_of: str) -> None:
-    assignment = assignments[DBOS.workflow_id or ""]
+    root = DBOS.workflow_id or ""
+    assignment = assignments[root]
     job = assignment.job
-    assignment.started.set()
-    with _stoppable(job):
+    async with _stoppable(job):
         try:
-            request = Request.model_validate_json(request_json)
-            await _answer(job, assignment.task, request, datetime.fromisoformat(as_of))
-        except Exception as error:
-            # The ledger is out of reach. Stay unfinished, so that `resume` has our checkpoints.
-            job.error, job.stopping = error, True
-            await job.checkpoint()
+            case = assignment.case = Case(job, assignment.task, root, request_json, as_of)
+        finally:
+            assignment.started.set()
+        try:
+            judgement = await case.forecaster.judge(case.brief, case.desk)
+        except Exception as error:  # one forecaster's fault must not lose the batch
+            judgement = as_failure(error, job.settings)
+        with job.in_flight():
+            await asyncio.to_thread(case.commit, judgement)
     assignment.ended.set()
 
 
-async def _answer(job: Job, task: Task, request: Request, as_of: datetime) -> None:
-    forecaster = job.forecasters[task.place.forecaster_id]
-    brief = job.briefer.brief(request, forecaster, as_of, backtest=not task.is_live)
-    try:
-        judgement = await forecaster.judge(brief, RunDesk(job, task))
-    except Exception as error:  # one forecaster's fault must not lose the batch
-        judgement = as_failure(error, job.settings)
-
-    def commit() -> None:
-        cost = job.ledger.cost_of(task.id)
-        forecast = as_forecast(task, forecaster.identity, brief, judgement, cost, job.run_id)
-        with suppress(Refused):  # it settled while we worked, as the result will say
-            job.ledger.append([forecast])
-
-    with job.in_flight():
-        await asyncio.to_thread(commit)
+@DBOS.workflow(name="assist")
+async def assist(root: str, errand: str) -> str:
+    assignment = assignments[root]
+    async with _stoppable(assignment.job):
+        await assignment.started.wait()  # once adopted, a child may wake before its parent
+        await assignment.job.checkpoint()
+        case = assignment.case
+        assert case
+        return await case.forecaster.assist(case.brief, case.desk, errand)
 
 
-@contextmanager
-def _stoppable(job: Job) -> Iterator[None]:
+@asynccontextmanager
+async def _stoppable(job: Job) -> AsyncIterator[None]:
     current = asyncio.current_task()
     assert current
     job.workflows.add(current)
     try:
         yield
+    except Exception as error:
+        # The ledger is out of reach. Stay unfinished, so that `resume` has our checkpoints.
+        job.error, job.stopping = error, True
+        await job.checkpoint()
     finally:
         job.workflows.discard(current)

@@ -108,6 +108,8 @@ def anchored(request: Request, folder: Path) -> Request:
 
     if request.series:
         request = request.model_copy(update={"series": absolute(request.series)})
+    if request.evidence:
+        request = request.model_copy(update={"evidence": absolute(request.evidence)})
     if resolver := request.question.resolver:
         resolver = resolver.model_copy(update={"series": absolute(resolver.series)})
         question = request.question.model_copy(update={"resolver": resolver})

@@ -8,7 +8,10 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
-CHAINED = ("questions", "labels", "forecasters", "forecasts", "resolutions", "calls")
+CHAINED = (
+    *("questions", "labels", "forecasters", "forecasts", "resolutions", "calls"),
+    *("pages", "lookups", "states", "signposts", "sightings"),
+)
 APPEND_ONLY = "the ledger is append-only"
 SAME_STREAM = (
     "question_id = NEW.question_id AND forecaster_id = NEW.forecaster_id "
@@ -41,6 +44,7 @@ INSERT_RULES = {
 
 def upgrade() -> None:
     _create_tables()
+    _create_research_tables()
     op.execute(f"INSERT INTO head (seq, hash) VALUES (0, '{'0' * 64}')")
     if op.get_bind().dialect.name == "postgresql":
         _guard_postgres()
@@ -129,6 +133,33 @@ def _create_tables() -> None:
     op.create_index("calls_by_question", "calls", ["question_id"])
     op.create_index("calls_by_forecast", "calls", ["forecast_id"])
     op.create_index("calls_by_run", "calls", ["run_id"])
+
+
+def _create_research_tables() -> None:
+    _chained("pages", _column("url"), _column("sha256"))
+    _chained(
+        "lookups", _column("run_id"), _link("question_id", "questions"), _column("forecast_id")
+    )
+    _chained(
+        "states",
+        _link("question_id", "questions"),
+        _link("forecaster_id", "forecasters"),
+        _column("forecast_id"),
+        _column("purpose"),
+        _column("contest"),
+    )
+    _chained("signposts", _link("question_id", "questions"))
+    _chained("sightings", _link("question_id", "questions"))
+    op.create_table(
+        "leases",
+        sa.Column("question_id", sa.Text, primary_key=True),
+        _column("holder"),
+        _column("expires_at"),
+    )
+    op.create_index("lookups_by_forecast", "lookups", ["forecast_id"])
+    op.create_index("states_by_forecast", "states", ["forecast_id"], unique=True)
+    for table in ("states", "signposts", "sightings"):
+        op.create_index(f"{table}_by_question", table, ["question_id"])
 
 
 def _guard_sqlite() -> None:

@@ -1,0 +1,86 @@
+"""Commands that read and follow research."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import oddsmith
+from oddsmith.cli.terminal import AsJson, MaxCost, report
+from oddsmith.core.errors import BadInput
+
+app = typer.Typer()
+
+
+@app.command("report")
+def show_research(
+    reference: Annotated[str, Argument(metavar="ID", help="A question, or one of its states.")],
+    markdown: Annotated[bool, Option("--markdown", help="Print Markdown.")] = False,
+    trace: Annotated[
+        bool, Option("--trace", help="Print every call, lookup and page, as JSON.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show the latest research on a question: answer, disagreement, evidence and cost."""
+    from oddsmith.cli.research_views import show_report
+
+    if markdown and (trace or as_json):
+        raise BadInput("choose --markdown or JSON, not both")
+    with oddsmith.Oddsmith() as library:
+        if trace:
+            print(library.trace(reference).model_dump_json())
+        elif markdown:
+            print(library.markdown(reference), end="")
+        else:
+            report(library.report(reference), as_json, show_report)
+
+
+@app.command()
+def update(
+    questions: Annotated[
+        list[str] | None, Argument(metavar="[ID]...", help="Update these, due or not.")
+    ] = None,
+    execute: Annotated[bool, Option("--execute", help="Check signposts and do the work.")] = False,
+    max_cost: MaxCost = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the research forecasts that are due for review or for an outcome."""
+    from oddsmith.cli.progress import watching
+    from oddsmith.cli.research_views import show_updated
+
+    with oddsmith.Oddsmith() as library, watching() as watch:
+        updated = library.update(questions or (), execute=execute, max_cost=max_cost, watch=watch)
+    report(updated, as_json, show_updated)
+    if updated.result and not updated.result.succeeded:
+        raise typer.Exit(1)
+
+
+@app.command()
+def watch(
+    question: Annotated[str, Argument(metavar="ID", help="A question that research follows.")],
+    page: Annotated[str | None, Option(metavar="URL", help="Fire when this page changes.")] = None,
+    news: Annotated[
+        str | None, Option(metavar="WORDS", help="Fire when a search finds something new.")
+    ] = None,
+    series: Annotated[
+        str | None, Option(metavar="NAME", help="A CSV file, fred:ID or yahoo:TICKER.")
+    ] = None,
+    price: Annotated[
+        str | None, Option(metavar="MARKET", help="polymarket:SLUG, manifold:ID or kalshi:TICKER.")
+    ] = None,
+    crosses: Annotated[
+        str | None, Option(metavar="LEVEL", help="Fire when the series or price crosses this.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List a forecast's signposts, or add one. A signpost that fires makes an update due."""
+    from oddsmith.cli.research_views import show_watchlist
+
+    if series and Path(series).is_file():
+        series = str(Path(series).absolute())
+    with oddsmith.Oddsmith() as library:
+        watchlist = library.watch(
+            question, page=page, news=news, series=series, price=price, crosses=crosses
+        )
+    report(watchlist, as_json, show_watchlist)

@@ -1,0 +1,84 @@
+"""Full-text search, choosing what to show of a long page, and checking quotes."""
+
+import math
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+SHORTEST_QUOTE = 10
+_PASSAGE = re.compile(r"\S.{0,399}(?:[.!?](?=\s)|\n|\Z)|\S.{0,399}\s|\S{1,400}", re.S)
+# Chinese and Japanese put no spaces between words, so each of their characters is a term.
+_TERM = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
+_COMMON = re.compile(
+    r"an?|and|are|a[st]|b[ey]|do(es)?|for|from|how|i[fnst]|o[fnr]|that|the|this|to"
+    r"|was|what|when|which|who|will|with"
+)
+_PLAIN = str.maketrans("‘’“”„–—−", '\'\'"""---', "*_`")
+
+
+def terms(text: str) -> list[str]:
+    """Words without case, accents or a plural's s."""
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
+    return [word.removesuffix("s") for word in _TERM.findall(bare) if not _COMMON.fullmatch(word)]
+
+
+class Index:
+    """Okapi BM25 (Robertson and Zaragoza, 2009) with k1 = 1.2 and b = 0.75."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._postings: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        self._lengths = []
+        for position, text in enumerate(texts):
+            counts = Counter(terms(text))
+            self._lengths.append(counts.total())
+            for term, count in counts.items():
+                self._postings[term].append((position, count))
+
+    def matches(self, query: str) -> list[int]:
+        """The positions of the texts that have any of the query's terms, best first."""
+        texts, words = len(self._lengths), sum(self._lengths)
+        scores: dict[int, float] = defaultdict(float)
+        for term in dict.fromkeys(terms(query)):
+            postings = self._postings.get(term, [])
+            rarity = math.log(1 + (texts - len(postings) + 0.5) / (len(postings) + 0.5))
+            for position, count in postings:
+                length = 0.25 + 0.75 * self._lengths[position] * texts / words
+                scores[position] += rarity * count / (count + 1.2 * length)
+        return sorted(scores, key=lambda position: (-scores[position], position))
+
+    def ranking(self, query: str) -> list[int]:
+        """Every position: the matches, then the rest in order."""
+        return list(dict.fromkeys([*self.matches(query), *range(len(self._lengths))]))
+
+
+def excerpt(text: str, query: str, length: int) -> str:
+    """The passages that best fit the query, in their own order, within `length` characters."""
+    if len(text) <= length:
+        return text
+    passages = [passage.strip() for passage in _PASSAGE.findall(text)]
+    chosen: list[int] = []
+    for position in Index(passages).ranking(query):
+        if (length := length - len(passages[position]) - 3) < 0 and chosen:
+            break
+        chosen.append(position)
+    gaps = {position: " " if position - 1 in chosen else " … " for position in chosen}
+    return "".join(gaps[position] + passages[position] for position in sorted(chosen)).lstrip(" …")
+
+
+def is_quoted(quote: str, text: str) -> bool:
+    """Word for word, apart from case, spacing and the style of marks. An ellipsis may skip."""
+    pieces = [piece.strip(" \"'") for piece in re.split(r"\[?\.{3}\]?", _plain(quote))]
+    page, start = _plain(text), 0
+    for piece in filter(None, pieces):
+        piece = piece.rstrip(".,;")
+        # Not inside a longer word or number: "rose 4" is not in "rose 45" or "rose 4.5".
+        whole = re.compile(rf"(?<![0-9a-z])(?<!\d[.,]){re.escape(piece)}(?![0-9a-z]|[.,]\d)")
+        if len(piece) < SHORTEST_QUOTE or not (found := whole.search(page, start)):
+            return False
+        start = found.end()
+    return start > 0
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_PLAIN).split())

@@ -1,0 +1,135 @@
+"""A report as sections of plain text, which the terminal and Markdown both draw."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import quote
+
+from oddsmith.core.notation import counted, dollars
+from oddsmith.core.state import Source
+from oddsmith.reports.research import Citation, Report
+
+QUARANTINES = {
+    "after_cutoff": "later than the cutoff",
+    "undated": "undated",
+    "human_forecast": "someone else's forecast",
+}
+_MARKUP = re.compile(r"[\\`*_\[\]<>|#&!~$]|^[-+=]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\.|@")
+
+
+class Point(NamedTuple):
+    text: str
+    source: Source | None = None
+    is_warning: bool = False
+
+
+class Section(NamedTuple):
+    title: str
+    paragraphs: list[str] = []
+    #: Its first row holds the headings.
+    table: list[tuple[str, ...]] = []
+    points: list[Point] = []
+
+
+def sections(report: Report) -> list[Section]:
+    question, cost, state = report.contract, report.cost, report.state
+    terms = {
+        "Type": question.type,
+        **question.terms(),
+        "Criteria": question.criteria,
+        "Resolves": question.resolution_date,
+        "As of": f"{report.as_of:%Y-%m-%d %H:%M} UTC" + ", a backtest" * state.temporal.backtest,
+        "Id": question.id,
+    }
+    spent = (
+        f"{counted(cost.calls, 'model call')}, {counted(cost.lookups, 'lookup')}, "
+        f"{counted(cost.tokens, 'token')}; cost {dollars(cost.dollars)}."
+    )
+    drawn = [
+        Section(
+            "Contract", points=[Point(f"{name}: {term}") for name, term in terms.items() if term]
+        ),
+        Section("Answer" if report.answer else "Findings", list(_answer(report))),
+        Section("What changed", points=list(map(Point, report.change))),
+        _disagreement(report),
+        Section("Evidence", [report.fence] if report.fence else [], points=list(_evidence(report))),
+        Section("Uncertainties", points=list(map(Point, report.uncertainties))),
+        Section("Before deciding", points=list(map(Point, report.before_deciding))),
+        Section("Cost", [spent]),
+    ]
+    return [section for section in drawn if any(section[1:])]
+
+
+def describe_source(source: Source) -> str:
+    dated = source.archived_at or source.published_at
+    return ", ".join(filter(None, [source.title, f"{dated:%Y-%m-%d}" if dated else "undated"]))
+
+
+def _answer(report: Report) -> Iterator[str]:
+    if report.answer:
+        judgment = report.state.judgment
+        heard = counted(len(judgment.rounds[-1].answers), "researcher")
+        rounds = counted(len(judgment.rounds), "round")
+        yield f"{report.headline}: the {judgment.method} pool of {heard}, after {rounds}."
+    yield from filter(None, [report.rationale])
+    if report.beside:
+        yield "Scored beside it: " + "; ".join(f"{k} {v}" for k, v in report.beside.items()) + "."
+
+
+def _disagreement(report: Report) -> Section:
+    found = report.disagreement
+    views = [*found.researchers, *filter(None, [found.supervisor])]
+    if report.purpose != "forecast":  # the first has been heard already
+        return Section("Other views", [f"{v.role}: {v.error or v.reason}" for v in views[1:]])
+    facts = [found.summary]
+    if found.spread is not None:
+        facts.append(f"The widest gap is {found.spread * 100:.0f} points.")
+    if found.effective_size:
+        worth = f"{found.effective_size:.1f}"
+        facts.append(f"By the sources they cite, they are worth {worth} independent views.")
+    if found.supervisor:
+        facts.append("The supervisor's answer is not pooled.")
+    rows = [(view.role, view.shown, view.error or view.reason) for view in views]
+    paragraph = " ".join(filter(None, facts))
+    return Section(
+        "Disagreement", [paragraph] * bool(paragraph), [("Role", "Answer", "Why"), *rows]
+    )
+
+
+def _evidence(report: Report) -> Iterator[Point]:
+    yield from map(_cited, report.evidence)
+    for source in report.agent_reported:
+        yield Point("Agent-reported, and not checked:", source, is_warning=True)
+    for source in report.quarantined:
+        yield Point(f"Quarantined as {QUARANTINES[source.quarantined or '']}:", source, True)
+
+
+def _cited(citation: Citation) -> Point:
+    mark = "quote checked" if citation.verified else "QUOTE NOT FOUND in the source"
+    mark = mark if citation.source else "NO SUCH SOURCE"
+    text = f"{citation.claim} “{citation.quote}” ({mark})".strip()
+    return Point(text, citation.source, not citation.verified)
+
+
+def markdown(report: Report) -> str:
+    blocks = [f"# {_text(report.contract.text)}", f"**{_text(report.headline)}**"]
+    for section in sections(report):
+        blocks += [f"## {section.title}", *map(_text, section.paragraphs)]
+        if section.table:
+            rows = [f"| {' | '.join(map(_text, row))} |" for row in section.table]
+            blocks.append("\n".join([rows[0], "|---" * len(section.table[0]) + "|", *rows[1:]]))
+        points = (f"- {_text(p.text)}{_link(p.source) if p.source else ''}" for p in section.points)
+        blocks.append("\n".join(points))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _text(text: str) -> str:
+    """Whoever wrote it, it stays text: no link, image, tag or heading."""
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def _link(source: Source) -> str:
+    name = _text(describe_source(source))
+    if source.url.startswith(("http://", "https://")):
+        return f" [{name}]({quote(source.url, safe=':/?&=%#+,;@')})"
+    return f" {name} ({_text(source.url)})"

@@ -1,0 +1,261 @@
+"""The report on one research run, and the bundle of everything that it did."""
+
+from collections.abc import Iterator
+
+from oddsmith.core.base import Frozen
+from oddsmith.core.calls import Call
+from oddsmith.core.evidence import Lookup, Page
+from oddsmith.core.notation import describe_outcome
+from oddsmith.core.pools import DISAGREEMENT
+from oddsmith.core.question import Answer, Question
+from oddsmith.core.state import ForecastState, Source, next_review
+from oddsmith.core.study import Claim, Component, Purpose
+from oddsmith.core.times import Instant, now
+from oddsmith.core.views import AnyQuestion, StateView
+from oddsmith.ledger import Ledger
+
+_FENCES = {
+    "stored_versions": "Strong: every page shown was a stored copy from before then.",
+    "date_filters": "Weak: some pages passed on their stated dates alone. Their text may have been "
+    "edited since, and may hold later facts.",
+    "unchecked": "Unchecked: the fixed evidence was shown on your word, with no date.",
+    "no_evidence": "No page was shown.",
+}
+_FEW_SOURCES = 3
+_STALE_DAYS = 120
+
+
+class View(Frozen):
+    """One researcher's last word."""
+
+    role: str
+    model: str
+    answer: Answer | None
+    shown: str
+    reason: str
+    error: str | None
+
+
+class Disagreement(Frozen):
+    #: The widest gap between two answers, in probability.
+    spread: float | None
+    summary: str
+    researchers: list[View]
+    supervisor: View | None
+    #: How many independent researchers the panel is worth, by the pages that they cite.
+    effective_size: float | None
+
+
+class Citation(Frozen):
+    claim: str
+    quote: str
+    #: Whether the quote was found in the stored page.
+    verified: bool
+    stance: str
+    by: str
+    source: Source | None
+
+
+class Cost(Frozen):
+    calls: int
+    lookups: int
+    tokens: int
+    #: In US dollars; None if the price of any call is unknown.
+    dollars: float | None
+
+
+class Report(Frozen):
+    state_id: str
+    question_id: str
+    forecaster: str
+    purpose: Purpose
+    headline: str
+    contract: AnyQuestion
+    as_of: Instant
+    answer: Answer | None
+    rationale: str
+    #: Each other way of pooling, and the market and its blend, in words.
+    beside: dict[str, str]
+    change: list[str]
+    disagreement: Disagreement
+    evidence: list[Citation]
+    quarantined: list[Source]
+    #: Named by a provider's own search; our code never saw them.
+    agent_reported: list[Source]
+    fence: str | None
+    uncertainties: list[str]
+    before_deciding: list[str]
+    cost: Cost
+    state: StateView
+
+
+class Trace(Frozen):
+    """Every model call, lookup and page of a run, quarantined pages included."""
+
+    state: StateView
+    calls: list[Call]
+    lookups: list[Lookup]
+    pages: dict[str, Page]
+
+
+def trace(ledger: Ledger, reference: str) -> Trace:
+    state = ledger.state(reference)
+    calls, lookups = ledger.trace(state.forecast_id)
+    pages = ledger.pages(source.page_id for source in state.research.sources if source.sha256)
+    return Trace(
+        state=StateView.of(ledger.forecasters()[state.forecaster_id], state),
+        calls=calls,
+        lookups=lookups,
+        pages={page.id: page for page in pages},
+    )
+
+
+def report(ledger: Ledger, reference: str) -> Report:
+    state = ledger.state(reference)
+    author, [question] = (
+        ledger.forecasters()[state.forecaster_id],
+        ledger.questions([state.question_id]),
+    )
+    held, sources = state.judgment.rounds[-1], {s.page_id: s for s in state.research.sources}
+    calls, lookups = ledger.trace(state.forecast_id)
+    costs = [call.cost for call in calls]
+    evidence = [_citation(claim, sources) for claim in state.research.claims]
+    is_open = not ledger.settlements([question.id])
+    return Report(
+        state_id=state.id,
+        question_id=question.id,
+        forecaster=author.name,
+        purpose=state.purpose,
+        headline=_headline(question, state),
+        contract=question,
+        as_of=state.temporal.forecast_as_of,
+        answer=state.outputs.autonomous,
+        rationale=state.outputs.error or state.outputs.rationale,
+        beside={name: question.describe(answer) for name, answer in _beside(state)},
+        change=list(_change(question, state)),
+        disagreement=Disagreement(
+            spread=held.spread,
+            summary=held.evaluation.disagreement if held.evaluation else "",
+            researchers=[_view(question, component) for component in held.components],
+            supervisor=held.supervisor and _view(question, held.supervisor),
+            effective_size=state.judgment.effective_size,
+        ),
+        evidence=sorted(evidence, key=lambda citation: not citation.verified),
+        quarantined=[source for source in sources.values() if source.quarantined],
+        agent_reported=[s for s in sources.values() if s.provenance == "agent_reported"],
+        fence=_fence(state),
+        uncertainties=[*state.memory.open_needs, *state.research.outline.risks],
+        before_deciding=[*_weaknesses(state), *(_next_steps(question, state) if is_open else ())],
+        cost=Cost(
+            calls=len(calls),
+            lookups=len(lookups),
+            tokens=sum(call.input_tokens + call.output_tokens for call in calls),
+            dollars=None if None in costs else sum(filter(None, costs)),
+        ),
+        state=StateView.of(author, state),
+    )
+
+
+def _headline(question: Question, state: ForecastState) -> str:
+    outputs = state.outputs
+    if outputs.error:
+        return "The research failed"
+    if outputs.autonomous:
+        return question.describe(outputs.autonomous)
+    if state.purpose == "survey":
+        return "Research only, with no forecast"
+    if outputs.proposed_outcome is None:
+        return "No outcome was found"
+    return f"Proposed outcome: {describe_outcome(outputs.proposed_outcome)}"
+
+
+def _beside(state: ForecastState) -> Iterator[tuple[str, Answer]]:
+    judgment, outputs = state.judgment, state.outputs
+    yield from (pool for pool in judgment.pools.items() if pool[0] != judgment.method)
+    if outputs.crowd_assisted:
+        yield "market", {"probability": outputs.market_price}
+        yield "assisted", outputs.crowd_assisted
+
+
+def _change(question: Question, state: ForecastState) -> Iterator[str]:
+    update = state.update
+    if update.previous_answer:
+        yield f"Update {state.snapshot}. It was {question.describe(update.previous_answer)}."
+        yield f"Reviewed because {'; '.join(update.reasons)}."
+        yield from filter(None, [update.what_changed])
+        new = [claim for claim in state.research.claims if claim.id in update.new_claims]
+        yield from (f"New: {claim.text}" for claim in new if claim.verified)
+        yield from (f"No longer holds: {claim.text}" for claim in update.invalidated_claims)
+        if not (new or update.invalidated_claims):
+            yield "No claim was added or withdrawn."
+
+
+def _view(question: Question, component: Component) -> View:
+    answer = component.belief.answer
+    return View(
+        role=component.role,
+        model=component.model,
+        answer=answer,
+        shown=question.describe(answer) if answer else "failed" if component.error else "",
+        reason=component.belief.reason,
+        error=component.error,
+    )
+
+
+def _citation(claim: Claim, sources: dict[str, Source]) -> Citation:
+    facts = claim.model_dump(include={"quote", "verified", "stance", "by"})
+    return Citation(**facts, claim=claim.text, source=sources.get(claim.page_id or ""))
+
+
+def _fence(state: ForecastState) -> str | None:
+    if (strength := state.temporal.fence_strength) is None:
+        return None
+    memory = " A model may remember later events all the same." * state.temporal.backtest
+    limit = f"{state.temporal.fence.limit:%Y-%m-%d %H:%M} UTC"
+    return f"Evidence was cut off at {limit}. {_FENCES[strength]}{memory}"
+
+
+def _weaknesses(state: ForecastState) -> Iterator[str]:
+    """What was wrong with this run, each with what to do again."""
+    research, held = state.research, state.judgment.rounds[-1]
+    yield from (f"Degraded: {problem}" for problem in research.problems)
+    if state.outputs.error:
+        return
+    yield from (f"The {c.role} researcher failed: {c.error}" for c in held.components if c.error)
+    cited = {claim.page_id for claim in research.claims if claim.verified}
+    dates = [s.archived_at or s.published_at for s in research.sources if s.page_id in cited]
+    if len(cited) < _FEW_SOURCES:
+        few = (
+            f"only {len(cited)} checked source{'s' * (len(cited) > 1)}"
+            if cited
+            else "no checked source"
+        )
+        yield f"It rests on {few}. Give it more to read, with --evidence or --search."
+    if newest := max(filter(None, dates), default=None):
+        if (age := (state.temporal.forecast_as_of - newest).days) > _STALE_DAYS:
+            yield f"Its newest cited source was {age} days old. Look for later news."
+    elif cited:
+        yield "None of its cited sources has a date. Check that they are current."
+    if unchecked := sum(not claim.verified for claim in research.claims):
+        yield f"Quotes not found in their source: {unchecked}. Do not rely on those claims."
+    if (held.spread or 0) > DISAGREEMENT:
+        yield "The researchers disagree. Read their reasons, or ask again with --depth deep."
+        yield from (f"Settle: {q}" for q in (held.evaluation.follow_ups if held.evaluation else ()))
+    if held.review and not held.review.approved:
+        yield f"The reviewer did not approve. {' '.join(held.review.issues)}".strip()
+    if state.outputs.isolation != "isolated":
+        yield "Its own search, or the question, could show it odds, so it is not autonomous."
+    if state.temporal.trust == "inconsistent":
+        yield "Its evidence, cutoff and forecast times are out of order. The earliest was used."
+
+
+def _next_steps(question: Question, state: ForecastState) -> Iterator[str]:
+    if state.outputs.proposed_outcome is not None:
+        yield f"Check the evidence, then: oddsmith resolve {question.id} --confirm"
+    if state.outputs.autonomous and not state.temporal.backtest:
+        as_of = state.temporal.forecast_as_of
+        review = next_review(question, as_of)
+        tense = "was" if review and review < now() else "is"
+        due = f"Its next review {tense} due on {review:%Y-%m-%d}. " if review else ""
+        yield f"{due}To refresh it now: oddsmith update {question.id} --execute"
+        yield from (f"Watching: {condition}" for condition in state.memory.signposts)

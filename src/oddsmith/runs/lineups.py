@@ -1,0 +1,65 @@
+"""Who answers each request. The research team takes its shape from the request."""
+
+from collections.abc import Sequence
+
+from oddsmith.core.errors import BadInput
+from oddsmith.core.request import Request
+from oddsmith.forecasters.base import Panelist
+from oddsmith.forecasters.research import ResearchTeam
+from oddsmith.ledger import Ledger
+from oddsmith.runs.plans import Lineup
+from oddsmith.runs.stacks import sources_for
+from oddsmith.settings import Settings
+
+MOST_TASKS = 1_000_000
+UNREAD = (
+    "Only the research forecaster reads evidence, and it is not on this panel. Add "
+    "-f research:MODEL, or set AGENT_DEFAULT=MODEL."
+)
+
+
+def line_up(
+    settings: Settings, ledger: Ledger, requests: Sequence[Request], panel: Sequence[Panelist]
+) -> list[Lineup]:
+    if not requests:
+        raise BadInput("there is no question to ask")
+    if len(requests) * len(panel) > MOST_TASKS:
+        raise BadInput(f"one run makes at most {MOST_TASKS:,} forecasts. Ask in several goes.")
+    lineups: list[Lineup] = []
+    for request in requests:
+        needs_team = request.mode == "multi_agent" or request.replay
+        if needs_team and not all(isinstance(member, ResearchTeam) for member in panel):
+            raise BadInput(
+                "only the research team can replay evidence, or research without forecasting. "
+                "Ask it alone: -f research:MODEL."
+            )
+        request = _as_it_was(ledger, request) if request.replay else request
+        members = [
+            m.suited(request, sources_for(settings, request)) if isinstance(m, ResearchTeam) else m
+            for m in panel
+        ]
+        lineups.append((request, members))
+    return lineups
+
+
+def leaves_evidence_unread(lineups: Sequence[Lineup]) -> bool:
+    return any(
+        (request.evidence or request.fixed_evidence)
+        and not any(isinstance(member, ResearchTeam) for member in panel)
+        for request, panel in lineups
+    )
+
+
+def _as_it_was(ledger: Ledger, request: Request) -> Request:
+    """A replay is a backtest at the times of the run that froze the evidence."""
+    state = ledger.state(request.replay or "")
+    if original := state.provenance.inputs.get("replay"):
+        state = ledger.state(original)
+    if state.question_id != request.question.id:
+        raise BadInput(
+            f"that research was for another question, {state.question_id}. Ask that one."
+        )
+    times = state.temporal.model_dump(include={"forecast_as_of", "evidence_as_of", "cutoff_date"})
+    if any(getattr(request, name) for name in (*times, "evidence", "series")):
+        raise BadInput("a replay has the times and the evidence of the first run. Give no others.")
+    return request.asked_with(times | {"replay": state.id})

@@ -1,0 +1,84 @@
+"""Where evidence can be had: the user's folder, an earlier run's pages, and the web."""
+
+from functools import cache, cached_property
+from pathlib import Path
+
+from oddsmith.core.errors import BadInput, quoted, suggest
+from oddsmith.core.evidence import Page
+from oddsmith.core.fence import Fence
+from oddsmith.core.gate import Gate
+from oddsmith.core.passages import Index
+from oddsmith.core.request import Request
+from oddsmith.ledger import Ledger
+from oddsmith.settings import Settings
+from oddsmith.sources.folder import read_folder
+from oddsmith.sources.web import Web, catalogue
+
+FOLDER, FROZEN = "folder", "frozen"
+RESULTS = 6
+
+
+def sources_for(settings: Settings, request: Request) -> tuple[str, ...]:
+    """With a folder, the web is searched only if asked: queries could carry off what is in it."""
+    if request.fixed_evidence and (request.evidence or request.replay):
+        raise BadInput("fixedEvidence bans all other research. Give it, or a folder, not both.")
+    if request.replay:
+        return (FROZEN,)
+    own = (FOLDER,) if request.evidence else ()
+    if settings.search == ("none",) or (own and not settings.search):
+        return own
+    cures = {info.name: info.cure for info in catalogue(settings)}
+    for name in settings.search:
+        if name not in cures:
+            raise BadInput(f"{quoted(name)} cannot be searched. {suggest(name, [*cures, 'none'])}")
+        if cures[name]:
+            raise BadInput(f"{name} cannot be searched yet. {cures[name]}")
+    wanted = settings.search or cures
+    return (*own, *(name for name in cures if name in wanted and not cures[name]))
+
+
+def reaches_the_web(sources: tuple[str, ...]) -> bool:
+    return bool(set(sources) - {FOLDER, FROZEN})
+
+
+class Corpus:
+    """Pages at hand, with a full-text index."""
+
+    def __init__(self, pages: list[Page], notes: list[str]) -> None:
+        self.pages, self.notes = pages, notes
+        self._index = Index([f"{page.title}\n{page.text}" for page in pages])
+
+    def search(self, query: str, fence: Fence, *, fill: bool = False) -> list[Page]:
+        """The best pages on each side of the fence, so that late ones crowd out no others.
+
+        With `fill`, pages that share no word with the query make up the number.
+        """
+        sides: dict[bool, list[Page]] = {True: [], False: []}
+        for position in (self._index.ranking if fill else self._index.matches)(query):
+            sides[fence.objection(self.pages[position]) is None].append(self.pages[position])
+            if len(sides[True]) == RESULTS:
+                break
+        return sides[True] + sides[False][:RESULTS]
+
+
+class Stacks:
+    """Each folder and each frozen run is read once."""
+
+    def __init__(self, settings: Settings, ledger: Ledger) -> None:
+        self._settings, self._ledger = settings, ledger
+        #: Shared with other runs once this one starts, so that they keep one pace.
+        self.gates: dict[str, Gate] = {}
+        self.folder = cache(lambda path: Corpus(*read_folder(Path(path))))
+        self.frozen = cache(self._frozen)
+
+    @cached_property
+    def web(self) -> Web:
+        return Web(self._settings, self.gates)
+
+    async def aclose(self) -> None:
+        if web := vars(self).pop("web", None):
+            await web.aclose()
+
+    def _frozen(self, state_id: str) -> Corpus:
+        met = self._ledger.state(state_id).research.sources
+        return Corpus(self._ledger.pages(page.page_id for page in met if page.sha256), [])

@@ -1,0 +1,154 @@
+"""Search, reading and series for one forecast. All that they return is stored, then fenced.
+
+A lookup's id follows from what it asks, so the ledger is its checkpoint: after a crash, or when a
+second researcher asks the same, it is read back and not made again.
+"""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from itertools import zip_longest
+from time import perf_counter
+
+from oddsmith.core.base import digest, printable
+from oddsmith.core.brief import Brief
+from oddsmith.core.errors import SourceFailed
+from oddsmith.core.evidence import Evidence, Lookup, Page, Tool
+from oddsmith.core.fence import FIXED, Fence
+from oddsmith.core.request import Request
+from oddsmith.core.series import Series
+from oddsmith.core.times import end_of, now
+from oddsmith.runs.jobs import Job
+from oddsmith.runs.plans import Task, as_failure
+from oddsmith.runs.stacks import FOLDER, FROZEN, RESULTS, reaches_the_web
+from oddsmith.sources.web import catalogue
+
+SUPPLIED = "supplied"
+_LATEST_VALUES = 30
+_EARLIER_VALUES = 40
+
+
+class Tools:
+    def __init__(self, job: Job, task: Task, request: Request, brief: Brief, key: str) -> None:
+        self._job, self._task, self._request, self._brief = job, task, request, brief
+        self._key, self._ledger, self._stacks = key, job.ledger, job.stacks
+        self._sources = job.forecasters[task.place.forecaster_id].sources
+        self._frozen = job.ledger.state(request.replay) if request.replay else None
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._admitted: dict[str, list[Evidence]] = {}
+        limits = brief.evidence_as_of, brief.cutoff_date
+        own = Fence.around(brief.as_of, brief.backtest, *limits)
+        self.fence = self._frozen.temporal.fence if self._frozen else own
+
+    async def look_up(self, tool: Tool, argument: str, step: str) -> list[Evidence]:
+        sources = self._sources
+        if tool != "search" and not self._frozen:
+            on_the_web = tool == "series" or argument.lower().startswith(("http://", "https://"))
+            sources = ("web",) if on_the_web and reaches_the_web(sources) else ()
+        lookups = await asyncio.gather(
+            *(
+                self._once(tool, source, argument, step, partial(self._get, tool, source, argument))
+                for source in sources
+            )
+        )
+        by_rank = zip_longest(*(lookup.page_ids for lookup in lookups))
+        return await self.evidence([page_id for rank in by_rank for page_id in rank if page_id])
+
+    async def supplied(self) -> list[Evidence]:
+        request = self._request
+        if not (request.fixed_evidence or request.series or self._frozen):
+            return []
+        source = FROZEN if self._frozen else "request"
+        lookup = await self._once("read", source, SUPPLIED, SUPPLIED, self._supply)
+        return await self.evidence(lookup.page_ids)
+
+    async def evidence(self, page_ids: Sequence[str]) -> list[Evidence]:
+        def admit(unseen: list[str]) -> dict[str, list[Evidence]]:
+            return {page.id: self.fence.admit([page]) for page in self._ledger.pages(unseen)}
+
+        if unseen := [page_id for page_id in page_ids if page_id not in self._admitted]:
+            self._admitted |= await asyncio.to_thread(admit, unseen)
+        return [page for page_id in dict.fromkeys(page_ids) for page in self._admitted[page_id]]
+
+    async def _once(
+        self,
+        tool: Tool,
+        source: str,
+        argument: str,
+        step: str,
+        get: Callable[[], Awaitable[list[Page]]],
+    ) -> Lookup:
+        lookup_id = digest(self._key, tool, source, argument)
+        async with self._turns[lookup_id]:
+            if earlier := await asyncio.to_thread(self._ledger.lookup, lookup_id):
+                return earlier
+            await self._job.checkpoint()
+            started_at, started, pages, error = now(), perf_counter(), [], None
+            try:
+                pages = await get()
+            except Exception as fault:  # no source may end the run
+                error = as_failure(fault, self._job.settings).error
+            lookup = Lookup(
+                id=lookup_id,
+                run_id=self._job.run_id,
+                question_id=self._task.place.question_id,
+                forecast_id=self._task.id,
+                step=step,
+                tool=tool,
+                source=source,
+                argument=printable(argument),
+                page_ids=tuple(page.id for page in pages),
+                error=error,
+                started_at=started_at,
+                seconds=perf_counter() - started,
+            )
+            with self._job.in_flight():
+                await asyncio.to_thread(self._ledger.append, [*pages, lookup])
+            return lookup
+
+    async def _get(self, tool: Tool, source: str, argument: str) -> list[Page]:
+        before = self.fence.before
+        if source in (FOLDER, FROZEN):
+            return await asyncio.to_thread(self._at_hand, tool, argument)
+        if tool == "read":
+            return [await self._stacks.web.read(argument, before)]
+        if tool == "series":
+            return series_pages(await self._stacks.web.series(argument, before), argument)
+        if before and not any(i.name == source and i.fence for i in catalogue(self._job.settings)):
+            raise SourceFailed("it cannot search the past, so it was left out.")
+        return await self._stacks.web.search(source, argument, before, RESULTS)
+
+    def _at_hand(self, tool: Tool, argument: str) -> list[Page]:
+        """A replay gets what the same lookup got before, or else searches that run's pages."""
+        if self._frozen:
+            _, lookups = self._ledger.trace(self._frozen.forecast_id)
+            same = [old for old in lookups if (old.tool, old.argument) == (tool, argument)]
+            if same or tool != "search":
+                return self._ledger.pages(page_id for old in same for page_id in old.page_ids)
+            corpus = self._stacks.frozen(self._frozen.id)
+        else:
+            corpus = self._stacks.folder(self._request.evidence)
+        # Whatever is in a folder was put there for this question, in whatever words.
+        return corpus.search(argument, self.fence, fill=argument == self._brief.question.text)
+
+    async def _supply(self) -> list[Page]:
+        if self._frozen:
+            return await asyncio.to_thread(self._at_hand, "read", SUPPLIED)
+        text, series = self._request.fixed_evidence, self._brief.series
+        pages = [Page(url="fixedEvidence", text=text, source=FIXED)] if text else []
+        return pages + (series_pages(series, series.name) if series else [])
+
+
+def series_pages(series: Series, name: str) -> list[Page]:
+    """The latest values and a sample of the earlier ones, as a page that can be cited."""
+    if not (values := series.observations):
+        return []
+    earlier = values[:-_LATEST_VALUES][::-1]
+    sample = earlier[:: len(earlier) // _EARLIER_VALUES + 1]
+    rows = [f"{o.day}: {o.value:.8g};" for o in (*values[-_LATEST_VALUES:][::-1], *sample)]
+    title = f"The series {name}, newest first: the latest values, then a sample"
+    known_by = max(end_of(value.published or value.day) for value in values)
+    return [
+        Page(url=name, title=title, text=" ".join(rows), source="series", published_at=known_by)
+    ]

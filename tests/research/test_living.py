@@ -1,0 +1,216 @@
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+from model_server import Raw
+from scripted_team import QUESTIONS, QUOTE, part, write_page
+from web_server import in_turn
+
+from oddsmith import BadInput
+from oddsmith.core.request import Request
+from oddsmith.core.state import next_review
+from oddsmith.core.times import now
+from oddsmith.ledger import Ledger, leases
+from oddsmith.runs import updates
+
+TODAY = now().date()
+
+
+def later(monkeypatch, days):
+    monkeypatch.setattr(updates, "now", lambda: now() + timedelta(days=days))
+
+
+@pytest.mark.parametrize(
+    ("end", "days"),
+    [
+        *[("2030-01-15", 1), ("2030-01-16", 7), ("2030-03-02", 7), ("2030-03-03", 30)],
+        *[("2031-01-01", 30), ("2031-01-02", 90), (None, 30), ("2030-01-01", None)],
+    ],
+)
+def test_reviews_come_faster_as_the_end_nears(end, days):
+    last = datetime(2030, 1, 1, 12, tzinfo=UTC)
+    question = Request.parse({"prompt": "Will it?", "resolutionDate": end}).question
+    assert next_review(question, last) == (days and last + timedelta(days=days))
+
+
+def test_update_only_lists_until_told_to_act(oddsmith, server, asking, monkeypatch):
+    library = oddsmith()
+    asked = library.ask([asking | question for question in QUESTIONS.values()])
+    assert (library.update().due, len(library.update().waiting)) == ([], 6)
+    later(monkeypatch, 31)
+    before = library.verify()
+    assert [entry.action for entry in library.update().due] == ["update"] * 6
+    assert (library.verify(), len(server.requests)) == (before, asked.calls)
+    for old, new in zip(
+        asked.questions, library.update(execute=True).result.questions, strict=True
+    ):
+        update = new.research[0].update
+        assert (new.forecasts[0].snapshot, update.kind) == (1, "scheduled")
+        assert update.previous_id == old.research[0].state_id
+        assert set(update.delta.values()) == {0}
+
+
+def test_an_update_says_what_changed_and_why(oddsmith, server, asking, team, cli, database):
+    library = oddsmith()
+    [question] = library.ask(asking).questions
+    Path("evidence/early.md").unlink()
+    write_page("new.md", f"Harbour tunnel: at last {QUOTE} for good.", TODAY)
+    team.views = dict.fromkeys(team.views, 0.77)
+    team.says["evaluator"] = {"what_changed": "It was relined.", "outdated": ["C1"]}
+    assert "37% → 77%. It was relined." in cli("update", question.id, "--execute").text
+    assert '"C1": "The lining is done."' in server.requests[-2].text
+    state = library.report(question.id).state
+    assert (state.update.kind, state.update.delta) == ("manual", {"probability": 0.4})
+    assert state.update.invalidated_claims == question.research[0].research.claims
+    assert state.memory.factors == state.update.new_claims
+    assert library.report(question.research[0].state_id).answer["probability"] == pytest.approx(
+        0.37
+    )
+
+    team.says["skeptic"] = Raw(400, "no")
+    Path("evidence/new.md").unlink()
+    third = library.update(question.id, execute=True).result.questions[0].research[0]
+    assert (third.snapshot, third.memory.factors) == (2, state.memory.factors)
+    library.resolve(question.id, "yes")
+    assert library.update(execute=True).waiting == []
+    with pytest.raises(BadInput, match="has settled"):
+        library.update(question.id)
+
+
+def test_a_failed_update_stays_due_and_the_last_answer_stands(
+    oddsmith, server, asking, monkeypatch
+):
+    library = oddsmith()
+    [question] = library.ask(asking).questions
+    later(monkeypatch, 31)
+    team, server.respond = server.respond, lambda request: Raw(400, "no")
+    assert not library.update(execute=True).result.succeeded
+    assert library.report(question.id).state_id == question.research[0].state_id
+    server.respond = team
+    assert library.update(execute=True).result.questions[0].forecasts[0].snapshot == 1
+
+
+def test_a_lease_keeps_others_off_until_it_ends(oddsmith, asking, database, monkeypatch):
+    library, ledger = oddsmith(), Ledger(database)
+    [question] = library.ask(asking).questions
+    with leases.leasing(ledger, [question.id]) as held:
+        assert held == [question.id]
+        refused = library.update(question.id, execute=True)
+        assert (refused.result, "another process" in refused.notes[0]) == (None, True)
+        monkeypatch.setattr(leases, "now", lambda: now() + timedelta(hours=6, minutes=1))
+        assert library.update(question.id, execute=True).result.answered == 1
+    ledger.close()
+
+
+def fired(library):
+    return [reason for entry in library.update(execute=True).due for reason in entry.reasons]
+
+
+def test_a_page_that_changes_fires_one_update_and_the_webhook(oddsmith, asking, team, web):
+    team.says["evaluator"] = {"signposts": [{"kind": "page", "target": "early.md"}]}
+    web.routes["/hook"] = in_turn(Raw(500, "busy"), {})
+    library = oddsmith(search="none", webhook=f"{web.url}/hook")
+    [question] = library.ask(asking).questions
+    assert fired(library) == []
+    write_page("early.md", "The harbour tunnel flooded.", "2025-05-01")
+    assert library.update().due == []
+    first = library.update(execute=True)
+    assert first.result.questions[0].research[0].update.kind == "event_triggered"
+    assert "webhook was not told" in first.notes[0]
+    assert fired(library) == fired(library) == []
+    assert [request.body["question_id"] for request in web.requests] == [question.id] * 2
+    assert web.requests[-1].body["condition"] == "early.md changes"
+
+
+def test_a_search_fires_only_on_new_dated_news_that_fits(oddsmith, asking):
+    library = oddsmith()
+    [question] = library.ask(asking).questions
+    assert [post.condition for post in library.watch(question.id).signposts] == [
+        "news of “safety certificate”"
+    ]
+    write_page("a.md", "The safety certificate is late.", "2025-01-01")
+    write_page("b.md", "The safety certificate is lost.")
+    write_page("c.md", "A cat was found.", TODAY)
+    write_page("d.md", "Kalshi has the safety certificate at 90%.", TODAY)
+    assert fired(library) == []
+    write_page("e.md", "The safety certificate was signed.", TODAY)
+    [reason] = fired(library)
+    assert "e.md" in reason
+
+
+def test_a_series_or_a_price_fires_on_crossing_and_no_model_hears_of_it(
+    oddsmith, server, asking, web, cli
+):
+    library = oddsmith(search="none")
+    [question] = library.ask(asking).questions
+    rows = ["date,level", f"{TODAY - timedelta(9)},99", f"{TODAY - timedelta(4)},80"]
+    Path("s.csv").write_text("\n".join(rows))
+    market = {"outcomeType": "BINARY", "probability": 0.31, "isResolved": False}
+    web.routes["/manifold/*"] = market
+    cli.json("watch", question.id, "--series", "s.csv", "--crosses", 90)
+    cli.json("watch", question.id, "--price", "manifold:abc", "--crosses", "50%")
+    assert fired(library) == []
+    rows += [f"{TODAY - timedelta(3)},95", f"{TODAY - timedelta(2)},85"]
+    Path("s.csv").write_text("\n".join(rows))
+    market["probability"] = 0.6789
+    series, price = fired(library)
+    assert ("from 80 to 95" in series, "to 0.6789" in price) == (True, True)
+    assert not any("6789" in request.text for request in server.requests)
+
+
+def test_a_model_cannot_set_a_signpost_on_a_file_or_an_unread_address(oddsmith, asking, team, web):
+    wished = [("series", "/etc/hostname"), ("page", f"{web.url}/x"), ("series", "fred:GDP")]
+    team.says["evaluator"] = {
+        "signposts": [{"kind": k, "target": t, "level": 1} for k, t in wished]
+    }
+    web.routes["/searxng/search"] = {"results": []}
+    [state] = oddsmith().ask(asking).questions[0].research
+    assert list(map(str, state.memory.signposts)) == ["fred:GDP crosses 1"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--series", "fred:GDP"], "needs a level"),
+        (["--page", "file:///etc/hostname"], "http"),
+        (["--price", "manifold:a", "--crosses", "50"], "write 50%"),
+        (["--page", "a", "--news", "b"], "one thing at a time"),
+    ],
+)
+def test_a_signpost_that_cannot_be_checked_is_refused(oddsmith, asking, cli, flags, message):
+    [question] = oddsmith().ask(asking).questions
+    ran = cli("watch", question.id, *flags)
+    assert (ran.code, message in ran.text) == (2, True)
+    assert len(cli.json("watch", question.id)["signposts"]) == 1
+
+
+def test_a_due_question_gets_a_proposal_that_only_a_person_confirms(
+    oddsmith, server, asking, team, cli, monkeypatch
+):
+    library = oddsmith()
+    request = asking | QUESTIONS["categorical"] | {"resolutionDate": str(TODAY)}
+    [question] = library.ask(request).questions
+    later(monkeypatch, 2)
+    team.says["resolver"] = {"outcome": "Unknown"}
+    assert "no outcome was found" in cli("update", "--execute").text
+    assert (library.update().due, cli("resolve", question.id, "--confirm").code) == ([], 2)
+    later(monkeypatch, 9)
+    team.says["resolver"] = {"outcome": "sorlink"}
+    assert "proposed Sorlink" in cli("update", "--execute").text
+    calls = len(server.requests)
+    assert [entry.action for entry in library.update(execute=True).due] == ["confirm"]
+    assert (library.show(question.id).resolutions, len(server.requests)) == ([], calls)
+    assert part(server.requests[-1]) == "resolver"
+    cli.json("resolve", question.id, "--confirm")
+    [resolution] = library.show(question.id).resolutions
+    assert (resolution.outcome, resolution.source) == ("Sorlink", "early.md")
+
+
+def test_one_lost_folder_holds_up_no_other_question(oddsmith, asking, monkeypatch):
+    library = oddsmith()
+    library.ask([asking, QUESTIONS["date"]])
+    Path("evidence").rename("moved")
+    later(monkeypatch, 31)
+    updated = library.update(execute=True)
+    assert updated.result.answered == 1
+    assert "not a folder" in updated.notes[-1]
