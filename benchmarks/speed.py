@@ -11,6 +11,7 @@ from statistics import median
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from model_server import ModelServer
+from scripted_team import QUOTE, Team
 
 QUESTIONS, MODELS, AT_ONCE, LATENCY = 500, 5, 64, 1.0
 
@@ -39,6 +40,24 @@ def batch(folder: Path) -> float:
     return seconds / (QUESTIONS * MODELS * LATENCY / AT_ONCE)
 
 
+def research(folder: Path) -> tuple[float, float]:
+    """A default run over its longest chain of calls: the run itself, and the whole command."""
+    evidence = folder / "evidence"
+    evidence.mkdir(exist_ok=True)
+    for number in range(50):
+        (evidence / f"{number}.md").write_text(
+            f"At the harbour tunnel {QUOTE} to {number} m. " * 99
+        )
+    chain = 6 * LATENCY  # planner, librarian, a researcher's two steps, evaluator, reviewer
+    with ModelServer(Team(complexity=3), latency=LATENCY) as server:
+        flags = ("--evidence", evidence, "-f", "research:m")
+        seconds = timed(
+            folder, "ask", "Will the harbour tunnel open?", *flags, **server.environment()
+        )
+        assert len(server.requests) == 14
+        return (time.monotonic() - server.requests[0].at) / chain, seconds / chain
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -51,6 +70,9 @@ def main() -> None:
                 1.25,
             ),
         ]
+        run, command = map(median, zip(*(research(folder) for _ in range(3)), strict=True))
+        results.append(("research from its first call, times its longest chain", run, 1.3))
+        results.append(("research with start-up, times its longest chain", command, 1.3))
     for what, figure, target in results:
         print(f"{what}: {figure:.2f} (target {target}: {'met' if figure <= target else 'MISSED'})")
 

@@ -32,9 +32,9 @@ class Stage:
         self.name, self.server, self.web = name, server, web
         self.released = threading.Event()
         team.views = VIEWS
-        hit = {"url": "https://a.example/1", "title": "Tunnel", "content": QUOTE}
+        hits = [{"url": f"https://a.example/{n}", "title": "", "content": QUOTE} for n in range(6)]
         server.respond = lambda request: self._pass(self._step(request)) and team(request)
-        web.routes["/searxng/search"] = lambda r: self._pass(r.query["q"]) and {"results": [hit]}
+        web.routes["/searxng/search"] = lambda r: self._pass(r.query["q"]) and {"results": hits}
 
     def _step(self, request):
         return part(request) + " again" * has_looked(request)

@@ -41,9 +41,9 @@ def test_update_only_lists_until_told_to_act(oddsmith, server, asking, monkeypat
     before = library.verify()
     assert [entry.action for entry in library.update().due] == ["update"] * 6
     assert (library.verify(), len(server.requests)) == (before, asked.calls)
-    for old, new in zip(
-        asked.questions, library.update(execute=True).result.questions, strict=True
-    ):
+    updated = {new.id: new for new in library.update(execute=True).result.questions}
+    for old in asked.questions:
+        new = updated[old.id]
         update = new.research[0].update
         assert (new.forecasts[0].snapshot, update.kind) == (1, "scheduled")
         assert update.previous_id == old.research[0].state_id
@@ -67,7 +67,7 @@ def test_an_update_says_what_changed_and_why(oddsmith, server, asking, team, cli
         0.37
     )
 
-    team.says["skeptic"] = Raw(400, "no")
+    team.says = {"skeptic": Raw(400, "no")}
     Path("evidence/new.md").unlink()
     third = library.update(question.id, execute=True).result.questions[0].research[0]
     assert (third.snapshot, third.memory.factors) == (2, state.memory.factors)

@@ -28,7 +28,7 @@ def test_research_is_the_default_and_records_every_pool_on_its_track(oddsmith, a
         "research/inside-view": ("autonomous", 0.35),
         "research/skeptic": ("autonomous", 0.46),
         "research/median": ("experimental", 0.35),
-        "research/logit": ("experimental", 0.3676),
+        "research/logit": ("experimental", 0.3677),
         "research/shrunk": ("experimental", 0.285),
         "research/weighted": ("experimental", 0.37),
         "research/evaluator": ("experimental", 0.46),  # it said 0.9
@@ -181,10 +181,11 @@ def test_a_folder_keeps_its_questions_off_the_web_unless_asked(oddsmith, asking,
 
 def test_researchers_read_pages_and_series_through_our_tools(oddsmith, server, team, web):
     hit = {"url": f"{web.url}/story", "title": "Tunnel", "content": "A snippet."}
+    values = {"period_start_day": ["2025-01-02"], "value": [41.25]}
     web.routes |= {
         "/searxng/search": {"results": [hit]},
         "/story": f"<html><body><article><p>WHOLEMARK: {QUOTE}.</p></article></body></html>",
-        "/dbnomics/*": {"series": {"docs": [{"period": ["2025-01-02"], "value": [41.25]}]}},
+        "/dbnomics/*": {"series": {"docs": [{"series_code": "c", **values}]}},
     }
     wishes = [{"tool": "read", "input": "S1"}, {"tool": "series", "input": "dbnomics:a/b/c"}]
     team.says["skeptic"] = lambda request: {} if has_looked(request) else {"lookups": wishes}

@@ -52,7 +52,7 @@ def with_companions(
         blend = Judgement(answer=outputs.crowd_assisted)
         others.append(beside("assisted", "assisted", blend, forecast, market))
     forecast = forecast.model_copy(update={"parents": tuple(part.id for part in heard)})
-    return [*identities, *parts, forecast, *others, state, *_watch(state)]
+    return [*identities, *parts, forecast, *others, state, *_watch(ledger, state)]
 
 
 def _judgement(component: Component) -> Judgement:
@@ -65,11 +65,13 @@ def _judgement(component: Component) -> Judgement:
     )
 
 
-def _watch(state: ForecastState) -> list[Record]:
+def _watch(ledger: Ledger, state: ForecastState) -> list[Record]:
     """A live forecast's signposts. A page that the run read whole has its baseline already."""
     if state.temporal.backtest:
         return []
-    whole = {s.url: s.sha256 for s in state.research.sources if s.source in ("folder", "web")}
+    read = {page_id for lookup in ledger.trace(state.forecast_id)[1] for page_id in lookup.page_ids}
+    fresh = (source for source in state.research.sources if source.page_id in read)
+    whole = {page.url: page.sha256 for page in fresh if page.source in ("folder", "web")}
     origin = {"question_id": state.question_id, "state_id": state.id}
     signposts = [
         Signpost(**dict(condition), **origin, set_at=state.temporal.forecast_as_of)
