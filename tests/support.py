@@ -58,8 +58,11 @@ def questions_file(count):
     return path
 
 
+def missing(why):
+    """For what .ci/run provides. In CI its absence is a failure."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
+
+
 def service(variable):
-    """The address of something that .ci/run starts. In CI its absence is a failure."""
-    if variable not in os.environ:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{variable} is not set")
-    return os.environ[variable]
+    """The address of something that .ci/run starts."""
+    return os.environ.get(variable) or missing(f"{variable} is not set")

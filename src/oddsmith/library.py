@@ -1,8 +1,9 @@
 """The one door to everything. The command line is a thin layer over this class."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from datetime import date, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TextIO
 
@@ -12,19 +13,21 @@ from oddsmith.core.views import ForecastView
 from oddsmith.exchange import exporting, importing, resolving
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import Panelist
+from oddsmith.forecasters.offline import CHARACTERS
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.chain import Verification
 from oddsmith.reports import questions as question_reports
 from oddsmith.reports import research
 from oddsmith.reports.doctor import CONNECT, Diagnosis, diagnose
 from oddsmith.reports.document import markdown
-from oddsmith.runs import asking, people, updates
+from oddsmith.runs import asking, monitor, people, queue, updates, worker
+from oddsmith.runs.drafts import Draft, draft
 from oddsmith.runs.following import proposal
 from oddsmith.runs.lineups import UNREAD, leaves_evidence_unread, line_up
 from oddsmith.runs.plans import Lineup
 from oddsmith.runs.results import Asked, Estimate, Watcher
 from oddsmith.settings import Settings
-from oddsmith.sources.requests import anchored
+from oddsmith.sources.requests import anchored, confined
 
 if TYPE_CHECKING:  # these bring numpy, which most commands can do without
     from oddsmith.reports.comparison import Comparison
@@ -43,6 +46,14 @@ class Oddsmith:
 
     def __init__(self, home: str | Path | None = None, **settings: Any) -> None:
         self._settings = Settings.load(home=home, **settings)
+
+    @property
+    def home(self) -> Path:
+        return self._settings.home
+
+    def confined(self, body: object) -> Request:
+        """Read a request from someone who may name only what is in the home's folder `files`."""
+        return confined(body, self.home / "files")
 
     @cached_property
     def _ledger(self) -> Ledger:
@@ -90,12 +101,75 @@ class Oddsmith:
         """What `ask` would be likely to spend. Nothing is called or recorded."""
         return asking.estimate(self._settings, self._ledger, self._line_up(requests, forecasters))
 
+    def prepare(self, request: Askable, forecasters: str | Sequence[str] = ()) -> Draft:
+        """The contract that `ask` would record, with warnings about its wording, and the cost."""
+        return draft(self._settings, self._ledger, self._line_up(request, forecasters)[0])
+
+    def submit(
+        self,
+        requests: Askable | Iterable[Askable],
+        forecasters: str | Sequence[str] = (),
+        *,
+        max_cost: float | None = None,
+        key: str | None = None,
+    ) -> monitor.RunView:
+        """As `ask`, but return at once and leave the calls to a worker.
+
+        The same `key` with the same order gives the same run, so a retry spends nothing.
+        """
+        parsed = _requests(requests)
+        order = [[request.model_dump(mode="json") for request in parsed], forecasters]
+        return self._submit(order, lambda: self._line_up(parsed, forecasters), max_cost, key)
+
+    def submit_update(
+        self, question_id: str, *, max_cost: float | None = None, key: str | None = None
+    ) -> monitor.RunView:
+        """As `update` of one question with `execute`, left to a worker."""
+        lineups = partial(updates.by_hand, self._ledger, question_id)
+        return self._submit(["update", question_id], lineups, max_cost, key)
+
+    def _submit(
+        self,
+        order: object,
+        lineups: Callable[[], list[Lineup]],
+        max_cost: float | None,
+        key: str | None,
+    ) -> monitor.RunView:
+        return self.run(queue.submit(self._settings, self._ledger, order, lineups, max_cost, key))
+
+    def run(self, run_id: str) -> monitor.RunView:
+        """How far a run has got, and its answers so far."""
+        return monitor.run_view(self._ledger, run_id)
+
+    def runs(self, *, limit: int = 50, offset: int = 0) -> monitor.Runs:
+        return monitor.newest(self._ledger, limit, offset)
+
+    def events(self, run_id: str, after: int = 0) -> list[monitor.Event]:
+        """A run's finished calls and lookups, in order."""
+        return monitor.events(self._ledger, run_id, after)
+
+    def working(self, *, on_schedule: bool = True) -> AbstractContextManager[None]:
+        """For the block, carry out submitted runs in the background, and keep the schedule."""
+        return worker.working(self._settings, self._ledger, self._chores if on_schedule else None)
+
+    def _chores(self) -> None:
+        self.resolve_automatically()
+        if (budget := self._settings.schedule.update_budget) is not None:
+            for note in self.update(execute=True, max_cost=budget).notes:
+                worker.log.warning("%s", note)
+
+    def default_panel(self) -> list[str]:
+        return list(registry.default_panel(self._settings) or CHARACTERS)
+
+    def forecasters(self) -> dict[str, str]:
+        """The names worth offering as things are set up, each with what kind it is."""
+        return registry.offered(self._settings)
+
     def _line_up(
         self, requests: Askable | Iterable[Askable], forecasters: str | Sequence[str | Panelist]
     ) -> list[Lineup]:
-        several = [requests] if isinstance(requests, str | Mapping | Request) else requests
         chosen = [forecasters] if isinstance(forecasters, str) else forecasters
-        parsed, panel = list(map(_request, several)), registry.panel(chosen, self._settings)
+        parsed, panel = _requests(requests), registry.panel(chosen, self._settings)
         return line_up(self._settings, self._ledger, parsed, panel)
 
     def report(self, reference: str) -> research.Report:
@@ -148,7 +222,7 @@ class Oddsmith:
 
     def record(
         self,
-        question: str | Mapping[str, Any],
+        question: Askable,
         answer: str | float,
         *,
         name: str = "me",
@@ -258,6 +332,11 @@ class Oddsmith:
 
     def doctor(self) -> Diagnosis:
         return diagnose(self._settings)
+
+
+def _requests(requests: Askable | Iterable[Askable]) -> list[Request]:
+    several = [requests] if isinstance(requests, str | Mapping | Request) else requests
+    return [_request(request) for request in several]
 
 
 def _request(request: Askable) -> Request:

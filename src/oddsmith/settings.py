@@ -69,6 +69,14 @@ class ResearchSettings(Frozen):
     context: int = Field(default=24_000, ge=1_000, le=1_000_000)
 
 
+class ScheduleSettings(Frozen):
+    """`[schedule]`: what `serve` and `worker` do by themselves."""
+
+    minutes: float = Field(default=60, ge=0.01)
+    #: US dollars that each pass may spend on updates. Without it, none is made.
+    update_budget: float | None = Field(default=None, ge=0)
+
+
 class Price(Frozen):
     """`[prices."MODEL"]`: US dollars per million tokens."""
 
@@ -98,6 +106,7 @@ class Settings(BaseSettings):
     #: An address at which the owners of sources can reach you; Wikipedia asks for one.
     contact: str | None = None
     research: ResearchSettings = ResearchSettings()
+    schedule: ScheduleSettings = ScheduleSettings()
     #: Where to post when a signpost fires.
     webhook: SecretStr | None = None
     #: The file that was read, if any.

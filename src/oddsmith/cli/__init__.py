@@ -1,5 +1,7 @@
 """The command line. Commands import the library when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -7,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from oddsmith.cli import asking, records, research, scores
+from oddsmith.cli import asking, records, research, scores, serving
 from oddsmith.cli.terminal import fail
 from oddsmith.core.errors import BadInput, OddsmithError
 
@@ -20,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for commands in (asking, research, scores, records):
+for commands in (asking, research, scores, records, serving):
     app.add_typer(commands.app)
 
 
@@ -66,4 +68,8 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # The model SDKs make a great many lasting objects, which the collector would walk again and
+    # again while they load, and once more at exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     sys.exit(run(sys.argv[1:]))

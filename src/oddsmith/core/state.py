@@ -7,10 +7,11 @@ from typing import Any, Literal
 from oddsmith.core.base import Frozen, Probability, digest
 from oddsmith.core.evidence import Provenance, Quarantine
 from oddsmith.core.fence import Fence, Strength
+from oddsmith.core.kinds import load_question
 from oddsmith.core.question import Answer, Outcome, Question
 from oddsmith.core.signposts import Condition
 from oddsmith.core.study import Claim, Outline, Purpose, Round
-from oddsmith.core.times import Instant, end_of
+from oddsmith.core.times import Instant, end_of, stamp
 
 #: With at most this many days left, review every so many days.
 _CADENCE = ((14, 1), (60, 7), (365, 30))
@@ -123,6 +124,14 @@ class ForecastState(Frozen):
     @property
     def place(self) -> tuple[str, str, str, int]:
         return self.question_id, self.forecaster_id, self.contest, self.snapshot
+
+    @property
+    def review_at(self) -> str | None:
+        """When a live forecast is next due for review, as the ledger sorts times."""
+        if self.temporal.backtest or not self.outputs.autonomous:
+            return None
+        review = next_review(load_question(self.question), self.temporal.forecast_as_of)
+        return stamp(review) if review else None
 
     @property
     def factors(self) -> list[Claim]:

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from oddsmith.core.base import printable
 from oddsmith.core.errors import BadInput, OddsmithError, quoted
-from oddsmith.core.records import Identity
+from oddsmith.core.records import OFFLINE, Identity
 from oddsmith.forecasters.base import Panelist
 from oddsmith.forecasters.baselines import RULES, Baseline
 from oddsmith.forecasters.model import ModelForecaster
@@ -23,6 +23,14 @@ _BUILT_IN = [*CHARACTERS, *RULES, RESEARCH]
 def default_panel(settings: Settings) -> tuple[str, ...]:
     """The configured panel, else the research team if it has a model. Empty if neither."""
     return settings.panel or ((RESEARCH,) if assigned(settings, "forecast") else ())
+
+
+def offered(settings: Settings) -> dict[str, str]:
+    team = [RESEARCH] if assigned(settings, "forecast") else []
+    kinds = {RESEARCH: "a team that reads and cites"}
+    kinds |= dict.fromkeys(CHARACTERS, OFFLINE) | dict.fromkeys(RULES, "baseline")
+    names = (*team, *settings.panel, *settings.forecasters, *CHARACTERS)
+    return {name: kinds.get(name.partition(":")[0], "model") for name in names}
 
 
 def panel(chosen: Sequence[str | Panelist], settings: Settings) -> list[Panelist]:

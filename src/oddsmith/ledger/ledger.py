@@ -146,6 +146,21 @@ class Ledger:
         calls, lookups = (table.c.forecast_id for table in (schema.calls, schema.lookups))
         return self._among(calls, [forecast_id]), self._among(lookups, [forecast_id])
 
+    def trace_after(self, forecast_ids: list[str], seq: int) -> list[tuple[int, Call | Lookup]]:
+        """The calls and lookups for some forecasts that follow record `seq`, with their places."""
+        found, last = [], self.length()  # so that nothing can slip in between the two tables
+        for table in (schema.calls, schema.lookups):
+            for start in range(0, len(forecast_ids), chain.BATCH):
+                theirs = table.c.forecast_id.in_(forecast_ids[start : start + chain.BATCH])
+                rows = self.select(table.select().where(theirs, table.c.seq.between(seq + 1, last)))
+                found += [(row.seq, decode(Row.stored(table.name, row._mapping))) for row in rows]
+        return sorted(found, key=lambda pair: pair[0])
+
+    def length(self) -> int:
+        """How many records there are. Whatever was worked out at this length still holds."""
+        [(last,)] = self.select(sa.select(schema.head.c.seq))
+        return int(last)
+
     def states(self, question_ids: Iterable[str] | None = None) -> list[ForecastState]:
         """Each question's come in the order they were recorded."""
         return self._among(schema.states.c.question_id, question_ids)

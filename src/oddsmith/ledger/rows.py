@@ -35,7 +35,7 @@ _TABLES: dict[type[Record], str] = {
 _MODELS = {table: model for model, table in _TABLES.items()}
 _JSON_COLUMNS = ("answer", "outcome")
 #: Columns that repeat something in a record for the sake of queries.
-_DERIVED = ("event", "probability", "sha256")
+_DERIVED = ("event", "probability", "sha256", "review_at")
 COLUMNS = {
     name: [column for column in table.c.keys() if column not in ("seq", "hash")]  # noqa: SIM118
     for name, table in CHAINED.items()

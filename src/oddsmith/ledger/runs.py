@@ -5,10 +5,12 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 import sqlalchemy as sa
 
+from oddsmith.core.base import printable
 from oddsmith.core.errors import NotFound, quoted
 from oddsmith.ledger.schema import calls, runs
 
-RunStatus = Literal["running", "interrupted", "cancelled", "finished"]
+RunStatus = Literal["queued", "running", "interrupted", "cancelled", "failed", "finished"]
+UNFINISHED = ("queued", "running", "interrupted")
 
 
 class Run(NamedTuple):
@@ -19,6 +21,9 @@ class Run(NamedTuple):
     #: Spent, plus the most that calls in flight could cost.
     committed: float
     plan: str
+    #: Set if it was left for a worker: a hash of what was ordered, to recognise a repeat.
+    order_hash: str | None = None
+    error: str | None = None
 
     @property
     def lock(self) -> str:
@@ -46,7 +51,7 @@ class Runs:
             connection.execute(runs.insert().values(run._asdict()))
 
     def get(self, run_id: str) -> Run:
-        if found := self._database.select(runs.select().where(runs.c.id == run_id)):
+        if found := self._database.select(runs.select().where(runs.c.id == printable(run_id))):
             return Run(*found[0])
         raise NotFound(
             f"there is no run {quoted(run_id)}. `oddsmith doctor` lists unfinished ones."
@@ -57,11 +62,27 @@ class Runs:
         return status  # type: ignore[no-any-return]
 
     def unfinished(self) -> list[Run]:
-        query = runs.select().where(runs.c.status.in_(["running", "interrupted"]))
+        query = runs.select().where(runs.c.status.in_(UNFINISHED))
         return [Run(*row) for row in self._database.select(query.order_by(runs.c.started_at))]
 
-    def mark(self, run_id: str, status: RunStatus) -> None:
-        self._update(runs.c.id == run_id, status=status)
+    def waiting(self) -> list[str]:
+        """The ids of the unfinished runs that were left for a worker, oldest first."""
+        left = runs.c.status.in_(UNFINISHED) & runs.c.order_hash.is_not(None)
+        query = sa.select(runs.c.id).where(left).order_by(runs.c.started_at)
+        return [run_id for (run_id,) in self._database.select(query)]
+
+    def newest(self, limit: int, offset: int) -> tuple[int, list[Run]]:
+        """How many there are, and one page of them."""
+        [(total,)] = self._database.select(sa.select(sa.func.count()).select_from(runs))
+        page = runs.select().order_by(runs.c.started_at.desc()).limit(limit).offset(offset)
+        return total, [Run(*row) for row in self._database.select(page)]
+
+    def mark(self, run_id: str, status: RunStatus, error: str | None = None) -> None:
+        self._update(runs.c.id == run_id, status=status, error=error)
+
+    def start(self, run_id: str) -> bool:
+        """Mark it running, unless it has just been cancelled or finished."""
+        return self._update((runs.c.id == run_id) & runs.c.status.in_(UNFINISHED), status="running")
 
     def reserve(self, run_id: str, cost: float) -> bool:
         """Set `cost` aside if the cap has room for it. One statement, so calls cannot race."""

@@ -50,7 +50,13 @@ calls = _chained("calls", run_id=Text, question_id=Text, forecast_id=Text, cost=
 pages = _chained("pages", url=Text, sha256=Text)
 lookups = _chained("lookups", run_id=Text, question_id=Text, forecast_id=Text)
 states = _chained(
-    "states", question_id=Text, forecaster_id=Text, forecast_id=Text, purpose=Text, contest=Text
+    "states",
+    question_id=Text,
+    forecaster_id=Text,
+    forecast_id=Text,
+    purpose=Text,
+    contest=Text,
+    review_at=Text,
 )
 signposts = _chained("signposts", question_id=Text)
 sightings = _chained("sightings", question_id=Text)
@@ -70,6 +76,8 @@ runs = Table(
     Column("max_cost", Double),
     Column("committed", Double),
     Column("plan", Text),
+    Column("order_hash", Text),
+    Column("error", Text),
 )
 
 #: Who is updating a question, and until when.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from threading import Event
 from uuid import uuid4
 
 from oddsmith.core.errors import BadInput, located
@@ -9,7 +10,7 @@ from oddsmith.core.times import now, stamp
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import Forecaster, Panelist
 from oddsmith.ledger import Ledger, listing
-from oddsmith.ledger.runs import Run
+from oddsmith.ledger.runs import UNFINISHED, Run
 from oddsmith.runs.briefs import Briefer
 from oddsmith.runs.plans import Lineup, Plan, Task, as_failure, as_forecast, make_plan, open_tasks
 from oddsmith.runs.results import Asked, Estimate, Watcher, combined, outcome_of
@@ -34,6 +35,23 @@ def ask(
     max_cost: float | None = None,
     watch: Watcher | None = None,
 ) -> Asked:
+    plan, work = begin(settings, ledger, lineups, concurrency, max_cost)
+    if work is None:
+        return outcome_of(ledger, plan, None)
+    run = Run(uuid4().hex[:8], "running", stamp(now()), max_cost, 0.0, plan.model_dump_json())
+    with ledger.presence.hold(run.lock):
+        ledger.runs.add(run)
+        return work.finish(run, watch)
+
+
+def begin(
+    settings: Settings,
+    ledger: Ledger,
+    lineups: Sequence[Lineup],
+    concurrency: int | None,
+    max_cost: float | None,
+) -> tuple[Plan, Work | None]:
+    """Record the questions and the instant forecasts, and return the work that is left."""
     if max_cost is not None and not 0 <= max_cost < math.inf:
         raise BadInput("the cost cap is an amount in US dollars, 0 or more")
     if concurrency is not None and not 1 <= concurrency <= 1_000:
@@ -60,13 +78,7 @@ def ask(
             judgement = as_failure(error, settings)
         forecasts.append(as_forecast(task, forecaster.identity, brief, judgement))
     ledger.append([*listing(request.question for request, _ in lineups), *plan.panel, *forecasts])
-    if work is None:
-        return outcome_of(ledger, plan, None)
-    plan_json = plan.model_dump_json()
-    run = Run(uuid4().hex[:8], "running", stamp(now()), max_cost, 0.0, plan_json)
-    with ledger.presence.hold(run.lock):
-        ledger.runs.add(run)
-        return work.finish(run, watch)
+    return plan, work
 
 
 def _members(lineups: Sequence[Lineup]) -> dict[str, Panelist]:
@@ -93,13 +105,18 @@ def resume(
             results.append(Asked(notes=[f"Run {run.id} is still going in another process."]))
             continue
         with ledger.presence.hold(run.lock), located(f"run {run.id}"):
-            results.append(_resume(settings, ledger, run, watch))
+            if run_id:
+                ledger.runs.mark(run.id, "interrupted")
+            results.append(carry_on(settings, ledger, run, watch))
         if results[-1].status == "interrupted":
             break
     return combined(results)
 
 
-def _resume(settings: Settings, ledger: Ledger, run: Run, watch: Watcher | None) -> Asked:
+def carry_on(
+    settings: Settings, ledger: Ledger, run: Run, watch: Watcher | None, stop: Event | None = None
+) -> Asked:
+    """Finish a run whose lock we hold."""
     plan = Plan.model_validate_json(run.plan)
     if not (tasks := open_tasks(ledger, plan)):
         ledger.runs.mark(run.id, "finished")
@@ -107,14 +124,15 @@ def _resume(settings: Settings, ledger: Ledger, run: Run, watch: Watcher | None)
     needed = {task.place.forecaster_id for task in tasks}
     members = {member.id: registry.rebuild(member) for member in plan.panel if member.id in needed}
     work = Work(settings, ledger, plan, tasks, members, run.max_cost)
-    ledger.runs.mark(run.id, "running")
-    return work.finish(run, watch)
+    if not ledger.runs.start(run.id):
+        return outcome_of(ledger, plan, run.id)
+    return work.finish(run, watch, stop)
 
 
 def cancel(ledger: Ledger, run_id: str | None = None) -> list[str]:
     """Cancel one run, or all unfinished ones. Calls in flight are kept; no more are made."""
     runs = [ledger.runs.get(run_id)] if run_id else ledger.runs.unfinished()
-    cancelled = [run.id for run in runs if run.status in ("running", "interrupted")]
+    cancelled = [run.id for run in runs if run.status in UNFINISHED]
     for cancelled_id in cancelled:
         ledger.runs.mark(cancelled_id, "cancelled")
     return cancelled

@@ -81,7 +81,9 @@ class Asked(Frozen):
         return self.status == "finished" and bool(self.answered or not self.questions)
 
 
-def outcome_of(ledger: Ledger, plan: Plan, run_id: str | None) -> Asked:
+def outcome_of(
+    ledger: Ledger, plan: Plan, run_id: str | None, *, with_unreached: bool = True
+) -> Asked:
     """Read a plan's results from the ledger, pooling them if the run is over."""
     status = ledger.runs.status(run_id) if run_id else "finished"
     done = filled(ledger, plan)
@@ -101,6 +103,8 @@ def outcome_of(ledger: Ledger, plan: Plan, run_id: str | None) -> Asked:
         elif task.is_live and task.place.question_id in settled:
             why = "the question has settled, so it takes no live answer. Backtest it with --as-of."
             view = ForecastView.absent(author, task.place.question_id, why)
+        elif not with_unreached:
+            continue
         else:
             why = f"not reached. `oddsmith resume {run_id}` goes on."
             view = ForecastView.absent(author, task.place.question_id, why)

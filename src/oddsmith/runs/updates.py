@@ -58,6 +58,11 @@ def update(
     return plan.model_copy(update={"executed": True, "result": result, "notes": notes + plan.notes})
 
 
+def by_hand(ledger: Ledger, reference: str) -> list[Lineup]:
+    """The work of updating one question now, or of looking for its outcome."""
+    return list(filter(None, (f.lineup(now(), True) for f in followed_by_name(ledger, reference))))
+
+
 def watch(
     settings: Settings, ledger: Ledger, reference: str, condition: Condition | None
 ) -> Watchlist:

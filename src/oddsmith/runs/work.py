@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Future, wait
+from threading import Event
 
 from oddsmith.core.brief import Brief
 from oddsmith.core.calls import ModelChoice, Prompt
@@ -64,8 +65,8 @@ class Work:
             tasks=len(tasks), calls=len(costs), cost=sum(costs), unpriced=unpriced
         )
 
-    def finish(self, run: Run, watch: Watcher | None) -> Asked:
-        """A first Ctrl-C lets calls in flight end, and returns what there is. A second leaves."""
+    def finish(self, run: Run, watch: Watcher | None, stop: Event | None = None) -> Asked:
+        """Ctrl-C, or `stop`, lets calls in flight end and returns what there is."""
         from oddsmith.runs.engine import Engine  # DBOS is slow to import; instant work needs none
 
         progress = Progress(run.id, self.estimate)
@@ -86,10 +87,10 @@ class Work:
             )
             driving = engine.submit(engine.drive(job, self._tasks))
             try:
-                _follow(driving, job, progress, watch)
+                _follow(driving, job, progress, watch, stop)
             except KeyboardInterrupt:
                 job.stopping = True
-                _follow(driving, job, progress, watch)
+                _follow(driving, job, progress, watch, stop)
             finally:
                 job.stopping = True
                 engine.submit(self._gateway.aclose()).result()
@@ -117,7 +118,11 @@ def _refuse_browsing(brief: Brief, models: Iterable[ModelChoice]) -> None:
             )
 
 
-def _follow(driving: Future[None], job: Job, progress: Progress, watch: Watcher) -> None:
+def _follow(
+    driving: Future[None], job: Job, progress: Progress, watch: Watcher, stop: Event | None
+) -> None:
     while wait([driving], timeout=0.1).not_done:
+        if stop and stop.is_set():
+            job.stopping = True
         watch(progress._replace(done=job.finished_tasks, step=job.step, stopping=job.stopping))
     driving.result()

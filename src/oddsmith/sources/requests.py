@@ -115,3 +115,18 @@ def anchored(request: Request, folder: Path) -> Request:
         question = request.question.model_copy(update={"resolver": resolver})
         request = request.model_copy(update={"question": question})
     return request
+
+
+def confined(body: object, folder: Path) -> Request:
+    """A request from over the wire, which may name files in one folder only."""
+    request = anchored(Request.parse(body), folder)
+    resolver = request.question.resolver
+    for path in filter(
+        None, [request.series, request.evidence, resolver.series if resolver else None]
+    ):
+        if not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
+            raise BadInput(
+                "series, evidence and resolver can name only what is in the folder `files` in "
+                "ODDSMITH_HOME. Put it there, and give its name."
+            )
+    return request

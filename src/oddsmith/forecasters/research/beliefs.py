@@ -8,6 +8,7 @@ from oddsmith.core.question import Answer, Outcome, Question
 from oddsmith.core.study import Belief, Purpose
 from oddsmith.forecasters.prompts import answer_fields, example_answer
 from oddsmith.forecasters.replies import read_fields, read_reply
+from oddsmith.forecasters.research.design import Design
 from oddsmith.forecasters.research.forms import (
     Schema,
     Stated,
@@ -31,11 +32,12 @@ _MOST_CITATIONS = 4
 _MOST_UNCERTAINTIES = 3
 
 
-def belief_form(question: Question, purpose: Purpose, has_sources: bool) -> dict[str, Schema]:
+def belief_form(question: Question, design: Design, has_sources: bool) -> dict[str, Schema]:
     """Evidence and reasons come first, so that a model writes them before it commits."""
-    form = {}
+    purpose, is_quick = design.purpose, design.depth == "quick"
+    form, most = {}, 2 if is_quick else _MOST_CITATIONS
     if has_sources:
-        form["citations"] = several(record(CITATION), _MOST_CITATIONS, "the facts you rely on")
+        form["citations"] = several(record(CITATION), most, "the facts you rely on")
     form["uncertainties"] = several(
         sentence("what you most need to know", 160), _MOST_UNCERTAINTIES
     )
@@ -44,7 +46,8 @@ def belief_form(question: Question, purpose: Purpose, has_sources: bool) -> dict
     if purpose == "resolution":
         outcome = sentence(f"{question.outcome_format}; or unknown", 200)
         return form | {"reason": sentence("how the sources settle it", 600), "outcome": outcome}
-    form |= {key: sentence(meaning, 240) for key, meaning in _NOTES.items()}
+    if not is_quick:
+        form |= {key: sentence(meaning, 240) for key, meaning in _NOTES.items()}
     form["reason"] = sentence("your main reasons, in two or three sentences", 500)
     if question.type != "binary":
         return form | answer_fields(question)

@@ -80,7 +80,7 @@ class Researcher:
 
     def prompt(self, may_look: bool) -> Prompt:
         question, purpose, shelf = self._brief.question, self._design.purpose, self._shelf
-        form = beliefs.belief_form(question, purpose, has_sources=len(shelf) > 0)
+        form = beliefs.belief_form(question, self._design, has_sources=len(shelf) > 0)
         closing = [beliefs.answer_example(self._brief)] if purpose == "forecast" else []
         if may_look:
             lookup = {

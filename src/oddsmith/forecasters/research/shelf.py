@@ -9,7 +9,11 @@ from oddsmith.core.study import Claim
 from oddsmith.forecasters.research.forms import Schema, Stated, as_json, sentence
 
 CITATION: dict[str, Schema] = {
-    "source": sentence("its label, such as S1", 8),
+    "source": {
+        "type": "string",
+        "description": "its label, such as S1",
+        "pattern": "^S[0-9]{1,3}$",
+    },
     "quote": sentence("a few words copied exactly from it", 200),
     "claim": sentence("what they show", 200),
 }

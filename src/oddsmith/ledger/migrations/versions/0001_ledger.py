@@ -123,7 +123,10 @@ def _create_tables() -> None:
         _column("max_cost", sa.Double, null=True),
         _column("committed", sa.Double),
         _column("plan"),
+        _column("order_hash", null=True),
+        _column("error", null=True),
     )
+    op.create_index("runs_by_status", "runs", ["status"])
     op.create_index("labels_by_value", "labels", ["value"])
     op.create_index("labels_by_question", "labels", ["question_id"])
     op.create_index(
@@ -147,6 +150,7 @@ def _create_research_tables() -> None:
         _column("forecast_id"),
         _column("purpose"),
         _column("contest"),
+        _column("review_at", null=True),
     )
     _chained("signposts", _link("question_id", "questions"))
     _chained("sightings", _link("question_id", "questions"))

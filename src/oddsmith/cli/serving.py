@@ -1,0 +1,65 @@
+"""Commands that keep running."""
+
+import signal
+import sys
+from contextlib import suppress
+from threading import Event
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+import oddsmith
+from oddsmith.cli.terminal import AsJson, print_json
+
+if TYPE_CHECKING:
+    from socket import socket
+
+    from oddsmith.library import Oddsmith
+
+app = typer.Typer()
+
+HOST, PORT = "127.0.0.1", 8765
+Host = Annotated[str, Option(metavar="HOST", help="A loopback address.")]
+Port = Annotated[int, Option(metavar="N", help="0 picks a free one.")]
+
+
+@app.command()
+def serve(host: Host = HOST, port: Port = PORT, as_json: AsJson = False) -> None:
+    """Start the web app, the API, a worker and the scheduler."""
+    from oddsmith.web.app import listen
+
+    with listen(host, port) as listener, oddsmith.Oddsmith() as library:
+        run_server(library, listener, prints_json=as_json)
+
+
+@app.command()
+def worker(as_json: AsJson = False) -> None:
+    """Carry out submitted runs and keep the schedule, without the web app."""
+    _stop_on_sigterm()
+    with oddsmith.Oddsmith() as library:
+        library.runs(limit=1)  # a ledger that cannot be opened should stop us now
+        with library.working(), suppress(KeyboardInterrupt):
+            print("Working. Ctrl-C stops once the calls in flight are back.", file=sys.stderr)
+            Event().wait()
+    if as_json:
+        print_json({"stopped": True})
+
+
+def run_server(
+    library: "Oddsmith", listener: "socket", *, prints_json: bool = False, is_demo: bool = False
+) -> None:
+    from oddsmith.web.app import serve
+
+    def announce(url: str) -> None:
+        print(f"Oddsmith is at {url}. Ctrl-C stops it.", file=sys.stderr)
+        if prints_json:
+            print_json({"url": url})
+        sys.stdout.flush()
+
+    _stop_on_sigterm()
+    serve(library, listener, announce, is_demo)
+
+
+def _stop_on_sigterm() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,0 +1,1 @@
+"""An MCP server, through which an assistant can ask, follow, list and score."""

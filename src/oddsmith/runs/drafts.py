@@ -1,0 +1,41 @@
+"""A contract to confirm before anything is recorded or spent."""
+
+from oddsmith.core.base import Frozen
+from oddsmith.core.lint import warnings
+from oddsmith.core.times import now
+from oddsmith.core.views import AnyQuestion
+from oddsmith.ledger import Ledger
+from oddsmith.runs import asking
+from oddsmith.runs.plans import Lineup
+from oddsmith.runs.results import NO_JUDGEMENT, Estimate
+from oddsmith.settings import Settings
+
+
+class Draft(Frozen):
+    id: str
+    question: AnyQuestion
+    #: Why it was taken for its type, and that rule's fixed mark of confidence.
+    type_reason: str
+    type_confidence: float
+    warnings: list[str]
+    #: Each forecaster's name and label.
+    forecasters: dict[str, str]
+    estimate: Estimate
+    on_record: bool
+    notes: list[str]
+
+
+def draft(settings: Settings, ledger: Ledger, lineup: Lineup) -> Draft:
+    request, panel = lineup
+    question, routing, clock = request.question, request.routing, now()
+    return Draft(
+        id=question.id,
+        question=question,
+        type_reason=routing.rationale if routing else "it was given",
+        type_confidence=routing.confidence if routing else 1.0,
+        warnings=list(warnings(question, (request.backtest_time(clock) or clock).date())),
+        forecasters={member.identity.name: member.identity.label for member in panel},
+        estimate=asking.estimate(settings, ledger, [lineup]),
+        on_record=bool(ledger.questions([question.id])),
+        notes=[NO_JUDGEMENT] * any(member.identity.kind == "offline" for member in panel),
+    )

@@ -1,0 +1,132 @@
+"""How a run is going, read from the ledger, so that any process can follow it."""
+
+from contextlib import suppress
+from typing import Literal
+
+from oddsmith.core.base import Frozen
+from oddsmith.core.calls import Call
+from oddsmith.core.errors import BadInput, UnusableAnswer
+from oddsmith.core.evidence import Lookup
+from oddsmith.core.notation import counted
+from oddsmith.core.question import Question
+from oddsmith.core.request import Request
+from oddsmith.core.times import Instant
+from oddsmith.forecasters.research.beliefs import read_answer
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.runs import UNFINISHED, Run, RunStatus
+from oddsmith.runs.plans import Plan, open_tasks
+from oddsmith.runs.results import Asked, outcome_of
+
+_DONE = {
+    "planner": "planned the research",
+    "librarian": "built the dossier",
+    "reviewer": "reviewed the work",
+}
+
+
+class RunSummary(Frozen):
+    id: str
+    status: RunStatus
+    started_at: Instant
+    #: Why a run failed as a whole. A forecaster's own failure is in the result.
+    error: str | None
+    question_ids: list[str]
+    #: The first question.
+    text: str
+
+    @property
+    def is_over(self) -> bool:
+        return self.status not in UNFINISHED
+
+
+class RunView(RunSummary):
+    requests: list[Request]
+    forecasters: list[str]
+    total: int
+    done: int
+    #: So far, without the answers that are still to come.
+    result: Asked
+
+
+class Runs(Frozen):
+    total: int
+    runs: list[RunSummary]
+
+
+class Event(Frozen):
+    """A finished model call or lookup."""
+
+    #: Rises; ask for the events after the last one seen.
+    seq: int
+    at: Instant
+    question_id: str
+    forecaster: str
+    #: The researcher or stage; empty for a lone model.
+    step: str
+    kind: Literal["call", "lookup"]
+    summary: str
+    failed: bool
+
+
+def run_view(ledger: Ledger, run_id: str) -> RunView:
+    run = ledger.runs.get(run_id)
+    plan = Plan.model_validate_json(run.plan)
+    left = len(open_tasks(ledger, plan))
+    return RunView(
+        **dict(_summary(run, plan)),
+        requests=plan.requests,
+        forecasters=list(dict.fromkeys(member.name for member in plan.panel)),
+        total=len(plan.tasks),
+        done=len(plan.tasks) - left,
+        result=outcome_of(ledger, plan, run.id, with_unreached=False),
+    )
+
+
+def newest(ledger: Ledger, limit: int, offset: int) -> Runs:
+    if not (0 < limit <= 1_000 and 0 <= offset < 2**31):
+        raise BadInput("limit is from 1 to 1,000 runs, and offset is 0 or more")
+    total, page = ledger.runs.newest(limit, offset)
+    return Runs(total=total, runs=[_summary(r, Plan.model_validate_json(r.plan)) for r in page])
+
+
+def events(ledger: Ledger, run_id: str, after: int) -> list[Event]:
+    plan = Plan.model_validate_json(ledger.runs.get(run_id).plan)
+    tasks, names = {t.id: t for t in plan.tasks}, {member.id: member.name for member in plan.panel}
+    found = []
+    for seq, record in ledger.trace_after(list(tasks), min(max(after, 0), 2**62)):
+        task = tasks[record.forecast_id]
+        question = plan.requests[task.request].question
+        found.append(
+            Event(
+                seq=seq,
+                at=record.started_at,
+                question_id=record.question_id,
+                forecaster=names[task.place.forecaster_id],
+                step=record.step,
+                kind="call" if isinstance(record, Call) else "lookup",
+                summary=_said(question, record) if isinstance(record, Call) else _found(record),
+                failed=record.error is not None,
+            )
+        )
+    return found
+
+
+def _summary(run: Run, plan: Plan) -> RunSummary:
+    return RunSummary.model_validate(
+        {name: getattr(run, name) for name in ("id", "status", "started_at", "error")}
+        | {"question_ids": [request.question.id for request in plan.requests]}
+        | {"text": plan.requests[0].question.text}
+    )
+
+
+def _said(question: Question, call: Call) -> str:
+    if done := call.error or _DONE.get(call.step):
+        return done
+    with suppress(UnusableAnswer):
+        return f"thinks {question.describe(read_answer(question, call.text)[0])}"
+    return "replied"
+
+
+def _found(lookup: Lookup) -> str:
+    did = f"searched {lookup.source} for" if lookup.tool == "search" else "read"
+    return f"{did} “{lookup.argument}”: {lookup.error or counted(len(lookup.page_ids), 'page')}"

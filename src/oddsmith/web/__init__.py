@@ -1,0 +1,1 @@
+"""The web app and the HTTP APIs: thin doors over the library."""

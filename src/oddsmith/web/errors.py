@@ -1,0 +1,46 @@
+"""Errors as JSON under /api, and as a page elsewhere. Neither ever holds a traceback."""
+
+import logging
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from oddsmith.core.base import printable
+from oddsmith.core.errors import BadInput, NotFound, OddsmithError, Refused
+from oddsmith.web.rendering import page
+
+_STATUSES = {NotFound: 404, Refused: 409, BadInput: 400, OddsmithError: 503}
+
+
+def handle_errors(app: FastAPI) -> None:
+    for kind in (OddsmithError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, _respond)
+
+
+def _respond(request: Request, error: Exception) -> Response:
+    details: dict[str, object] = {}
+    if isinstance(error, OddsmithError):
+        status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
+        message, details = str(error), error.details
+    elif isinstance(error, RequestValidationError):
+        findings = (f"{_field(f['loc'])}: {f['msg']}" for f in error.errors()[:5])
+        status, message = 400, "; ".join(findings)
+    elif isinstance(error, HTTPException):
+        status = error.status_code
+        message = "There is nothing at this address." if status == 404 else str(error.detail)
+    else:
+        status, message = 500, f"Oddsmith hit a fault of its own ({type(error).__name__})."
+        logging.getLogger("oddsmith").error("%s", message)
+    headers, message = getattr(error, "headers", None) or {}, printable(message)
+    if request.url.path.startswith("/api/"):
+        return JSONResponse({"ok": False, "error": message, **details}, status, headers)
+    shown = page(request, "error.html", status, code=status, message=message)
+    shown.headers.update(headers)
+    return shown
+
+
+def _field(location: tuple[str | int, ...]) -> str:
+    names = [part for part in location if isinstance(part, str)]
+    return ".".join(names[1:] or names)

@@ -1,0 +1,1 @@
+"""One module for each part of the app, with a `router` and its own templates."""

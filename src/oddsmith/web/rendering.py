@@ -1,0 +1,61 @@
+"""Templates. Everything is escaped, and only http(s) addresses become links."""
+
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from oddsmith.core.notation import counted, describe_outcome, dollars, figure, percent
+
+NAVIGATION = {
+    "/": "Ask",
+    "/forecasts": "Forecasts",
+    "/performance": "Performance",
+    "/onboarding": "Course",
+    "/learn": "Field guide",
+    "/setup": "Setup",
+}
+
+
+def _day(moment: date) -> str:
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def _moment(instant: datetime) -> str:
+    return f"{_day(instant)}, {instant:%H:%M} UTC"
+
+
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters |= {
+    "counted": counted,
+    "day": _day,
+    "dollars": dollars,
+    "figure": figure,
+    "moment": _moment,
+    "outcome": describe_outcome,
+    "percent": percent,
+}
+_templates.tests["link"] = lambda address: str(address).startswith(("http://", "https://"))
+
+
+def page(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
+    frame = {
+        "navigation": NAVIGATION,
+        "path": request.url.path,
+        "is_demo": request.app.state.is_demo,
+    }
+    return HTMLResponse(_templates.get_template(template).render(frame | context), status)
+
+
+def see(path: str) -> RedirectResponse:
+    """After a form, so that a reload sends nothing twice."""
+    return RedirectResponse(path, 303)

@@ -1,0 +1,78 @@
+import re
+import threading
+from html import unescape
+
+import pytest
+from scripted_team import part
+from support import wait_until
+
+DRAFT = {"prompt": "Will the tunnel open soon?"}
+
+
+def confirmed(client, draft=DRAFT):
+    """The contract's form as a browser would send it back."""
+    shown = client.post("/ask", data=draft).text
+    hidden = dict(re.findall(r'type="hidden" name="(\w+)" value="(\w*)"', shown))
+    ticked = re.findall(r'name="forecasters" value="([^"]+)" checked', shown)
+    return draft | hidden | {"forecasters": ticked, "launch": "true"}
+
+
+def test_a_draft_comes_back_as_a_contract_and_records_nothing(client, library):
+    shown = client.post("/ask", data={"prompt": "Who wins soon: Acme or Borealis?"}).text
+    assert "<option selected>categorical</option>" in shown
+    assert "Acme\nBorealis</textarea>" in shown
+    assert all(words in shown for words in ("“soon” is vague", "no criteria", "not models"))
+    assert library.verify().records == 0
+
+
+def test_ones_own_forecast_is_recorded_first_and_launching_twice_runs_once(team, client, library):
+    order = confirmed(client) | {"own_forecast": "70%"}
+    first, second = (client.post("/ask", data=order, follow_redirects=False) for _ in range(2))
+    assert first.headers["location"] == second.headers["location"]
+    [run] = library.runs().runs
+    assert [f.forecaster for f in library.show(run.question_ids[0]).forecasts] == ["me"]
+    with library.working():
+        stream = client.get(f"/runs/{run.id}/events").text
+    assert "thinks 46%" in stream
+    assert stream.rstrip().endswith('"finished"')
+    seen = re.findall(r"^id: (\d+)", stream, re.M)
+    rest = client.get(f"/runs/{run.id}/events", headers={"Last-Event-ID": seen[-2]}).text
+    assert re.findall(r"^id: (\d+)", rest, re.M) == seen[-1:]
+
+
+def test_a_dearer_order_than_was_shown_is_shown_again(team, client, library):
+    reply = client.post("/ask", data=confirmed(client) | {"depth": "deep"})
+    assert ("altered the likely cost" in reply.text, library.runs().total) == (True, 0)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"own_forecast": "lots"}, "Your forecast"),
+        ({"max_cost": "cheap"}, "Cost cap"),
+        ({"type": "thresholded"}, "needs 2 to 50 thresholds"),
+        ({"resolution_date": "2030-13-45"}, "resolution_date"),
+        ({"evidence": "../.."}, "folder `files`"),
+        ({"forecasters": []}, "at least one"),
+    ],
+)
+def test_a_mistake_is_named_and_loses_nothing(client, library, change, message):
+    reply = client.post("/ask", data=confirmed(client) | {"criteria": "<b>Mine</b>"} | change)
+    assert (reply.status_code, message in unescape(reply.text)) == (400, True)
+    assert "&lt;b&gt;Mine&lt;/b&gt;</textarea>" in reply.text
+    assert library.verify().records == 0
+
+
+def test_a_run_can_be_cancelled_and_a_stopped_worker_repeats_nothing(team, server, client, library):
+    released = threading.Event()
+    team.says["skeptic"] = lambda request: released.wait(60) and {}
+    kept, dropped = (library.submit(f"Will {name} open?") for name in ("A", "B"))
+    assert "cancelled" in client.post(f"/runs/{dropped.id}/cancel").text
+    with library.working():
+        wait_until(lambda: "skeptic" in map(part, server.requests))
+        assert "Cancel the run" in client.get(f"/runs/{kept.id}").text
+        threading.Timer(0.5, released.set).start()
+    assert library.run(kept.id).status == "interrupted"
+    with library.working():
+        wait_until(lambda: library.run(kept.id).is_over)
+    assert (library.run(kept.id).result.answered, len(server.requests)) == (1, 6)
