@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 import oddsmith
+from oddsmith.cli.serving import HOST, PORT, Host, Port, run_server
 from oddsmith.cli.terminal import AsJson, console, report
 from oddsmith.core.errors import BadInput
 
@@ -107,9 +108,16 @@ def compare(
 @app.command()
 def demo(
     seed: Annotated[int, Option(metavar="N", help="Another seed makes another world.")] = 0,
+    serve: Annotated[bool, Option("--serve", help="Open the web app on a fuller world.")] = False,
+    host: Host = HOST,
+    port: Port = PORT,
     as_json: AsJson = False,
 ) -> None:
     """Play a simulated year. Needs no key, and leaves your own ledger alone."""
+    if serve:
+        _serve_demo(seed, host, port, as_json)
+        return
+
     from shlex import quote
 
     from oddsmith.demo import demo_home, play
@@ -127,6 +135,20 @@ def demo(
         soft_wrap=True,
     )
     report(play(home, seed), as_json, _show_with_plot)
+
+
+def _serve_demo(seed: int, host: str, port: int, as_json: bool) -> None:
+    from oddsmith.demo import open_town
+    from oddsmith.settings import Settings
+    from oddsmith.web.app import listen
+
+    with listen(host, port) as listener:
+        console(stderr=True).print(
+            "Opening a simulated harbour town. Its forecasters, its market and its person are "
+            "scripts, not models. The first start plays the town's year, which takes a moment."
+        )
+        with open_town(Settings.load().home, seed) as library:
+            run_server(library, listener, prints_json=as_json, is_demo=True)
 
 
 def _show_with_plot(out: "Console", board: "Scoreboard") -> None:

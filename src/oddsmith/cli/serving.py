@@ -3,7 +3,7 @@
 import signal
 import sys
 from contextlib import suppress
-from threading import Event
+from threading import Event, Thread
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -46,9 +46,23 @@ def worker(as_json: AsJson = False) -> None:
         print_json({"stopped": True})
 
 
+@app.command()
+def mcp() -> None:
+    """Let an assistant ask, follow, list and score, over MCP on standard input and output."""
+    from oddsmith.mcp.server import create_server
+
+    # Nothing can interrupt the SDK's read of standard input. The next worker goes on with the runs.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with oddsmith.Oddsmith() as library:
+        library.runs(limit=1)  # a ledger that cannot be opened should stop us now
+        create_server(library).run()
+
+
 def run_server(
     library: "Oddsmith", listener: "socket", *, prints_json: bool = False, is_demo: bool = False
 ) -> None:
+    import webbrowser
+
     from oddsmith.web.app import serve
 
     def announce(url: str) -> None:
@@ -56,6 +70,8 @@ def run_server(
         if prints_json:
             print_json({"url": url})
         sys.stdout.flush()
+        if is_demo and sys.stdout.isatty() and not prints_json:
+            Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
     _stop_on_sigterm()
     serve(library, listener, announce, is_demo)

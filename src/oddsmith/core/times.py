@@ -1,7 +1,8 @@
 """Instants (always UTC) and calendar days (in no zone, so the same everywhere)."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Annotated
 
@@ -18,8 +19,22 @@ _SPELLINGS = ("%Y %m %d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%d %b
 LIVE_GRACE = timedelta(minutes=5)
 
 
+_lag = timedelta()
+
+
 def now() -> datetime:
-    return datetime.now(UTC)
+    return datetime.now(UTC) - _lag
+
+
+@contextmanager
+def turned_back_to(instant: datetime) -> Iterator[None]:
+    """The whole process's clock, for the block. Only for playing a simulated world's past."""
+    global _lag
+    _lag = datetime.now(UTC) - instant
+    try:
+        yield
+    finally:
+        _lag = timedelta()
 
 
 def end_of(day: date) -> datetime:

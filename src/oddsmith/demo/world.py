@@ -1,7 +1,8 @@
-"""An invented harbour town: daily figures for a year, and yes-or-no questions about them."""
+"""An invented harbour town: daily figures for a year, and questions about them."""
 
 import csv
 import math
+from collections.abc import Mapping
 from datetime import date, timedelta
 from pathlib import Path
 from random import Random
@@ -28,20 +29,28 @@ FIGURES = {
 }
 
 
+def simulated(terms: Mapping[str, object], due: date) -> Request:
+    """A request as a user would write it, marked as the town's."""
+    criteria = f"{terms.get('criteria', '')} By the town's own record. The town is simulated."
+    request = Request.parse({**terms, "by": due, "criteria": criteria.strip()})
+    question = request.question.checked(dict(request.question) | {"simulated": True})
+    return request.asked_with({"question": question})
+
+
 class World:
     """Writes its series to `series_path`, where the questions' resolvers will read them."""
 
-    def __init__(self, seed: int, series_path: Path) -> None:
+    def __init__(self, seed: int, series_path: Path, first_day: date = FIRST_DAY) -> None:
         self._dice = Random(seed)
         self._series_path = series_path
-        days = [FIRST_DAY + timedelta(days=n) for n in range(WEEKS * 7 + max(HORIZONS))]
+        days = [first_day + timedelta(days=n) for n in range(WEEKS * 7 + max(HORIZONS))]
         self._figures = {name: self._walk(level, days) for name, (level, _) in FIGURES.items()}
         with series_path.open("w", newline="") as out:
             rows = ([day, *(values[day] for values in self._figures.values())] for day in days)
             csv.writer(out).writerows([["date", *FIGURES], *rows])
         self._hints: dict[str, float] = {}
         self.requests = [
-            self._request(name, FIRST_DAY + timedelta(weeks=week), horizon)
+            self._request(name, first_day + timedelta(weeks=week), horizon)
             for week in range(WEEKS)
             for name in FIGURES
             for horizon in HORIZONS
@@ -50,6 +59,41 @@ class World:
     def hint(self, question_id: str) -> float:
         """All that leaves this world before a question resolves."""
         return self._hints[question_id]
+
+    def other_types(self, asked_on: date) -> list[tuple[Request, str]]:
+        """A question of each type but binary, about the next four weeks, with its outcome."""
+        days = [asked_on + timedelta(days=n) for n in range(1, 29)]
+        due, usual = days[-1], {name: level for name, (level, _) in FIGURES.items()}
+        final = {name: values[due] for name, values in self._figures.items()}
+        is_high = {name: "yes" if final[name] > usual[name] else "no" for name in FIGURES}
+        windy = (day for day in days if self._figures["wind"][day] > 330)
+        busiest = max(("ferry", "museum", "hotels"), key=lambda name: final[name] / usual[name])
+        asked: dict[str, tuple[dict[str, object], object]] = {
+            f"When after {asked_on} will the turbines first deliver over 330 MWh in a day?": (
+                {"type": "date", "tags": "wind", "criteria": f"Never, if not by {due}."},
+                next(windy, "never"),
+            ),
+            f"Which will be furthest above its usual level on {due}: ferry, museum or hotels?": (
+                {"categories": "ferry, museum, hotels", "categories_exhaustive": True},
+                busiest,
+            ),
+            f"If over 640 hotel rooms are taken on {due}, will the museum sell over 520 tickets?": (
+                {"type": "conditional", "tags": "museum"},
+                f"{is_high['hotels']},{is_high['museum']}",
+            ),
+            f"How many containers will the port handle on {due}?": (
+                {"thresholds": "1050 | 1150 | 1250", "unit": "containers", "tags": "freight"},
+                final["freight"],
+            ),
+            f"How many passengers will the harbour ferry carry on {due}?": (
+                {"unit": "passengers", "range_min": 1_900, "range_max": 2_900, "tags": "ferry"},
+                final["ferry"],
+            ),
+        }
+        return [
+            (simulated({"text": text, **terms}, due), str(outcome))
+            for text, (terms, outcome) in asked.items()
+        ]
 
     def _walk(self, level: float, days: list[date]) -> dict[date, int]:
         drift, values = 0.0, {}

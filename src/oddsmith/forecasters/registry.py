@@ -12,6 +12,7 @@ from oddsmith.forecasters.model import ModelForecaster
 from oddsmith.forecasters.offline import CHARACTERS, Offline
 from oddsmith.forecasters.prompts import DEFAULT_PROMPT, load_prompt
 from oddsmith.forecasters.research import Design, ResearchTeam
+from oddsmith.forecasters.research.scripted import ScriptedTeam
 from oddsmith.models import assigned, choose
 from oddsmith.settings import Settings
 
@@ -78,6 +79,8 @@ def rebuild(identity: Identity) -> Panelist:
         return ModelForecaster.from_identity(identity)
     if identity.kind in ("research", "survey", "resolution"):
         return ResearchTeam.from_identity(identity)
+    if identity.kind == "offline":  # the others answer at once, and leave no work to go on with
+        return ScriptedTeam.from_identity(identity)
     raise OddsmithError(
         f"{identity.name} is a program's own forecaster. Run that program again to finish its work."
     )

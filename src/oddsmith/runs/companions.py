@@ -26,7 +26,7 @@ def with_companions(
     def beside(part: str, track: Track, judgement: Judgement, *parents: Forecast) -> Forecast:
         identity = Identity(
             name=f"{author.name[:170]}/{part}",
-            kind="research",
+            kind=author.kind,
             track=track,
             config={"of": author.id},
         )
@@ -69,7 +69,7 @@ def _watch(ledger: Ledger, state: ForecastState) -> list[Record]:
     """A live forecast's signposts. A page that the run read whole has its baseline already."""
     if state.temporal.backtest:
         return []
-    read = {page_id for lookup in ledger.trace(state.forecast_id)[1] for page_id in lookup.page_ids}
+    read = {page_id for lookup in ledger.lookups(state.forecast_id) for page_id in lookup.page_ids}
     fresh = (source for source in state.research.sources if source.page_id in read)
     whole = {page.url: page.sha256 for page in fresh if page.source in ("folder", "web")}
     origin = {"question_id": state.question_id, "state_id": state.id}

@@ -13,6 +13,7 @@ from oddsmith.core.request import Occasion, Request
 from oddsmith.core.signposts import Sighting
 from oddsmith.core.state import ForecastState, next_review
 from oddsmith.core.times import Instant
+from oddsmith.forecasters.registry import rebuild
 from oddsmith.forecasters.research import ResearchTeam
 from oddsmith.ledger import Ledger
 from oddsmith.runs.plans import LIVE, Lineup
@@ -20,6 +21,8 @@ from oddsmith.runs.signposts import Post
 
 #: How long to wait before looking again for an outcome that research could not find.
 _ANOTHER_LOOK = timedelta(days=7)
+#: And before paying again for work that failed.
+_ANOTHER_TRY = timedelta(hours=6)
 
 
 class Due(Frozen):
@@ -41,6 +44,8 @@ class Followed(NamedTuple):
     posts: list[Post]
     #: The latest research into its outcome.
     inquest: ForecastState | None
+    #: When an update or an inquest last failed, if that is the latest news.
+    failed_at: datetime | None
 
     def due(self, clock: datetime, by_hand: bool) -> Due:
         action, _, reasons = self._call(clock, by_hand)
@@ -58,19 +63,29 @@ class Followed(NamedTuple):
         action, kind, reasons = self._call(clock, by_hand)
         if action not in ("update", "propose"):
             return None
-        team = ResearchTeam.from_identity(self.author)
+        team = rebuild(self.author)
+        assert isinstance(team, ResearchTeam)
         request = Request(question=self.question).asked_with(self.state.provenance.inputs)
         if action == "propose":
             return request, [team.with_design(purpose="resolution")]
+        page_ids = [page_id for _, fired in self._news() for page_id in fired.page_ids]
         occasion = Occasion.checked(
-            {"kind": kind, "reasons": reasons, "previous_id": self.state.id}
+            {"kind": kind, "reasons": reasons, "previous_id": self.state.id, "page_ids": page_ids}
         )
         return request.asked_with({"occasion": occasion}), [team]
+
+    def _news(self) -> list[tuple[Post, Sighting]]:
+        """The signposts that have fired since the forecast."""
+        fired = ((post, post.sightings.get("fired")) for post in self.posts)
+        last = self.state.temporal.forecast_as_of
+        return [(post, sighting) for post, sighting in fired if sighting and sighting.at > last]
 
     def _call(
         self, clock: datetime, by_hand: bool
     ) -> tuple[Literal["update", "propose", "confirm", "wait"], str, tuple[str, ...]]:
         end, last = self.question.resolution_date, self.state.temporal.forecast_as_of
+        if self.failed_at and clock - self.failed_at < _ANOTHER_TRY and not by_hand:
+            return "wait", "", ("its last try failed, and the next waits six hours",)
         if end and end < clock.date():
             inquest = self.inquest
             if self.question.resolver and not by_hand:
@@ -82,8 +97,7 @@ class Followed(NamedTuple):
             if clock - inquest.temporal.forecast_as_of < _ANOTHER_LOOK:
                 return "wait", "", ("research found no outcome, and looks again after a week",)
             return "propose", "", (f"it fell due on {end}",)
-        views = (post.view for post in self.posts)
-        if fired := [f"{v.condition}: {v.seen}" for v in views if v.fired_at and v.fired_at > last]:
+        if fired := [f"{post.signpost}: {sighting.seen}" for post, sighting in self._news()]:
             return "update", "event_triggered", tuple(fired)
         if (review := next_review(self.question, last)) and review <= clock:
             return "update", "scheduled", (f"its review was due on {review:%Y-%m-%d}",)
@@ -96,7 +110,11 @@ def followed(ledger: Ledger, question_ids: Iterable[str]) -> list[Followed]:
     settled, authors = ledger.settlements(question_ids), ledger.forecasters()
     questions = {q.id: q for q in ledger.questions(question_ids) if q.id not in settled}
     states = [state for state in ledger.states(questions) if state.contest == LIVE]
-    latest = {(s.question_id, s.forecaster_id): s for s in states if s.outputs.autonomous}
+    # A team that was asked again in another shape takes over from its earlier version.
+    latest = {
+        (s.question_id, authors[s.forecaster_id].name): s for s in states if s.outputs.autonomous
+    }
+    newest = {(s.question_id, authors[s.forecaster_id].name): s for s in states}
     inquests = {s.question_id: s for s in states if s.purpose == "resolution"}
     signposts, sightings = defaultdict(list), defaultdict[str, dict[str, Sighting]](dict)
     for signpost in ledger.signposts(questions):
@@ -104,15 +122,17 @@ def followed(ledger: Ledger, question_ids: Iterable[str]) -> list[Followed]:
     for sighting in ledger.sightings(questions):
         sightings[sighting.signpost_id][sighting.event] = sighting
     found = []
-    for (question_id, forecaster_id), state in latest.items():
-        question, author = questions[question_id], authors[forecaster_id]
+    for (question_id, name), state in latest.items():
+        question, author = questions[question_id], authors[state.forecaster_id]
+        last = newest[question_id, name]
+        failed_at = last.temporal.forecast_as_of if last.outputs.error else None
         sources = tuple(author.config.get("sources", ()))
         posts = [
             Post(signpost, sightings[signpost.id], question, state, sources)
             for signpost in signposts[question_id]
             if signpost.state_id in (None, state.id) or "fired" in sightings[signpost.id]
         ]
-        found.append(Followed(question, author, state, posts, inquests.get(question_id)))
+        found.append(Followed(question, author, state, posts, inquests.get(question_id), failed_at))
     return found
 
 

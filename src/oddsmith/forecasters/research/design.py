@@ -23,7 +23,7 @@ _COMPLEXITY: dict[Depth, tuple[int, int, int]] = {
     "standard": (1, 3, 5),
     "deep": (5, 5, 5),
 }
-_WORK: dict[str, Work] = {
+WORK: dict[str, Work] = {
     **dict.fromkeys([*SURVEY, "librarian", "supervisor", "resolver"], "research"),
     **dict.fromkeys(PANEL, "forecast"),
     **dict.fromkeys(["evaluator", "reviewer"], "critic"),
@@ -46,7 +46,7 @@ class Design(Frozen):
     def configured(cls, settings: Settings, model: str | None, fallback: str | None) -> Self:
         """Every role goes to `model`, or else where the policy sends it, or else to `fallback`."""
         models = {}
-        for role, work in _WORK.items():
+        for role, work in WORK.items():
             if not (name := model or assigned(settings, work, role) or fallback):
                 raise BadInput(
                     f"research needs a model for its {work} work. Set AGENT_DEFAULT=MODEL, or "
