@@ -125,7 +125,7 @@ class Oddsmith:
         self, question_id: str, *, max_cost: float | None = None, key: str | None = None
     ) -> monitor.RunView:
         """As `update` of one question with `execute`, left to a worker."""
-        lineups = partial(updates.by_hand, self._ledger, question_id)
+        lineups = partial(updates.by_hand, self._settings, self._ledger, question_id)
         return self._submit(["update", question_id], lineups, max_cost, key)
 
     def _submit(
@@ -155,7 +155,7 @@ class Oddsmith:
     def _chores(self) -> None:
         self.resolve_automatically()
         if (budget := self._settings.schedule.update_budget) is not None:
-            for note in self.update(execute=True, max_cost=budget).notes:
+            for note in self.update(execute=True, max_cost=budget).problems:
                 worker.log.warning("%s", note)
 
     def default_panel(self) -> list[str]:
@@ -188,13 +188,20 @@ class Oddsmith:
         question_ids: str | Sequence[str] = (),
         *,
         execute: bool = False,
+        evidence: str | Path | None = None,
         max_cost: float | None = None,
         watch: Watcher | None = None,
     ) -> updates.Updated:
         """List what is due, or with `execute` check signposts and do it. Named ones are due."""
         named = [question_ids] if isinstance(question_ids, str) else question_ids
         return updates.update(
-            self._settings, self._ledger, named, execute=execute, max_cost=max_cost, watch=watch
+            self._settings,
+            self._ledger,
+            named,
+            execute=execute,
+            evidence=str(Path(evidence).absolute()) if evidence else None,
+            max_cost=max_cost,
+            watch=watch,
         )
 
     def watch(
@@ -269,7 +276,13 @@ class Oddsmith:
         )
 
     def resolve_file(self, path: str | Path) -> resolving.Resolved:
-        return resolving.resolve_file(self._ledger, Path(path))
+        find = partial(monitor.question_of, self._ledger)
+        return resolving.resolve_file(self._ledger, Path(path), find)
+
+    def resolve_line(self, line: Mapping[str, object]) -> resolving.Resolved:
+        """As `resolve_file`, for one line. Its `taskId` is the id of a run or of a question."""
+        find = partial(monitor.question_of, self._ledger)
+        return resolving.resolve_line(self._ledger, line, find)
 
     def resolve_automatically(self) -> resolving.Resolved:
         """Settle every question whose resolver's series now has its outcome."""

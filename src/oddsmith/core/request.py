@@ -77,14 +77,19 @@ class Occasion(Frozen):
     kind: Literal["scheduled", "event_triggered", "manual"]
     reasons: tuple[str, ...]
     previous_id: str
+    #: What the signposts that fired saw, for the team to read.
+    page_ids: tuple[str, ...] = ()
 
 
-class Request(Frozen):
+class _Moded(Frozen):
+    mode: Literal["auto", "forecast", "multi_agent"] = "auto"
+
+
+class Request(_Moded):
     """A question, and how it is to be answered. None of the three times stands in for another."""
 
     question: Annotated[SerializeAsAny[Question], BeforeValidator(_question)]
     routing: Routing | None = None
-    mode: Literal["auto", "forecast", "multi_agent"] = "auto"
     forecast_as_of: Instant | None = None
     evidence_as_of: Instant | None = None
     cutoff_date: Instant | None = None
@@ -103,12 +108,7 @@ class Request(Frozen):
     @classmethod
     def parse(cls, body: object) -> Self:
         """Read a request as clients write it: camelCase or snake_case, prices in percent."""
-        fields = _fields(body)
-        if not isinstance(text := fields.get("text"), str):
-            raise BadInput('a request needs its question as text, as in {"prompt": "Will …?"}')
-        if len(text) > 4_000:
-            raise BadInput("the question is over 4,000 characters. Move detail to the background.")
-        fields["text"] = squeeze(text)
+        fields = _worded(body)
         for name in ("categories", "thresholds", "tags"):
             if name in fields:
                 fields[name] = _listed(name, fields[name])
@@ -129,6 +129,12 @@ class Request(Frozen):
         """The same question, with some of the other fields replaced."""
         return self.checked(dict(self) | dict(how))
 
+    @property
+    def inputs(self) -> dict[str, str]:
+        """The evidence that it comes with."""
+        names = {"evidence", "fixed_evidence", "replay", "series", "series_column"}
+        return self.model_dump(include=names, exclude_none=True)
+
     def backtest_time(self, clock: datetime) -> datetime | None:
         """The past instant that this request asks from, or None if it is live."""
         if self.forecast_as_of is None or self.replay:
@@ -143,6 +149,22 @@ class Request(Frozen):
 
 # Switches that clients send whatever the type.
 _HARMLESS = {"categories_exhaustive", "threshold_direction"}
+
+
+def classify(body: object) -> tuple[str, Routing]:
+    """The mode and type of a request, even one that lacks terms which its type needs."""
+    fields = _worded(body)
+    routing = _route(fields)
+    return _Moded.checked({"mode": fields.get("mode", "auto")}).mode, routing
+
+
+def _worded(body: object) -> dict[str, Any]:
+    fields = _fields(body)
+    if not isinstance(text := fields.get("text"), str):
+        raise BadInput('a request needs its question as text, as in {"prompt": "Will …?"}')
+    if len(text) > 4_000:
+        raise BadInput("the question is over 4,000 characters. Move detail to the background.")
+    return fields | {"text": squeeze(text)}
 
 
 def _fields(body: object) -> dict[str, Any]:

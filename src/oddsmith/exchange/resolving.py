@@ -1,7 +1,7 @@
 """Settling questions: by hand, from a file, or from the resolvers that they carry."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -20,9 +20,11 @@ from oddsmith.sources.cells import read_prose
 from oddsmith.sources.requests import RECORD_FIELDS
 from oddsmith.sources.resolvers import Settled, evaluate
 from oddsmith.sources.series import read_series
-from oddsmith.sources.tables import Row, Table, spellings
+from oddsmith.sources.tables import Posted, Row, Table, spellings
 
 Change = Literal["resolved", "corrected", "annulled", "reopened", "unchanged"]
+#: The question that an id stands for.
+Finder = Callable[[str], Question]
 
 # In order of precedence: beside `taskId`, `id` is the line's own.
 _REFERENCES = ("taskId", "ledger_id", "question_id", "id")
@@ -97,13 +99,20 @@ def resolve(
     return _record(ledger, [ruling])
 
 
-def resolve_file(ledger: Ledger, path: Path) -> Resolved:
+def resolve_file(ledger: Ledger, path: Path, find: Finder | None = None) -> Resolved:
     """Record every line of a file, or none."""
-    table = Table(path, _FIELDS)
+    return _resolve_table(ledger, Table(path, _FIELDS), find or ledger.question)
+
+
+def resolve_line(ledger: Ledger, line: Mapping[str, object], find: Finder) -> Resolved:
+    return _resolve_table(ledger, Posted("the resolution", line, _FIELDS), find)
+
+
+def _resolve_table(ledger: Ledger, table: Table, find: Finder) -> Resolved:
     notes = table.extras(_IGNORED)
     table.require(*_REFERENCES, example="taskId or question_id")
     table.require(*_VALUES, *_CONDITIONAL, "annulled", example="resolvedValue or outcome")
-    find = lru_cache(maxsize=None)(ledger.question)
+    find = lru_cache(maxsize=None)(find)
     rulings: list[_Ruling] = []
     latest: dict[str, tuple[Verdict, str]] = {}
     blank: dict[str, Pending] = {}
@@ -125,7 +134,7 @@ def resolve_file(ledger: Ledger, path: Path) -> Resolved:
         latest[question.id] = ruling.verdict, row.place
         rulings.append(ruling)
     if not rulings and not blank:
-        raise BadInput(f"{path} holds no resolutions. Add a line for each question.")
+        raise BadInput(f"{table.path} holds no resolutions. Add a line for each question.")
     notes += table.gap_notes()
     return _record(ledger, rulings, [p for key, p in blank.items() if key not in latest], notes)
 

@@ -14,7 +14,7 @@ QUARANTINES = {
     "undated": "undated",
     "human_forecast": "someone else's forecast",
 }
-_MARKUP = re.compile(r"[\\`*_\[\]<>|#&!~$]|^[-+=]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\.|@")
+_MARKUP = re.compile(r"[\\`*_\[\]<>|#&!~$]|^[-+=]|:(?=//)|(?<=www)\.|@")
 
 
 class Point(NamedTuple):
@@ -45,24 +45,26 @@ def sections(report: Report) -> list[Section]:
         f"{counted(cost.calls, 'model call')}, {counted(cost.lookups, 'lookup')}, "
         f"{counted(cost.tokens, 'token')}; cost {dollars(cost.dollars)}."
     )
+    pools = [("Scored beside it", "Answer"), *report.beside.items()] if report.beside else []
+    method = " ".join(f"{name}: {value}." for name, value in report.method.items())
     drawn = [
         Section(
             "Contract", points=[Point(f"{name}: {term}") for name, term in terms.items() if term]
         ),
-        Section("Answer" if report.answer else "Findings", list(_answer(report))),
+        Section("Answer" if report.answer else "Findings", list(_answer(report)), pools),
         Section("What changed", points=list(map(Point, report.change))),
         _disagreement(report),
         Section("Evidence", [report.fence] if report.fence else [], points=list(_evidence(report))),
         Section("Uncertainties", points=list(map(Point, report.uncertainties))),
         Section("Before deciding", points=list(map(Point, report.before_deciding))),
-        Section("Cost", [spent]),
+        Section("Cost and method", [spent, method]),
     ]
     return [section for section in drawn if any(section[1:])]
 
 
 def describe_source(source: Source) -> str:
     dated = source.archived_at or source.published_at
-    return ", ".join(filter(None, [source.title, f"{dated:%Y-%m-%d}" if dated else "undated"]))
+    return ", ".join(filter(None, [source.title, f"{dated:%Y-%m-%d}" if dated else "no date"]))
 
 
 def _answer(report: Report) -> Iterator[str]:
@@ -72,8 +74,6 @@ def _answer(report: Report) -> Iterator[str]:
         rounds = counted(len(judgment.rounds), "round")
         yield f"{report.headline}: the {judgment.method} pool of {heard}, after {rounds}."
     yield from filter(None, [report.rationale])
-    if report.beside:
-        yield "Scored beside it: " + "; ".join(f"{k} {v}" for k, v in report.beside.items()) + "."
 
 
 def _disagreement(report: Report) -> Section:
@@ -83,7 +83,11 @@ def _disagreement(report: Report) -> Section:
         return Section("Other views", [f"{v.role}: {v.error or v.reason}" for v in views[1:]])
     facts = [found.summary]
     if found.spread is not None:
-        facts.append(f"The widest gap is {found.spread * 100:.0f} points.")
+        gap = f"{found.spread * 100:.0f}"
+        medians = f"Their medians span {gap}% of the pooled distribution."
+        facts.append(
+            medians if report.contract.metric == "wis" else f"The widest gap is {gap} points."
+        )
     if found.effective_size:
         worth = f"{found.effective_size:.1f}"
         facts.append(f"By the sources they cite, they are worth {worth} independent views.")
@@ -112,8 +116,12 @@ def _cited(citation: Citation) -> Point:
 
 
 def markdown(report: Report) -> str:
-    blocks = [f"# {_text(report.contract.text)}", f"**{_text(report.headline)}**"]
-    for section in sections(report):
+    return as_markdown(report.contract.text, report.headline, sections(report))
+
+
+def as_markdown(title: str, headline: str, parts: list[Section]) -> str:
+    blocks = [f"# {_text(title)}", f"**{_text(headline)}**"]
+    for section in parts:
         blocks += [f"## {section.title}", *map(_text, section.paragraphs)]
         if section.table:
             rows = [f"| {' | '.join(map(_text, row))} |" for row in section.table]
@@ -125,7 +133,8 @@ def markdown(report: Report) -> str:
 
 def _text(text: str) -> str:
     """Whoever wrote it, it stays text: no link, image, tag or heading."""
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    escaped = _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"^(\d+)([.)] )", r"\1\\\2", escaped)
 
 
 def _link(source: Source) -> str:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from oddsmith.core.base import Frozen
 from oddsmith.core.calls import Call
-from oddsmith.core.errors import BadInput, UnusableAnswer
+from oddsmith.core.errors import BadInput, NotFound, UnusableAnswer
 from oddsmith.core.evidence import Lookup
 from oddsmith.core.notation import counted
 from oddsmith.core.question import Question
@@ -80,6 +80,19 @@ def run_view(ledger: Ledger, run_id: str) -> RunView:
         done=len(plan.tasks) - left,
         result=outcome_of(ledger, plan, run.id, with_unreached=False),
     )
+
+
+def question_of(ledger: Ledger, reference: str) -> Question:
+    """The question with this id, or else the one that the run with this id asked."""
+    with suppress(NotFound):
+        return ledger.question(reference)
+    try:
+        requests = Plan.model_validate_json(ledger.runs.get(reference).plan).requests
+    except NotFound:
+        return ledger.question(reference)  # for its error
+    if len(requests) > 1:
+        raise BadInput("that run asked several questions. Give the id of one of them.")
+    return requests[0].question
 
 
 def newest(ledger: Ledger, limit: int, offset: int) -> Runs:

@@ -10,6 +10,7 @@ from oddsmith.core.brief import Brief, Conclusion
 from oddsmith.core.calls import Call
 from oddsmith.core.evidence import Lookup, Page
 from oddsmith.core.fence import FIXED, Fence, Strength, strength
+from oddsmith.core.passages import terms
 from oddsmith.core.pools import change, mean_pool
 from oddsmith.core.request import Request
 from oddsmith.core.signposts import MOST_SIGNPOSTS, Condition
@@ -32,7 +33,6 @@ from oddsmith.runs.stacks import FOLDER, reaches_the_web
 
 MOST_FACTORS = 64
 MOST_NEEDS = 32
-_INPUTS = {"evidence", "fixed_evidence", "replay", "series", "series_column"}
 _WEB_SERIES = re.compile(r"(fred|yahoo|dbnomics):\S+")
 
 
@@ -41,7 +41,7 @@ def state_of(
 ) -> ForecastState:
     study, forecaster = conclusion.study, job.forecasters[task.place.forecaster_id]
     held = study.rounds[-1]
-    calls, lookups = job.ledger.trace(task.id)
+    calls, lookups = job.ledger.trace(task.id)[0], job.ledger.lookups(task.id)
     found = _claims(study)
     update = _update(request, brief, conclusion, found)
     remembered = brief.previous.factors if brief.previous else []
@@ -66,7 +66,7 @@ def state_of(
         run_id=job.run_id,
         purpose=study.purpose,
         question=brief.question.model_dump(mode="json"),
-        temporal=_temporal(brief, fence, graded or ("stored_versions" if request.replay else None)),
+        temporal=times_of(brief, fence, graded or ("stored_versions" if request.replay else None)),
         research=Research(
             treatment=study.treatment,
             outline=study.outline,
@@ -95,7 +95,7 @@ def state_of(
         provenance=Origin(
             oddsmith=version("oddsmith"),
             served_by=tuple(sorted({call.served_by for call in calls if call.served_by})),
-            inputs=request.model_dump(include=_INPUTS, exclude_none=True),
+            inputs=request.inputs,
         ),
     )
 
@@ -109,7 +109,7 @@ def _claims(study: Study) -> list[Claim]:
     return list(first.values())
 
 
-def _temporal(brief: Brief, fence: Fence, graded: Strength | None) -> Temporal:
+def times_of(brief: Brief, fence: Fence, graded: Strength | None) -> Temporal:
     given = [time for time in (brief.evidence_as_of, brief.cutoff_date, brief.as_of) if time]
     # By day, since a limit of "today" runs to midnight.
     in_order = all(earlier.date() <= later.date() for earlier, later in pairwise(given))
@@ -143,7 +143,8 @@ def _failures(lookups: list[Lookup]) -> list[str]:
     for source in dict.fromkeys(lookup.source for lookup in lookups if lookup.error):
         errors = [lookup.error for lookup in lookups if lookup.source == source]
         failed = list(filter(None, errors))
-        lines.append(f"{source} failed {len(failed)} of {len(errors)} lookups: {failed[0]}")
+        cause = failed[0].removeprefix(f"{source}: ")
+        lines.append(f"{source} failed {len(failed)} of {len(errors)} lookups: {cause}")
     return lines
 
 
@@ -151,7 +152,7 @@ def _independence(held: Round) -> dict[str, float]:
     """Researchers who cite the same pages, or none, are worth fewer than their number."""
     heard = [component.belief for component in held.components if component.belief.answer]
     cited = [{claim.page_id for claim in belief.claims if claim.verified} for belief in heard]
-    if len(cited) < 2:
+    if len(cited) < 2 or not any(cited):
         return {}
     overlap = fmean(len(a & b) / len(a | b) if a | b else 1 for a, b in combinations(cited, 2))
     return {"overlap": overlap, "effective_size": len(cited) / (1 + (len(cited) - 1) * overlap)}
@@ -164,7 +165,7 @@ def _update(request: Request, brief: Brief, conclusion: Conclusion, found: list[
     before, after = previous.outputs.autonomous, conclusion.answer
     known = {claim.id for claim in previous.research.claims}
     return Update(
-        **dict(request.occasion),
+        **request.occasion.model_dump(exclude={"page_ids"}),
         previous_answer=before,
         delta=change(brief.question, before, after) if before and after else {},
         what_changed=evaluation.what_changed,
@@ -184,7 +185,7 @@ def _signposts(
             return reaches_the_web(sources) and bool(_WEB_SERIES.fullmatch(condition.target))
         if condition.kind == "page":
             return condition.target in rereadable
-        return condition.kind == "search" and bool(sources)
+        return condition.kind == "search" and bool(sources and terms(condition.target))
 
     named = filter(checkable, held.evaluation.signposts if held.evaluation else ())
     searches = (Condition(kind="search", target=need, why="an open need") for need in needs[:3])

@@ -84,7 +84,7 @@ class Table:
                 filled = {field: cell for field, cell in zip(fields, cells, strict=True) if cell}
                 yield Row(self, f"row {number}", filled)
             return
-        for place, pairs in objects(self.file):
+        for place, pairs in self._objects():
             row = Row(self, place, {})
             for key, value in pairs.items():
                 value = value.strip() if isinstance(value, str) else value
@@ -146,7 +146,10 @@ class Table:
         """The header, or each distinct list of keys."""
         if self.sheet:
             return [tuple(filter(None, self.sheet.header))]
-        return list(dict.fromkeys(tuple(pairs) for _, pairs in objects(self.file)))
+        return list(dict.fromkeys(tuple(pairs) for _, pairs in self._objects()))
+
+    def _objects(self) -> Iterable[tuple[str, Mapping[str, Any]]]:
+        return objects(self.file)
 
     def _check_header(self, names: list[str]) -> None:
         if len(names) > MOST_COLUMNS:
@@ -159,3 +162,14 @@ class Table:
                     "Remove or rename one."
                 )
             seen[key] = name
+
+
+class Posted(Table):
+    """One JSON object that came from no file, read as a file's only line would be."""
+
+    def __init__(self, name: str, line: Mapping[str, Any], fields: Mapping[str, str]) -> None:
+        self.path, self.sheet, self._fields, self._conventions = Path(name), None, fields, {}
+        self._line = line
+
+    def _objects(self) -> Iterable[tuple[str, Mapping[str, Any]]]:
+        return [("as posted", self._line)]
