@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from support import service
 
+from oddsmith.forecasters.prompts import COPIED
+
 
 def test_the_published_forecasts_import_and_score_to_their_known_figures(cli, shared, database):
     path = shared / "model-forecasts" / "forecasts.csv"
@@ -41,7 +43,8 @@ def test_a_real_model_answers_twenty_real_questions(cli, shared, monkeypatch):
         if answer
     ]
     [smol] = [row for row in cli.json("score")["forecasters"] if row["name"] == "smol"]
-    print(f"answered {smol['n']} of 20, Brier {smol['brier']:.3f}")
+    copies = sum(COPIED in question["forecasts"][0]["repairs"] for question in asked["questions"])
+    print(f"answered {smol['n']} of 20, {copies} copying the example; Brier {smol['brier']:.3f}")
     assert (smol["n"], smol["failed"]) == (len(errors), 20 - len(errors))
     assert smol["n"] >= 18  # it samples, and now and then rambles twice
     assert smol["brier"] == pytest.approx(sum(errors) / len(errors))

@@ -1,5 +1,6 @@
 """The one door to everything. The command line is a thin layer over this class."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import date, datetime
@@ -7,6 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TextIO
 
+from oddsmith.core.errors import BadInput
 from oddsmith.core.request import Request
 from oddsmith.core.signposts import Condition
 from oddsmith.core.views import ForecastView
@@ -14,8 +16,9 @@ from oddsmith.exchange import exporting, importing, resolving
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import Panelist
 from oddsmith.forecasters.offline import CHARACTERS
-from oddsmith.ledger import Ledger
+from oddsmith.ledger import Ledger, finding
 from oddsmith.ledger.chain import Verification
+from oddsmith.reports import overview as overviews
 from oddsmith.reports import questions as question_reports
 from oddsmith.reports import research
 from oddsmith.reports.doctor import CONNECT, Diagnosis, diagnose
@@ -23,7 +26,7 @@ from oddsmith.reports.document import markdown
 from oddsmith.runs import asking, monitor, people, queue, updates, worker
 from oddsmith.runs.drafts import Draft, draft
 from oddsmith.runs.following import proposal
-from oddsmith.runs.lineups import UNREAD, leaves_evidence_unread, line_up
+from oddsmith.runs.lineups import cautions, line_up
 from oddsmith.runs.plans import Lineup
 from oddsmith.runs.results import Asked, Estimate, Watcher
 from oddsmith.settings import Settings
@@ -31,6 +34,7 @@ from oddsmith.sources.requests import anchored, confined
 
 if TYPE_CHECKING:  # these bring numpy, which most commands can do without
     from oddsmith.reports.comparison import Comparison
+    from oddsmith.reports.performance import Focus, Performance
     from oddsmith.reports.scoreboard import Scoreboard
 
 #: A question's text, or a request with the keys of a request file.
@@ -88,7 +92,7 @@ class Oddsmith:
             max_cost=max_cost,
             watch=watch,
         )
-        notes = [*asked.notes, *[UNREAD] * leaves_evidence_unread(lineups)]
+        notes = [*asked.notes, *dict.fromkeys(cautions(lineups))]
         if not (forecasters or registry.default_panel(self._settings)):
             notes.append(f"No model is configured. {CONNECT}")
         return asked.model_copy(update={"notes": notes})
@@ -301,6 +305,12 @@ class Oddsmith:
 
         return scoreboard(self._ledger, by=by, mode=mode, track=track, tag=tag, days=days)
 
+    def performance(self, focus: "Focus") -> "Performance":
+        """One table of `score`, with its trend, its slices and a person's paired comparisons."""
+        from oddsmith.reports.performance import performance
+
+        return performance(self._ledger, focus)
+
     def compare(
         self,
         a: str,
@@ -321,13 +331,26 @@ class Oddsmith:
         search: str | None = None,
         *,
         status: str | None = None,
+        type: str | None = None,
         tag: str | None = None,
+        sort: str = "due",
         limit: int = 50,
         offset: int = 0,
     ) -> question_reports.Listing:
-        return question_reports.list_questions(
-            self._ledger, status=status, search=search, tag=tag, limit=limit, offset=offset
-        )
+        wanted = finding.Search(search, status, type, tag, sort)
+        return question_reports.list_questions(self._ledger, wanted, limit, offset)
+
+    def tags(self, limit: int = 200) -> list[str]:
+        """The most used, in alphabetical order."""
+        return finding.common_tags(self._ledger, limit)
+
+    def overview(self, question_id: str, state_id: str | None = None) -> overviews.Overview:
+        """A question's answer and the work behind it, now or at one of its research states."""
+        return overviews.overview(self._ledger, question_id, state_id)
+
+    def export_question(self, question_id: str, out: TextIO) -> dict[str, int]:
+        """Its forecasts, as the CSV that `export` writes."""
+        return exporting.write_csv(self._ledger, out, [self._ledger.question(question_id)])
 
     def show(self, question_id: str) -> question_reports.QuestionRecord:
         """Everything on record about a question. The id may be cut short, or an outside one."""
@@ -341,7 +364,11 @@ class Oddsmith:
 
     def verify(self, digest: str | None = None) -> Verification:
         """Check the hash chain, and that it still holds the history that `digest` covered."""
-        return self._ledger.verify(digest and digest.strip().lower())
+        if digest is not None and not re.fullmatch(
+            r"[0-9a-f]{64}", digest := digest.strip().lower()
+        ):
+            raise BadInput("a digest is 64 hexadecimal digits. Paste the whole of it.")
+        return self._ledger.verify(digest)
 
     def doctor(self) -> Diagnosis:
         return diagnose(self._settings)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oddsmith.core import pools
-from oddsmith.core.crowd import is_forecasting_site, names_crowd_odds, without_crowd_odds
+from oddsmith.core.crowd import Sign, crowd_odds, is_forecasting_site, without_crowd_odds
 from oddsmith.core.evidence import Page
 from oddsmith.core.fence import Fence, strength
 from oddsmith.core.passages import Index, excerpt, is_quoted
@@ -24,8 +24,16 @@ CUTOFF = Fence.around(datetime(2025, 6, 1, tzinfo=UTC), backtest=True)
         "Prediction markets give it one in three.",
         "Traders see a 35 percent chance of a cut.",
         "Markets imply odds of 0.35.",
-        "Market price: 0.35",
+        "Market price: 0.35.",
         "The market price is currently 35%.",
+        "Traders now put the\nchance of an opening at 71%.",
+        "The market is at 41%.",
+        "Current price: 42%.",
+        "Last traded at 43¢.",
+        "The Ledger's model gives her a 55% chance of winning.",
+        "The implied probability is 83%.",
+        "Markets price a December cut at 85%.",
+        "Yes 83¢ No 17¢.",
         "Superforecasters say 35%, up from 20%.",
     ],
 )
@@ -47,6 +55,8 @@ def test_a_figure_in_the_next_sentence_is_withheld_too():
         "Polls put her at 35%.",
         "The causes are manifold, and 35% of pipes leak.",
         "The market price rose to $80.50 a barrel.",
+        "Analysts say inflation is likely to reach 3.1% in May.",
+        "The company's market value is 0.8 billion euros.",
         "Kalshi was founded in 2018.",
     ],
 )
@@ -63,9 +73,12 @@ def test_the_terms_of_a_question_stay():
 
 
 def test_denying_markets_is_no_exposure():
+    def names_crowd_odds(text):
+        return any(crowd_odds(text, Sign.NAMED))
+
     assert not names_crowd_odds("I used no prediction markets and say 35%.")
     assert not names_crowd_odds("I give the stock market a 35% chance of falling.")
-    assert names_crowd_odds("Polymarket says 35%.")
+    assert names_crowd_odds("Polymarket has it at 83%, and I see no reason to differ.")
 
 
 def test_forecasting_sites_are_known_by_host_alone():
@@ -75,6 +88,20 @@ def test_forecasting_sites_are_known_by_host_alone():
 
 def page(text="Text.", **times):
     return Page(url="https://a.example", text=text, source="web", **times)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"url": "https://a.example/polymarket-puts-tunnel-at-83-percent"},
+        {"url": "notes/83-percent-chance-say-traders.md"},
+        {"title": "The tunnel on Kalshi"},
+        {"text": "# On Polymarket\n\n| Outcome | Price |\n|---|---|\n| Yes | 64% |"},
+    ],
+)
+def test_odds_in_an_address_a_title_or_a_table_quarantine_a_page(fields):
+    plain = {"url": "a.md", "text": "Text.", "source": "folder", "published_at": "2025-05-01"}
+    assert CUTOFF.objection(Page(**plain | fields)) == "human_forecast"
 
 
 def test_an_archives_date_beats_the_pages_own():

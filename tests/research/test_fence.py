@@ -1,6 +1,7 @@
 """Marker words show what reaches a model."""
 
 import json
+from datetime import timedelta
 from pathlib import Path
 from typing import get_args
 
@@ -9,6 +10,8 @@ from scripted_team import QUESTIONS, QUOTE, evidence_folder, has_looked, part, w
 
 from oddsmith import BadInput
 from oddsmith.core.request import Treatment
+from oddsmith.core.times import now
+from oddsmith.runs import tools
 
 PAST = {"forecastAsOf": "2025-06-01"}
 PRICED = {
@@ -170,3 +173,48 @@ def test_a_replay_sees_the_frozen_pages_and_no_source(oddsmith, server, team, we
     assert any('"new lining", "result": ["S1"]' in request.text for request in server.requests)
     assert again["forecasts"][0]["mode"] == "backtest"
     assert again["research"][0]["temporal"]["fence_strength"] == "stored_versions"
+
+
+def test_a_stricter_cutoff_is_another_backtest(oddsmith, server, asking):
+    library, august = oddsmith(), asking | {"forecastAsOf": "2025-08-01"}
+    library.ask(august)
+    server.requests.clear()
+    assert library.ask(august | {"cutoffDate": "2025-06-01"}).calls == 10
+    assert "LATEMARK" not in sent(server)
+
+
+def test_odds_in_a_condition_take_it_off_the_autonomous_track(oddsmith, team):
+    request = {"prompt": "Will it open?", "condition": "the vote passes (Polymarket: 83.7%)"}
+    assert oddsmith().ask(request).questions[0].forecasts[0].track == "assisted"
+
+
+def test_a_model_that_searches_is_kept_from_a_private_folder(oddsmith, asking):
+    with pytest.raises(BadInput, match="keeps research off it"):
+        oddsmith().ask(asking, "research:vendor/m:online")
+
+
+def interrupt(progress):
+    if progress.step == "skeptic" and not progress.stopping:
+        raise KeyboardInterrupt
+
+
+def test_a_run_resumed_weeks_later_is_dated_when_it_last_looked(
+    oddsmith, server, asking, monkeypatch
+):
+    library, server.latency = oddsmith(), 0.2
+    assert library.ask(asking, watch=interrupt).status == "interrupted"
+    monkeypatch.setattr(tools, "now", lambda: now() + timedelta(days=20))
+    server.latency = 0
+    [forecast] = library.resume().questions[0].forecasts
+    assert forecast.as_of > now() + timedelta(days=19)
+
+
+def test_an_abandoned_run_lends_no_evidence_to_a_new_request(oddsmith, server, asking):
+    library, server.latency = oddsmith(), 0.2
+    library.ask(asking, watch=interrupt)
+    Path("other").mkdir()
+    Path("other/b.md").write_text("OTHERMARK at the harbour tunnel.")
+    server.latency, server.requests = 0, []
+    [state] = library.ask(asking | {"evidence": "other"}).questions[0].research
+    assert ("OTHERMARK" in sent(server), "EARLYMARK" in sent(server)) == (True, False)
+    assert [source.url for source in state.research.sources] == ["b.md"]

@@ -116,13 +116,15 @@ def test_a_page_that_changes_fires_one_update_and_the_webhook(oddsmith, asking, 
     assert library.update().due == []
     first = library.update(execute=True)
     assert first.result.questions[0].research[0].update.kind == "event_triggered"
-    assert "webhook was not told" in first.notes[0]
+    assert "webhook was not told" in first.problems[0]
     assert fired(library) == fired(library) == []
     assert [request.body["question_id"] for request in web.requests] == [question.id] * 2
     assert web.requests[-1].body["condition"] == "early.md changes"
 
 
-def test_a_search_fires_only_on_new_dated_news_that_fits(oddsmith, asking):
+def test_a_search_fires_once_on_new_dated_news_which_the_team_reads(oddsmith, server, asking):
+    for number in range(8):  # so that no query of the team's would find it
+        write_page(f"{number}.md", "Harbour tunnel lining.", "2025-01-01")
     library = oddsmith()
     [question] = library.ask(asking).questions
     assert [post.condition for post in library.watch(question.id).signposts] == [
@@ -136,6 +138,8 @@ def test_a_search_fires_only_on_new_dated_news_that_fits(oddsmith, asking):
     write_page("e.md", "The safety certificate was signed.", TODAY)
     [reason] = fired(library)
     assert "e.md" in reason
+    assert "was signed" in [r for r in server.requests if part(r) == "skeptic"][-1].text
+    assert fired(library) == []
 
 
 def test_a_series_or_a_price_fires_on_crossing_and_no_model_hears_of_it(
@@ -191,11 +195,11 @@ def test_a_due_question_gets_a_proposal_that_only_a_person_confirms(
     request = asking | QUESTIONS["categorical"] | {"resolutionDate": str(TODAY)}
     [question] = library.ask(request).questions
     later(monkeypatch, 2)
-    team.says["resolver"] = {"outcome": "Unknown"}
+    team.says["resolver"] = {"settled": False, "outcome": "Not yet known"}
     assert "no outcome was found" in cli("update", "--execute").text
     assert (library.update().due, cli("resolve", question.id, "--confirm").code) == ([], 2)
     later(monkeypatch, 9)
-    team.says["resolver"] = {"outcome": "sorlink"}
+    team.says["resolver"] = {"settled": True, "outcome": "sorlink"}
     assert "proposed Sorlink" in cli("update", "--execute").text
     calls = len(server.requests)
     assert [entry.action for entry in library.update(execute=True).due] == ["confirm"]
@@ -213,4 +217,35 @@ def test_one_lost_folder_holds_up_no_other_question(oddsmith, asking, monkeypatc
     later(monkeypatch, 31)
     updated = library.update(execute=True)
     assert updated.result.answered == 1
-    assert "not a folder" in updated.notes[-1]
+    assert "not a folder" in updated.problems[-1]
+    monkeypatch.setattr(updates, "now", now)
+    [lost] = [q for q in library.questions().questions if q.type == "binary"]
+    assert not library.update(lost.id, execute=True).succeeded
+    assert library.update(lost.id, evidence="moved", execute=True).result.answered == 1
+
+
+def test_an_update_that_failed_is_not_paid_for_again_at_once(oddsmith, server, asking):
+    library = oddsmith()
+    [question] = library.ask(asking).questions
+    write_page("e.md", "The safety certificate was signed.", TODAY)
+    server.respond = lambda request: Raw(400, "no")
+    assert not library.update(execute=True).succeeded
+    assert library.update(execute=True).result is None
+    assert "Later research failed" in library.report(question.id).before_deciding[0]
+
+
+def test_an_update_obeys_todays_settings(oddsmith, team, web):
+    web.routes["/searxng/search"] = {"results": []}
+    [question] = oddsmith().ask(QUESTIONS["binary"]).questions
+    web.requests.clear()
+    updated = oddsmith(search="none").update(question.id, execute=True)
+    assert ("it searches searxng" in updated.problems[0], web.requests) == (True, [])
+
+
+def test_asking_again_by_id_keeps_to_the_folder_and_takes_over(
+    oddsmith, asking, web, cli, monkeypatch
+):
+    monkeypatch.delenv("ODDSMITH_SEARCH")
+    [question] = oddsmith().ask(asking).questions
+    assert cli.json("ask", question.id, "--depth", "deep")["calls"] > 0
+    assert (web.requests, len(oddsmith().update().waiting)) == ([], 1)

@@ -251,6 +251,7 @@ def test_the_cap_holds_across_parallel_researchers(oddsmith, server, asking):
     asked = library.ask(asking, max_cost=0.45)
     assert (len(server.requests), asked.answered) == (4, 0)
     assert "cost cap" in asked.questions[0].forecasts[0].error
+    assert (library.ask(asking).answered, len(server.requests)) == (1, 10)
 
 
 def test_research_only_makes_no_forecast(server, asking, cli):
@@ -294,3 +295,13 @@ def test_bad_requests_are_refused_before_any_call(
 def test_research_without_a_model_says_how_to_give_it_one(cli):
     ran = cli("ask", "Will it?", "-f", "research")
     assert (ran.code, "AGENT_DEFAULT" in ran.text) == (2, True)
+
+
+def test_a_trailing_comma_costs_nothing(oddsmith, server, asking, team):
+    server.respond = lambda request: team(request)[:-1] + ",\n}"
+    [state] = oddsmith().ask(asking).questions[0].research
+    assert (state.research.problems, len(state.research.claims), len(server.requests)) == (
+        (),
+        1,
+        10,
+    )

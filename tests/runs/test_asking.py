@@ -8,6 +8,7 @@ from model_server import HANG_UP, Raw, chat_completion
 
 from oddsmith import BadInput, Forecaster, Identity, Judgement
 from oddsmith.runs import desk
+from oddsmith.runs.work import Work
 
 QUESTIONS = [f"Will item {number} ship?" for number in range(6)]
 PRICED = {"prices": {"m": {"input": 0, "output": 1_000}}, "max_tokens": 100}  # $0.10 at most
@@ -235,3 +236,44 @@ def test_a_brief_has_the_series_as_it_was_published_and_no_price(oddsmith):
 def test_one_broken_forecaster_does_not_lose_the_batch(oddsmith, judge):
     asked = oddsmith().ask(QUESTIONS[0], [Own(judge), "fox"])
     assert [forecast.status for forecast in forecasts(asked)] == ["failed", "answered"]
+
+
+def test_what_the_cap_left_out_is_no_failure_and_can_be_asked_again(oddsmith, server, database):
+    server.output_tokens = 100
+    library = oddsmith(**PRICED)
+    assert library.ask(QUESTIONS, "m", max_cost=0.25).answered == 2
+    assert library.verify().counts["forecasts"] == 2
+    assert (library.ask(QUESTIONS, "m").answered, len(server.requests)) == (6, 6)
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        {"prompt": "Polymarket has her above 60% on 1 November"},
+        {"prompt": "A cut?", "criteria": "Yes when CME FedWatch shows at least 60% for a cut."},
+    ],
+)
+def test_odds_that_decide_the_outcome_are_never_cut(oddsmith, server, request_):
+    assert not oddsmith().ask(request_, "m").notes
+    assert "60%" in server.requests[0].text
+
+
+def test_a_copy_of_the_example_is_marked(oddsmith, server):
+    server.respond = lambda request: request.text.splitlines()[-1]
+    [copied] = forecasts(oddsmith().ask(QUESTIONS[0], "m"))
+    assert "prompt's example" in copied.repairs[0]
+
+
+def test_a_key_that_comes_back_escaped_is_blanked(oddsmith, server):
+    server.respond = lambda request: r'{"probability": 0.2, "reason": "dummy\u002dopenai-key"}'
+    assert forecasts(oddsmith().ask(QUESTIONS[0], "m"))[0].rationale == "[redacted]"
+
+
+def test_a_run_begun_on_a_local_server_is_not_resumed_on_a_hosted_one(
+    oddsmith, server, monkeypatch
+):
+    oddsmith().submit(QUESTIONS[0], "m")
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    monkeypatch.setattr(Work, "finish", lambda *_: pytest.fail("it would have called OpenAI"))
+    with pytest.raises(BadInput, match="OPENAI_BASE_URL as it was"):
+        oddsmith().resume()

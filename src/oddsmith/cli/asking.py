@@ -1,6 +1,7 @@
 """Commands that make forecasts."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,7 +10,7 @@ from typer import Argument, Option
 
 import oddsmith
 from oddsmith.cli.terminal import AsJson, MaxCost, console, print_json, report
-from oddsmith.core.errors import BadInput
+from oddsmith.core.errors import BadInput, NotFound
 
 if TYPE_CHECKING:
     from oddsmith.library import Oddsmith
@@ -115,7 +116,9 @@ def ask(
         tags=tags,
         resolver=resolve_if and _resolver(resolve_if, series, column, by),
     )
-    if replay and not _is_id(text or ""):
+    if column and not (series or file):
+        raise BadInput("--column names a column of --series. Give that too.")
+    if replay and " " in (text or " "):
         raise BadInput("--replay takes the id of a question that has been researched")
     how = _given(
         forecast_as_of=as_of,
@@ -129,7 +132,7 @@ def ask(
     )
     with oddsmith.Oddsmith(search=search and ",".join(search)) as library, watching() as watch:
         requests: Any
-        if text is not None and not _is_id(text):
+        if text is not None and not _is_id(library, text):
             requests = {"prompt": text} | contract | how
         elif contract:
             raise BadInput("a file or a question on record has its own terms; drop those flags")
@@ -138,7 +141,12 @@ def ask(
         else:
             from oddsmith.core.request import Request
 
-            requests = Request(question=library.show(text or "").question).asked_with(how)
+            known = library.show(text or "")
+            # Research that was kept to a folder must not go to the web because a flag was left out.
+            if known.states and not replay:
+                inputs = library.report(known.id).state.provenance.inputs
+                how = {name: value for name, value in inputs.items() if name != "replay"} | how
+            requests = Request(question=known.question).asked_with(how)
         if estimate:
             likely = library.estimate(requests, forecasters or ())
             report(likely, as_json, lambda out, _: out.print(f"{likely.describe()}."))
@@ -149,7 +157,8 @@ def ask(
     _finish(library, asked, as_json)
 
 
-@app.command()
+# Unknown options pass as arguments, so that an answer may be negative.
+@app.command(context_settings={"ignore_unknown_options": True})
 def record(
     question: Annotated[str, Argument(help="A question's id, or a new question.")],
     answer: Annotated[
@@ -184,6 +193,12 @@ def record(
     is_new = bool(contract) or " " in question.strip()
     with oddsmith.Oddsmith() as library:
         target = {"prompt": question} | contract if is_new else question
+        if (
+            is_new and not contract
+        ):  # the same words, with no terms of their own, mean that question
+            same = library.questions(question, status="open").questions
+            if len(ids := [q.id for q in same if q.text == " ".join(question.split())]) == 1:
+                target = ids[0]
         forecast = library.record(target, answer, name=name, reason=reason, update=update)
         report(library.show(forecast.question_id), as_json, show_record)
 
@@ -213,8 +228,12 @@ def _given(**flags: object) -> dict[str, object]:
     return {name: value for name, value in flags.items() if value is not None}
 
 
-def _is_id(text: str) -> bool:
-    return bool(re.fullmatch(r"[0-9a-f]{6,16}", text))
+def _is_id(library: "Oddsmith", text: str) -> bool:
+    """Ours, whether or not it is on record, or an outside one that is."""
+    if " " not in text.strip():
+        with suppress(NotFound):
+            return bool(library.show(text))
+    return bool(re.fullmatch(r"[0-9a-f]{4,16}", text))
 
 
 def _resolver(test: str, series: Path | None, column: str | None, by: str | None) -> object:
@@ -236,6 +255,7 @@ def _finish(library: "Oddsmith", asked: "Asked", as_json: bool) -> None:
         for state in states:
             show_report(console(), library.report(state.state_id))
     says_it_all = len(states) == 1 and len(asked.questions[0].forecasts) <= 1
-    report(asked, as_json, show_ending if says_it_all else show_asked)
+    told = asked.model_copy(update={"calls": 0}) if says_it_all else asked  # the cost, too
+    report(told, as_json, show_ending if says_it_all else show_asked)
     if not asked.succeeded:
         raise typer.Exit(1)

@@ -13,6 +13,19 @@ from oddsmith.core.errors import BadInput
 
 app = typer.Typer()
 
+#: Formats that an export is not, the ledger's own among them.
+_NOT_OURS = (
+    ".db",
+    ".db-wal",
+    ".db-shm",
+    ".sqlite",
+    ".sqlite3",
+    ".tsv",
+    ".xls",
+    ".xlsx",
+    ".parquet",
+)
+
 
 @app.command("list")
 def list_questions(
@@ -73,6 +86,10 @@ def export(
     format = format or ("csv" if file and file.suffix.lower() == ".csv" else "jsonl")
     if file is None and as_json:
         raise BadInput("with --json, name a file to export to")
+    if file and (file.is_dir() or not file.parent.is_dir() or file.suffix.lower() in _NOT_OURS):
+        raise BadInput(
+            f"{file} cannot be written. Name a .jsonl or .csv file in a folder that exists."
+        )
     if file and file.exists() and not force:
         raise BadInput(f"{file} exists. Choose another name, or add --force to replace it.")
     with oddsmith.Oddsmith() as library:

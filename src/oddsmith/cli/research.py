@@ -42,6 +42,9 @@ def update(
         list[str] | None, Argument(metavar="[ID]...", help="Update these, due or not.")
     ] = None,
     execute: Annotated[bool, Option("--execute", help="Check signposts and do the work.")] = False,
+    evidence: Annotated[
+        Path | None, Option(metavar="DIR", help="Their folder of evidence from now on.")
+    ] = None,
     max_cost: MaxCost = None,
     as_json: AsJson = False,
 ) -> None:
@@ -50,16 +53,20 @@ def update(
     from oddsmith.cli.research_views import show_updated
 
     with oddsmith.Oddsmith() as library, watching() as watch:
-        updated = library.update(questions or (), execute=execute, max_cost=max_cost, watch=watch)
+        updated = library.update(
+            questions or (), execute=execute, evidence=evidence, max_cost=max_cost, watch=watch
+        )
     report(updated, as_json, show_updated)
-    if updated.result and not updated.result.succeeded:
+    if not updated.succeeded:
         raise typer.Exit(1)
 
 
 @app.command()
 def watch(
     question: Annotated[str, Argument(metavar="ID", help="A question that research follows.")],
-    page: Annotated[str | None, Option(metavar="URL", help="Fire when this page changes.")] = None,
+    page: Annotated[
+        str | None, Option(metavar="URL", help="Fire when this page, or evidence file, changes.")
+    ] = None,
     news: Annotated[
         str | None, Option(metavar="WORDS", help="Fire when a search finds something new.")
     ] = None,
@@ -77,8 +84,10 @@ def watch(
     """List a forecast's signposts, or add one. A signpost that fires makes an update due."""
     from oddsmith.cli.research_views import show_watchlist
 
-    if series and Path(series).is_file():
+    if series and (Path(series).is_file() or ":" not in series):
         series = str(Path(series).absolute())
+    if page and Path(page).is_file():
+        page = str(Path(page).absolute())
     with oddsmith.Oddsmith() as library:
         watchlist = library.watch(
             question, page=page, news=news, series=series, price=price, crosses=crosses

@@ -49,9 +49,10 @@ def show_updated(out: Console, updated: Updated) -> None:
             review = f"next review {entry.next_review:%Y-%m-%d}" if entry.next_review else ""
             action = "" if entry.action == "wait" else entry.action
             why = "; ".join(entry.reasons) or review
-            drawn.add_row(entry.question_id[:SHORT_ID], entry.text, action, why)
+            text = Text.assemble(entry.text, (f" {entry.forecaster}", "dim"))
+            drawn.add_row(entry.question_id[:SHORT_ID], text, action, why)
         out.print(drawn, "")
-    else:
+    elif not updated.notes:
         out.print("No open question has a live research forecast to follow.")
     if updated.result:
         for asked in updated.result.questions:
@@ -60,12 +61,12 @@ def show_updated(out: Console, updated: Updated) -> None:
             for forecast in asked.forecasts if not asked.research else ():
                 out.print(f"{asked.id[:SHORT_ID]}: {forecast.error}", style="red")
         show_ending(out, updated.result)
-    elif entries:
+    elif entries and not updated.problems:
         work = updated.estimate.describe() if updated.estimate.tasks else "nothing to research"
         signposts = counted(updated.signposts, "signpost")
         plan = f"Due: {work}. --execute checks {signposts} and does what is then due."
         out.print(f"Checked {signposts}; {work}." if updated.executed else plan)
-    show_notes(out, updated.notes)
+    show_notes(out, [*updated.problems, *updated.notes])
 
 
 def _news(state: StateView) -> str:

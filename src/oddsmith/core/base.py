@@ -56,6 +56,7 @@ class Frozen(BaseModel):
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
         defer_build=True,
+        json_schema_serialization_defaults_required=True,
     )
 
     @classmethod

@@ -67,6 +67,8 @@ class Lookup(Frozen):
     run_id: str
     question_id: str
     forecast_id: str
+    #: A forecast that was abandoned and asked for afresh has lookups from both tries.
+    workflow: str
     step: str
     tool: Tool
     source: str

@@ -5,7 +5,13 @@ from datetime import datetime, timedelta
 from typing import Literal, Self
 
 from oddsmith.core.base import Frozen
-from oddsmith.core.crowd import crowd_odds, is_forecasting_site, without_crowd_odds
+from oddsmith.core.crowd import (
+    Sign,
+    crowd_odds,
+    is_forecasting_site,
+    tells_of_odds,
+    without_crowd_odds,
+)
 from oddsmith.core.evidence import Evidence, Page, Quarantine
 from oddsmith.core.times import LIVE_GRACE, Instant, end_of
 
@@ -43,8 +49,9 @@ class Fence(Frozen):
             return "after_cutoff"
         if self.strict and not page.dated:
             return "undated"
-        opening = f"{page.title}\n{page.text[:_OPENING]}"
-        if is_forecasting_site(page.url) or any(crowd_odds(opening)):
+        if is_forecasting_site(page.url) or tells_of_odds(page.title) or tells_of_odds(page.url):
+            return "human_forecast"
+        if any(crowd_odds(page.text[:_OPENING], Sign.CROWD)):
             return "human_forecast"
         return None
 

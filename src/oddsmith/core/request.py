@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, SerializeAsAny
+from pydantic import BeforeValidator
 
 from oddsmith.core.base import Frozen, Line, Name, Prose, fold, squeeze
 from oddsmith.core.errors import BadInput, located, quoted, suggest
 from oddsmith.core.kinds import KINDS, load_question
 from oddsmith.core.notation import read_number
-from oddsmith.core.question import Market, Question, Resolver
+from oddsmith.core.question import Market, Resolver
 from oddsmith.core.times import LIVE_GRACE, Instant, stamp
+from oddsmith.core.views import AnyQuestion
 from oddsmith.core.wording import Routing, infer_type
 
 Treatment = Literal[
@@ -88,7 +89,7 @@ class _Moded(Frozen):
 class Request(_Moded):
     """A question, and how it is to be answered. None of the three times stands in for another."""
 
-    question: Annotated[SerializeAsAny[Question], BeforeValidator(_question)]
+    question: Annotated[AnyQuestion, BeforeValidator(_question)]
     routing: Routing | None = None
     forecast_as_of: Instant | None = None
     evidence_as_of: Instant | None = None

@@ -6,8 +6,9 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from oddsmith.core.base import Frozen, Line, digest
-from oddsmith.core.errors import BadInput
+from oddsmith.core.errors import BadInput, quoted
 from oddsmith.core.notation import read_number, read_probability
+from oddsmith.core.passages import terms
 from oddsmith.core.times import Instant, now, stamp
 
 MOST_SIGNPOSTS = 32
@@ -36,6 +37,8 @@ class Condition(Frozen):
         if len(given) != 1:
             raise BadInput("watch one thing at a time: a page, news, a series or a price")
         [(kind, target)] = given
+        if kind == "search" and not terms(target):
+            raise BadInput(f"{quoted(target)} has no word to search for. Give a few keywords.")
         if level is not None:
             level = read_probability(level) if kind == "price" else read_number(level)
         return cls.checked({"kind": kind, "target": target, "level": level})
@@ -66,6 +69,8 @@ class Sighting(Frozen):
     event: Literal["baseline", "fired", "notified"]
     #: A page's hash or a price at first; then what was seen, in words.
     seen: str = ""
+    #: The page or series that made it fire. Never a market's price.
+    page_ids: tuple[str, ...] = ()
     at: Instant = Field(default_factory=now)
 
     @property

@@ -1,16 +1,28 @@
 """Records as callers are shown them, with names in place of ids."""
 
+from functools import reduce
+from operator import or_
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import SerializeAsAny
+from pydantic import Field, GetJsonSchemaHandler, GetPydanticSchema, SerializeAsAny, TypeAdapter
 
 from oddsmith.core.base import Frozen
+from oddsmith.core.kinds import KINDS
 from oddsmith.core.question import Answer, Question
 from oddsmith.core.records import Forecast, Identity, Mode, Track
 from oddsmith.core.state import ForecastState
 from oddsmith.core.times import Instant
 
-AnyQuestion = Annotated[Question, SerializeAsAny()]
+
+def _one_of_the_kinds(_: object, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+    union: Any = Annotated[reduce(or_, KINDS.values()), Field(discriminator="type")]
+    return handler(TypeAdapter(union).core_schema)
+
+
+#: A field that keeps its own type's terms, when it is dumped and in its JSON schema.
+AnyQuestion = Annotated[
+    Question, SerializeAsAny(), GetPydanticSchema(get_pydantic_json_schema=_one_of_the_kinds)
+]
 
 
 class ForecastView(Frozen):

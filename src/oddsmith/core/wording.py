@@ -16,6 +16,7 @@ _DATES = re.compile(
     rf"|\b{_DAY} (?:of )?{MONTH}(?:,? {_YEAR})?|\b{MONTH}(?: {_DAY})?(?:,? {_YEAR})?"
     rf"|\b(?:in|by|before|after|during|until|through|since|for|of|end|the|fy|[qh][1-4])[ -]?{_YEAR}"
     rf"(?:(?: or | and | to |[-/–])(?:{_YEAR}|\d\d\b))?"
+    rf"|^when\b.*?{_YEAR}(?:,? (?:or )?{_YEAR})+|\baged \d+(?:,? (?:or |and |to )?\d+)*"
     rf"|\b(?:within|next|last|past|in) \d+ (?:hour|day|week|month|quarter|year)s?\b",
     re.I,
 )
@@ -46,15 +47,17 @@ _CONDITIONS = [
 _HEADING = re.compile(
     rf"^(?!wh|how\b|{_LEAD} |resolves? )[^?]{{1,60}}?(?::| -) (?=if |will (?!.* or ))", re.I
 )
-_PREAMBLE = r"(?:(?!wh|how\b)[^,?]{1,40}(?:, \d{4})?, (?=will ))"
+_PREAMBLE = r"(?:(?!wh|how\b)[^,?]{1,40}(?:, \d{4})?, (?=will )|when (?!will)[^,?]+, (?=will ))"
 _OPENINGS = {
     "binary": r"\bhow likely\b|^what(?:'s| is| are| will be) the (?:probability|chances?|odds)\b",
     "date": r"\bwhen\b|\b(?:what|which) (?:date|day|month|year)\b",
     "numeric": r"\bhow (?:many|much|high|low|large|big|long|far|old|fast)\b"
-    r"|\bwhat (?:number|share|percent\w*|fraction|price|level|value)\b"
+    r"|\bwhat (?:number|share|percent\w*|fraction|price|level|value|margin|rate)\b"
+    r"|^what(?:'s| is) the (?:\w+ ){0,2}(?:number|share|price|level|value|rate|total)\b"
     r"|^what (?:will|is going to) (?:.* )?(?:be|close at|cost)\b(?!.*: .* or )",
     # Beside lower case, WHO is the health organisation.
-    "categorical": r"\b(?:which|(?!(?-i:WHO.*[a-z]))who)\b|: .+ or (?!not\b)",
+    "categorical": r"\b(?:which|(?!(?-i:WHO.*[a-z]))who)\b|: .+ or (?!not\b)"
+    r"|^what (?:party|team|country|city|company|candidate|film)\b",
 }
 _ASKS = {
     "binary": "how likely",

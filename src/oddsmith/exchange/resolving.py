@@ -219,9 +219,16 @@ def _change(previous: Resolution | None, ruling: _Ruling) -> Change:
     status = ruling.verdict.status
     if previous is None or previous.status == "reopened":
         return "unchanged" if status == "reopened" else status
-    if Verdict.of(previous) == ruling.verdict and not ruling.force:
+    if Verdict.of(previous) == ruling.verdict and not (ruling.force or _redates(previous, ruling)):
         return "unchanged"
     return "corrected" if status == "resolved" else status
+
+
+def _redates(previous: Resolution, ruling: _Ruling) -> bool:
+    """By day: a bare date of today was stored as the time at which it was recorded."""
+    if ruling.resolved_at is None:
+        return False
+    return min(ruling.resolved_at, previous.recorded_at).date() != previous.resolved_at.date()
 
 
 def _following(previous: Resolution | None, ruling: _Ruling) -> Resolution:

@@ -10,10 +10,12 @@ from oddsmith.core.question import Question
 from oddsmith.core.records import Identity
 from oddsmith.forecasters.base import Desk, DurableForecaster
 from oddsmith.forecasters.prompts import (
+    COPIED,
     DEFAULT_PROMPT,
     FORMAT_VERSION,
     checked_prompt,
     fill_prompt,
+    is_example,
     reply_schema,
 )
 from oddsmith.forecasters.replies import LONGEST_REPLY, final_text, read_reply
@@ -49,6 +51,12 @@ class ModelForecaster(DurableForecaster):
         return [(self.model, self._opening(brief))]
 
     async def judge(self, brief: Brief, desk: Desk) -> Judgement:
+        judgement = await self._judge(brief, desk)
+        if judgement.answer and is_example(brief, judgement.answer):
+            return judgement.model_copy(update={"repairs": (*judgement.repairs, COPIED)})
+        return judgement
+
+    async def _judge(self, brief: Brief, desk: Desk) -> Judgement:
         prompt = self._opening(brief)
         reply = await desk.call(self.model, prompt)
         first = _judgement(brief.question, reply)

@@ -9,7 +9,7 @@ from typing import Any
 
 from oddsmith.core.brief import Brief
 from oddsmith.core.errors import BadInput, located
-from oddsmith.core.question import Question, Slot
+from oddsmith.core.question import Answer, Question, Slot
 
 #: Part of every model's identity. Raise it when the text or schema made here changes.
 FORMAT_VERSION = 1
@@ -25,6 +25,8 @@ because the status quo usually holds. Go by the exact wording. Leave room for su
 certainty, and keep ranges wide.
 
 $format"""
+
+COPIED = "the answer is the same as the prompt's example, and may only be a copy of it"
 
 _PLACEHOLDERS = ("question", "today", "format")
 _LONGEST_PROMPT = 100_000
@@ -120,6 +122,11 @@ def answer_format(question: Question, today: date = date(2030, 1, 1)) -> str:
 def example_answer(question: Question, today: date) -> dict[str, Any]:
     values = _example(question, question.slots(), today)
     return {question.listed_under: values} if question.listed_under else values
+
+
+def is_example(brief: Brief, answer: Answer) -> bool:
+    question = brief.question
+    return question.values(answer) == _example(question, question.slots(), brief.as_of.date())
 
 
 def _example(question: Question, slots: list[Slot], today: date) -> dict[str, Any]:

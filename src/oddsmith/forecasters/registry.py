@@ -18,7 +18,7 @@ from oddsmith.settings import Settings
 
 LARGEST_PANEL = 100
 RESEARCH = "research"
-_BUILT_IN = [*CHARACTERS, *RULES, RESEARCH]
+BUILT_IN = [*CHARACTERS, *RULES, RESEARCH]
 
 
 def default_panel(settings: Settings) -> tuple[str, ...]:
@@ -48,16 +48,18 @@ def named(name: str, settings: Settings, beside: Sequence[str] = ()) -> Panelist
     name = printable(name).strip()
     if not 0 < len(name) <= 200 or "," in name:
         raise BadInput(f"{quoted(name)} is not a forecaster's name. Give -f once for each.")
+    if name in BUILT_IN and name in settings.forecasters:
+        raise BadInput(f"{name} is built in. Give [forecasters.{name}] another name.")
     if name in CHARACTERS:
         return Offline(name, settings.seed)
     if name in RULES:
         return Baseline(name)
     if name.partition(":")[0] == RESEARCH:
-        models = (n for n in (*beside, *settings.panel) if n.partition(":")[0] not in _BUILT_IN)
+        models = (n for n in (*beside, *settings.panel) if n.partition(":")[0] not in BUILT_IN)
         design = Design.configured(settings, name.partition(":")[2], next(models, None))
         return ResearchTeam(name, design)
     if name not in settings.forecasters:
-        _refuse_misspelling(name, _BUILT_IN)
+        _refuse_misspelling(name, BUILT_IN)
     own = settings.forecasters.get(name)
     path = (own and own.prompt) or settings.prompt
     prompt = load_prompt(settings.beside_config(path)) if path else DEFAULT_PROMPT

@@ -146,6 +146,11 @@ class Ledger:
         calls, lookups = (table.c.forecast_id for table in (schema.calls, schema.lookups))
         return self._among(calls, [forecast_id]), self._among(lookups, [forecast_id])
 
+    def lookups(self, forecast_id: str) -> list[Lookup]:
+        """Those of the latest try at a forecast."""
+        found: list[Lookup] = self._among(schema.lookups.c.forecast_id, [forecast_id])
+        return [lookup for lookup in found if lookup.workflow == found[-1].workflow]
+
     def trace_after(self, forecast_ids: list[str], seq: int) -> list[tuple[int, Call | Lookup]]:
         """The calls and lookups for some forecasts that follow record `seq`, with their places."""
         found, last = [], self.length()  # so that nothing can slip in between the two tables
@@ -166,12 +171,13 @@ class Ledger:
         return self._among(schema.states.c.question_id, question_ids)
 
     def state(self, reference: str) -> ForecastState:
-        """The state with this id, or else the latest for this question."""
+        """The state with this id, or else a question's latest: answered and live if any is."""
         if found := self._among(schema.states.c.id, [printable(reference).strip()]):
             return found[0]  # type: ignore[no-any-return]
         question = self.question(reference)
         if states := self.states([question.id]):
-            return ([s for s in states if s.outputs.autonomous] or states)[-1]
+            answered = [state for state in states if state.outputs.autonomous]
+            return ([s for s in answered if not s.temporal.backtest] or answered or states)[-1]
         raise NotFound(
             f"that question has not been researched. Try: oddsmith ask {question.id} -f research"
         )

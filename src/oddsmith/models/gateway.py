@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from oddsmith.models.client import Client
     from oddsmith.models.prices import Tariff
 
+_ESCAPED = re.compile(r"\\u00(2[d-f]|3[0-9]|[4-7][0-9a-bd-f])", re.I)
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _ADDRESS = re.compile(r"https?://\S{1,2000}")
 
@@ -96,7 +97,10 @@ class Gateway:
             await self._clients.popitem()[1].aclose()
 
     def _clean(self, text: str) -> str:
-        return self._settings.redact(printable(text))
+        # A key may come back inside JSON, with some of its characters escaped.
+        plain = _ESCAPED.sub(lambda code: chr(int(code[1], 16)), text)
+        hidden = self._settings.redact(plain) != plain
+        return self._settings.redact(printable(plain if hidden else text))
 
     def _agent(self, model: ModelChoice) -> AgentClient | None:
         if model.profile is None:

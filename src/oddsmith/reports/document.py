@@ -1,7 +1,7 @@
 """A report as sections of plain text, which the terminal and Markdown both draw."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -27,7 +27,7 @@ class Section(NamedTuple):
     title: str
     paragraphs: list[str] = []
     #: Its first row holds the headings.
-    table: list[tuple[str, ...]] = []
+    table: Sequence[tuple[str, ...]] = ()
     points: list[Point] = []
 
 

@@ -12,6 +12,7 @@ from oddsmith.core.state import ForecastState, Source, next_review
 from oddsmith.core.study import Claim, Component, Purpose
 from oddsmith.core.times import Instant, now
 from oddsmith.core.views import AnyQuestion, StateView
+from oddsmith.forecasters.prompts import COPIED
 from oddsmith.ledger import Ledger
 
 _FENCES = {
@@ -72,6 +73,8 @@ class Report(Frozen):
     headline: str
     contract: AnyQuestion
     as_of: Instant
+    #: Its track, depth, treatment, sources and models, in words.
+    method: dict[str, str]
     answer: Answer | None
     rationale: str
     #: Each other way of pooling, and the market and its blend, in words.
@@ -126,9 +129,16 @@ def report(ledger: Ledger, reference: str) -> Report:
         question_id=question.id,
         forecaster=author.name,
         purpose=state.purpose,
-        headline=_headline(question, state),
+        headline=headline_of(question, state),
         contract=question,
         as_of=state.temporal.forecast_as_of,
+        method={
+            "Track": author.track,
+            "Depth": author.config["depth"],
+            "Treatment": state.research.treatment,
+            "Sources": ", ".join(author.config.get("sources", ())) or "none",
+            "Models": ", ".join(dict.fromkeys(call.model for call in calls)) or "none",
+        },
         answer=state.outputs.autonomous,
         rationale=state.outputs.error or state.outputs.rationale,
         beside={name: question.describe(answer) for name, answer in _beside(state)},
@@ -144,8 +154,14 @@ def report(ledger: Ledger, reference: str) -> Report:
         quarantined=[source for source in sources.values() if source.quarantined],
         agent_reported=[s for s in sources.values() if s.provenance == "agent_reported"],
         fence=_fence(state),
-        uncertainties=[*state.memory.open_needs, *state.research.outline.risks],
-        before_deciding=[*_weaknesses(state), *(_next_steps(question, state) if is_open else ())],
+        uncertainties=list(
+            dict.fromkeys([*state.memory.open_needs, *state.research.outline.risks])
+        ),
+        before_deciding=[
+            *_later(ledger, state),
+            *weaknesses(state),
+            *(_next_steps(question, state) if is_open else ()),
+        ],
         cost=Cost(
             calls=len(calls),
             lookups=len(lookups),
@@ -156,7 +172,7 @@ def report(ledger: Ledger, reference: str) -> Report:
     )
 
 
-def _headline(question: Question, state: ForecastState) -> str:
+def headline_of(question: Question, state: ForecastState) -> str:
     outputs = state.outputs
     if outputs.error:
         return "The research failed"
@@ -211,17 +227,36 @@ def _fence(state: ForecastState) -> str | None:
     if (strength := state.temporal.fence_strength) is None:
         return None
     memory = " A model may remember later events all the same." * state.temporal.backtest
+    if "replay" in state.provenance.inputs and not state.temporal.fence.strict:
+        return f"Strong: it was shown only the copies that the live run had stored.{memory}"
     limit = f"{state.temporal.fence.limit:%Y-%m-%d %H:%M} UTC"
     return f"Evidence was cut off at {limit}. {_FENCES[strength]}{memory}"
 
 
-def _weaknesses(state: ForecastState) -> Iterator[str]:
+def _later(ledger: Ledger, state: ForecastState) -> Iterator[str]:
+    """The latest live research on the question, if it is not this."""
+    live = [s for s in ledger.states([state.question_id]) if not s.temporal.backtest]
+    if live and live[-1].temporal.forecast_as_of > state.temporal.forecast_as_of:
+        last = live[-1]
+        if last.outputs.proposed_outcome is not None:
+            news = f"proposes the outcome {describe_outcome(last.outputs.proposed_outcome)}"
+        else:
+            news = "failed" if last.outputs.error else "is on record"
+        yield f"Later research {news}: oddsmith report {last.id}"
+
+
+def weaknesses(state: ForecastState) -> Iterator[str]:
     """What was wrong with this run, each with what to do again."""
     research, held = state.research, state.judgment.rounds[-1]
-    yield from (f"Degraded: {problem}" for problem in research.problems)
-    if state.outputs.error:
+    error = state.outputs.error
+    for problem in research.problems:
+        if not (error and problem.partition(": ")[2].rstrip(".") in error):
+            yield f"Degraded: {problem}"
+    if error:
         return
     yield from (f"The {c.role} researcher failed: {c.error}" for c in held.components if c.error)
+    if copied := [c.role for c in held.components if COPIED in c.repairs]:
+        yield f"{', '.join(copied)}: {COPIED}. Try a stronger model."
     cited = {claim.page_id for claim in research.claims if claim.verified}
     dates = [s.archived_at or s.published_at for s in research.sources if s.page_id in cited]
     if len(cited) < _FEW_SOURCES:
@@ -230,7 +265,7 @@ def _weaknesses(state: ForecastState) -> Iterator[str]:
             if cited
             else "no checked source"
         )
-        yield f"It rests on {few}. Give it more to read, with --evidence or --search."
+        yield f"It rests on {few}. Give it more to read: add to its folder, or name more sources."
     if newest := max(filter(None, dates), default=None):
         if (age := (state.temporal.forecast_as_of - newest).days) > _STALE_DAYS:
             yield f"Its newest cited source was {age} days old. Look for later news."

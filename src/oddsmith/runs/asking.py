@@ -11,6 +11,7 @@ from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import Forecaster, Panelist
 from oddsmith.ledger import Ledger, listing
 from oddsmith.ledger.runs import UNFINISHED, Run
+from oddsmith.models import providers
 from oddsmith.runs.briefs import Briefer
 from oddsmith.runs.plans import Lineup, Plan, Task, as_failure, as_forecast, make_plan, open_tasks
 from oddsmith.runs.results import Asked, Estimate, Watcher, combined, outcome_of
@@ -60,6 +61,7 @@ def begin(
         make_plan(ledger, lineups, concurrency or settings.concurrency),
         _members(lineups),
     )
+    plan = plan.model_copy(update={"own_addresses": _own_addresses(settings)})
     for request in plan.requests:
         check_resolver(request.question)
     instant, durable = _by_speed(open_tasks(ledger, plan), members)
@@ -79,6 +81,10 @@ def begin(
         forecasts.append(as_forecast(task, forecaster.identity, brief, judgement))
     ledger.append([*listing(request.question for request, _ in lineups), *plan.panel, *forecasts])
     return plan, work
+
+
+def _own_addresses(settings: Settings) -> list[str]:
+    return [provider.name for provider in providers(settings) if not provider.at_default_url]
 
 
 def _members(lineups: Sequence[Lineup]) -> dict[str, Panelist]:
@@ -124,6 +130,11 @@ def carry_on(
     needed = {task.place.forecaster_id for task in tasks}
     members = {member.id: registry.rebuild(member) for member in plan.panel if member.id in needed}
     work = Work(settings, ledger, plan, tasks, members, run.max_cost)
+    for name in work.providers & set(plan.own_addresses) - set(_own_addresses(settings)):
+        raise BadInput(
+            f"it began with {name} at an address of your own, and would now go to the hosted "
+            f"service. Set {name.upper()}_BASE_URL as it was."
+        )
     if not ledger.runs.start(run.id):
         return outcome_of(ledger, plan, run.id)
     return work.finish(run, watch, stop)

@@ -7,6 +7,7 @@ from pathlib import Path
 from oddsmith.core.brief import Brief
 from oddsmith.core.crowd import without_crowd_odds
 from oddsmith.core.kinds import load_question
+from oddsmith.core.question import Question
 from oddsmith.core.request import Request
 from oddsmith.forecasters.base import Panelist
 from oddsmith.ledger import Ledger
@@ -24,9 +25,7 @@ class Briefer:
         self._series = cache(read_series)
 
     def brief(self, request: Request, reader: Panelist, as_of: datetime, backtest: bool) -> Brief:
-        terms = request.question.model_dump(exclude=_WITHHELD)
-        for name in terms.keys() & _WORDING:
-            terms[name] = without_crowd_odds(terms[name], keep_terms=name != "background")
+        terms = request.question.model_dump(exclude=_WITHHELD) | without_odds(request.question)
         brief = Brief(
             question_id=request.question.id,
             question=load_question(terms),
@@ -46,6 +45,13 @@ class Briefer:
         if reader.identity.track in ("assisted", "market"):
             known["market_price"] = market_price(request, brief)
         return brief.model_copy(update=known)
+
+
+def without_odds(question: Question) -> dict[str, str]:
+    """The parts of its wording that give others' odds, with those cut out."""
+    wording = question.model_dump(include=_WORDING)
+    cut = {n: without_crowd_odds(text, keep_terms=n != "background") for n, text in wording.items()}
+    return {name: text for name, text in cut.items() if text != wording[name]}
 
 
 def market_price(request: Request, brief: Brief) -> float | None:

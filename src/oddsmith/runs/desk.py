@@ -57,8 +57,10 @@ class RunDesk:
         async with gate.turn():
             await held.enter_async_context(job.slots)
             await job.checkpoint()
-            if budget and (ceiling is None or not await budget.reserve(ceiling)):
-                return _over_budget(budget.cap, ceiling).model_dump()
+            fits = not budget or (ceiling is not None and await budget.reserve(ceiling))
+        if budget and not fits:
+            await held.aclose()
+            await job.set_aside(self._task, _over_budget(budget.cap, ceiling))
         await job.checkpoint()
         held.enter_context(job.in_flight())
         started_at, job.step = now(), step
@@ -83,11 +85,9 @@ class RunDesk:
         return reply.model_dump()
 
 
-def _over_budget(cap: float, ceiling: float | None) -> Reply:
+def _over_budget(cap: float, ceiling: float | None) -> str:
     could_cost = "an unknown amount" if ceiling is None else f"up to ${ceiling:.4f}"
-    return Reply(
-        fault="permanent",
-        cost=0.0,
-        error=f"not asked: the call could cost {could_cost}, more than is left of the ${cap:g} "
-        "cost cap. Raise --max-cost, or lower the max_tokens setting.",
+    return (
+        f"not asked: a call could cost {could_cost}, more than was left of the ${cap:g} cost cap. "
+        "Ask again with a higher cap, or a lower max_tokens; finished calls are not repeated."
     )

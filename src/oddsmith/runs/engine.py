@@ -12,6 +12,7 @@ from uuid import uuid4
 
 from dbos import DBOS, SetWorkflowID
 
+from oddsmith.core.base import digest
 from oddsmith.core.errors import OddsmithError
 from oddsmith.core.gate import Gate
 from oddsmith.core.times import now, stamp
@@ -103,7 +104,11 @@ class Engine:
         async def work(line: Iterator[Task]) -> None:
             for task in line:
                 await job.checkpoint()
-                await self._see_through(job, task, f"{task.id}-{rounds[task.place.question_id]}")
+                # So does a request that now comes with other evidence, or other limits on it.
+                request = job.plan.requests[task.request]
+                limits = str(request.evidence_as_of), str(request.cutoff_date)
+                terms = digest(rounds[task.place.question_id], request.inputs, limits)
+                await self._see_through(job, task, f"{task.id}-{terms}")
                 job.finished_tasks += 1
 
         # A line for each forecaster, so that a slow provider holds up no other. There are more
@@ -137,11 +142,19 @@ class Engine:
         for running in [*workers, *job.workflows]:
             running.cancel()
         await asyncio.gather(*workers, *job.workflows, return_exceptions=True)
-        if unfinished := [key for key, given in ours.items() if given.started.is_set()]:
-            await DBOS.cancel_workflows_async(unfinished, cancel_children=True)
+        try:
+            if unfinished := [key for key, given in ours.items() if given.started.is_set()]:
+                await DBOS.cancel_workflows_async(unfinished, cancel_children=True)
+        finally:
+            for key in ours:
+                if workflows.assignments.get(key) is ours[key]:
+                    del workflows.assignments[key]
 
     async def _see_through(self, job: Job, task: Task, workflow_id: str) -> None:
-        while workflow_id in workflows.assignments:  # another run in this process has it
+        while other := workflows.assignments.get(workflow_id):  # a run in this process has it
+            if other.task in other.job.unaffordable and job.budget:  # each could await the other
+                job.unaffordable[task] = other.job.unaffordable[other.task]
+                return
             await asyncio.sleep(POLL_SECONDS)
         assignment = workflows.Assignment(job, task)
         workflows.assignments[workflow_id] = assignment
@@ -156,9 +169,10 @@ class Engine:
                     return
                 with suppress(TimeoutError):
                     await asyncio.wait_for(assignment.started.wait(), POLL_SECONDS)
-            await assignment.ended.wait()
+            await job.ended[task].wait()
         finally:
-            del workflows.assignments[workflow_id]
+            if task not in job.unaffordable:  # which stays ours until the job stops
+                del workflows.assignments[workflow_id]
 
     def _ended_or_adopt(self, workflow_id: str) -> bool:
         """Whether a workflow that was there before us has ended. If it is orphaned, take it on."""

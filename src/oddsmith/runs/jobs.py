@@ -1,6 +1,7 @@
 """A run as this process holds it: its forecasters, its limits, and the means to stop it."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,7 +13,7 @@ from oddsmith.ledger.runs import Run
 from oddsmith.models import Gateway
 from oddsmith.runs.briefs import Briefer
 from oddsmith.runs.budget import Budget
-from oddsmith.runs.plans import Plan
+from oddsmith.runs.plans import Plan, Task
 from oddsmith.runs.stacks import Stacks
 from oddsmith.settings import Settings
 
@@ -44,6 +45,10 @@ class Job:
         self.error: Exception | None = None
         #: The asyncio tasks of this job's workflows.
         self.workflows: set[asyncio.Task[Any]] = set()
+        #: Set once a task has ended, or has been set aside.
+        self.ended: dict[Task, asyncio.Event] = defaultdict(asyncio.Event)
+        #: The tasks that the cap had no room for, with why.
+        self.unaffordable: dict[Task, str] = {}
         self._in_flight = 0
 
     @contextmanager
@@ -59,6 +64,12 @@ class Job:
         """Go no further once the job is stopping. The workflow is cancelled where it waits."""
         if self.stopping:
             await asyncio.Future()
+
+    async def set_aside(self, task: Task, why: str) -> None:
+        """Leave a task open for a later run. No forecaster has failed, so nothing is recorded."""
+        self.unaffordable[task] = why
+        self.ended[task].set()
+        await asyncio.Future()
 
     async def drain(self) -> None:
         while self._in_flight:

@@ -1,9 +1,10 @@
 """Who answers each request. The research team takes its shape from the request."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from oddsmith.core.errors import BadInput
 from oddsmith.core.request import Request
+from oddsmith.core.times import now
 from oddsmith.forecasters.base import Panelist
 from oddsmith.forecasters.research import ResearchTeam
 from oddsmith.ledger import Ledger
@@ -12,8 +13,8 @@ from oddsmith.runs.stacks import sources_for
 from oddsmith.settings import Settings
 
 MOST_TASKS = 1_000_000
-UNREAD = (
-    "Only the research forecaster reads evidence, and it is not on this panel. Add "
+_UNREAD = (
+    "Only the research forecaster reads evidence and series, and it is not on this panel. Add "
     "-f research:MODEL, or set AGENT_DEFAULT=MODEL."
 )
 
@@ -42,12 +43,20 @@ def line_up(
     return lineups
 
 
-def leaves_evidence_unread(lineups: Sequence[Lineup]) -> bool:
-    return any(
-        (request.evidence or request.fixed_evidence)
-        and not any(isinstance(member, ResearchTeam) for member in panel)
-        for request, panel in lineups
-    )
+def cautions(lineups: Sequence[Lineup]) -> Iterator[str]:
+    """What was asked for that will not do what the asker probably expects."""
+    today = now().date()
+    for request, panel in lineups:
+        question, kinds = request.question, {member.identity.kind for member in panel}
+        is_read = (
+            request.evidence or request.fixed_evidence or (request.series and "model" in kinds)
+        )
+        if is_read and not any(isinstance(member, ResearchTeam) for member in panel):
+            yield _UNREAD
+        if question.type == "numeric" and not question.unit:
+            yield "A quantity with no unit is scored apart from every other. Give --unit."
+        if not request.forecast_as_of and (question.resolution_date or today) < today:
+            yield "A resolution date has passed, so that answer may be memory and not foresight."
 
 
 def _as_it_was(ledger: Ledger, request: Request) -> Request:

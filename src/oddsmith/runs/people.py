@@ -1,10 +1,11 @@
 """A person's own forecasts, which are ranked beside the models'."""
 
-from oddsmith.core.errors import Refused, located
+from oddsmith.core.errors import BadInput, Refused, located
 from oddsmith.core.question import Question
 from oddsmith.core.records import Forecast, Identity
 from oddsmith.core.times import now
 from oddsmith.core.views import ForecastView
+from oddsmith.forecasters.registry import BUILT_IN
 from oddsmith.forecasters.replies import read_reply
 from oddsmith.ledger import Ledger, listing
 from oddsmith.runs.plans import LIVE
@@ -15,6 +16,8 @@ def record(
 ) -> ForecastView:
     with located("name"):
         person = Identity.checked({"name": name, "kind": "person"})
+    if person.name in BUILT_IN:
+        raise BadInput(f"{person.name} is a built-in forecaster. Choose another name.")
     with located(f"this {question.type} question takes an answer like {example(question)}"):
         judgement = read_reply(question, stated)
     earlier = [f for f in ledger.forecasts([question.id]) if f.forecaster_id == person.id]

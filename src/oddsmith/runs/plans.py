@@ -45,6 +45,8 @@ class Plan(Frozen):
     tasks: list[Task]
     concurrency: int
     made_at: Instant
+    #: Providers that were at an address of the user's own, such as a local server.
+    own_addresses: list[str] = []
 
     def as_of(self, task: Task, clock: datetime) -> datetime:
         return self.requests[task.request].backtest_time(self.made_at) or clock
@@ -56,6 +58,9 @@ def make_plan(ledger: Ledger, lineups: Sequence[Lineup], concurrency: int) -> Pl
     for request, panel in lineups:
         past = request.backtest_time(clock)
         contest = f"backtest:{stamp(past)}" if past else LIVE
+        limits = [time for time in (request.evidence_as_of, request.cutoff_date) if time]
+        if past and limits and min(limits) < past:  # less evidence makes it another test
+            contest += f":{stamp(min(limits))}"
         key = (request.question.id, contest, *(member.identity.id for member in panel))
         distinct.setdefault(key, (request, panel))
     question_ids = [key[0] for key in distinct]

@@ -9,6 +9,7 @@ from oddsmith.core.notation import counted, dollars
 from oddsmith.core.views import AnyQuestion, ForecastView, StateView
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.runs import RunStatus, Spending
+from oddsmith.runs.briefs import without_odds
 from oddsmith.runs.plans import Plan, filled, studied
 from oddsmith.runs.pools import poolers, record_pools
 
@@ -32,8 +33,8 @@ class Estimate(Frozen):
         cost = f"about {dollars(self.cost)}"
         if self.unpriced:
             cost = f"{cost} plus {unknown}" if self.cost else unknown
-        calls = f" in about {self.calls:,} calls" if self.calls != self.tasks else ""
-        return f"{counted(self.tasks, 'answer')} to get{calls}, at {cost}"
+        calls = f" in one round of about {self.calls:,} calls" if self.calls != self.tasks else ""
+        return f"{counted(self.tasks, 'forecast')} to make{calls}, at {cost}"
 
 
 class Progress(NamedTuple):
@@ -85,7 +86,10 @@ def outcome_of(
     ledger: Ledger, plan: Plan, run_id: str | None, *, with_unreached: bool = True
 ) -> Asked:
     """Read a plan's results from the ledger, pooling them if the run is over."""
-    status = ledger.runs.status(run_id) if run_id else "finished"
+    run = ledger.runs.get(run_id) if run_id else None
+    status, over_cap = (
+        (run.status, run.status == "finished" and run.error) if run else ("finished", None)
+    )
     done = filled(ledger, plan)
     states, pooled_by = studied(ledger, plan), poolers(plan)
     pools = record_pools(ledger, plan, pooled_by, done) if status == "finished" else {}
@@ -103,6 +107,8 @@ def outcome_of(
         elif task.is_live and task.place.question_id in settled:
             why = "the question has settled, so it takes no live answer. Backtest it with --as-of."
             view = ForecastView.absent(author, task.place.question_id, why)
+        elif over_cap:
+            view = ForecastView.absent(author, task.place.question_id, over_cap)
         elif not with_unreached:
             continue
         else:
@@ -126,6 +132,14 @@ def outcome_of(
         notes.append(
             f"Already on record, and not asked again: {earlier} of these {len(plan.tasks)}. "
             "A forecaster answers a question once."
+        )
+    if any(without_odds(request.question) for request in plan.requests):
+        notes.append("Sentences that give a market's or a crowd's odds were kept from forecasters.")
+    given = {request.question.id: request.inputs for request in plan.requests}
+    if any(s.provenance.inputs != given[q.id] for q in questions for s in q.research):
+        notes.append(
+            "That research was done with other evidence than you gave. To use this, update it: "
+            "oddsmith update ID --evidence DIR --execute"
         )
     if status == "finished" and (unpooled := len(pooled_by) - len(pools)):
         notes.append(f"Not pooled, as half or more of the panel gave no answer: {unpooled}.")

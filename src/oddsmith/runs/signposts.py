@@ -13,13 +13,14 @@ from oddsmith.core.passages import terms
 from oddsmith.core.question import Question
 from oddsmith.core.signposts import Sighting, Signpost
 from oddsmith.core.state import ForecastState
-from oddsmith.core.times import Instant, now, stamp
+from oddsmith.core.times import Instant, now
 from oddsmith.ledger import Ledger
-from oddsmith.runs.stacks import FOLDER, RESULTS, Stacks
+from oddsmith.runs.stacks import FOLDER, RESULTS, Stacks, series_pages, switched_off
 from oddsmith.settings import Settings
 from oddsmith.sources.series import read_series
 
-Reading = tuple[Literal["baseline", "fired"], str]
+#: What happened, in what words, and on what evidence.
+Reading = tuple[Literal["baseline", "fired"], str, list[Page]]
 
 
 class Watched(Frozen):
@@ -89,13 +90,14 @@ class Lookout:
                 )
             except SourceFailed as error:
                 return f"The webhook was not told, and will be next time: {error}"
-            self._record(post, "notified", "")
+            self._record(post, "notified", "", [])
         return None
 
-    def _record(self, post: Post, event: str, seen: str) -> None:
+    def _record(self, post: Post, event: str, seen: str, pages: list[Page]) -> None:
         about = {"question_id": post.question.id, "signpost_id": post.signpost.id}
-        sighting = post.sightings[event] = Sighting.checked(about | {"event": event, "seen": seen})
-        self._ledger.append([post.signpost, sighting])
+        facts = {"event": event, "seen": seen, "page_ids": [page.id for page in pages]}
+        post.sightings[event] = Sighting.checked({**about, **facts})
+        self._ledger.append([post.signpost, *pages, post.sightings[event]])
 
     async def _read(self, post: Post) -> Reading | None:
         kind, baseline = post.signpost.kind, post.sightings.get("baseline")
@@ -104,19 +106,19 @@ class Lookout:
         if kind == "series":
             return await self._crossing(post)
         if kind == "page":
-            seen = (await self._page(post)).sha256
+            seen = (page := await self._page(post)).sha256
             if baseline and baseline.seen != seen:
-                return "fired", "its text is no longer the same"
+                return "fired", "its text is no longer the same", [page]
         else:
             seen = repr(price := await self._stacks.web.price(post.signpost.target))
             if baseline and _crossed(float(baseline.seen), price, post.signpost):
-                return "fired", f"it went from {baseline.seen} to {seen}"
-        return None if baseline else ("baseline", seen)
+                return "fired", f"it went from {baseline.seen} to {seen}", []
+        return None if baseline else ("baseline", seen, [])
 
     async def _page(self, post: Post) -> Page:
         target, folder = post.signpost.target, post.state.provenance.inputs.get("evidence")
         own = self._stacks.folder(folder).pages if folder and "://" not in target else []
-        if found := next((page for page in own if page.url == target), None):
+        if found := next((page for page in own if _is_named(page, target, folder)), None):
             return found
         return await self._stacks.web.read(target, None)
 
@@ -128,25 +130,28 @@ class Lookout:
             series = read_series(Path(target), column)
         else:
             series = await self._stacks.web.series(target, None)
-        values = series.known_at(now()).observations
+        values = (series := series.known_at(now())).observations
         if (baseline := post.sightings.get("baseline")) is None:
             start = [v for v in values if v.day <= post.signpost.set_at.date()] or values[:1]
             if not start:
                 raise SourceFailed("the series has no values yet.")
-            self._record(post, "baseline", f"{start[-1].day} {start[-1].value!r}")
+            self._record(post, "baseline", f"{start[-1].day} {start[-1].value!r}", [])
             baseline = post.sightings["baseline"]
         since, first = baseline.seen.split()
         for value in values:
             if str(value.day) >= since and _crossed(float(first), value.value, post.signpost):
-                return "fired", f"it went from {float(first):g} to {value.value:g} on {value.day}"
+                seen = f"it went from {float(first):g} to {value.value:g} on {value.day}"
+                return "fired", seen, series_pages(series, series.name)
         return None
 
     async def _news(self, post: Post) -> Reading | None:
         """A page dated after the signpost, new to the forecast, with half of the query's words."""
         query, fence = post.signpost.target, Fence.around(now(), backtest=False)
-        known = {source.url for source in post.state.research.sources}
+        states = self._ledger.states([post.question.id])
+        known = {source.url for state in states for source in state.research.sources}
+        off = switched_off(self._settings, post.sources)
         wanted, failures = set(terms(query)), []
-        for source in post.sources:
+        for source in (source for source in post.sources if source not in off):
             try:
                 if source == FOLDER:
                     pages = self._stacks.folder(post.state.provenance.inputs["evidence"]).pages
@@ -160,10 +165,16 @@ class Lookout:
                     continue
                 shared = wanted & set(terms(f"{page.title}\n{page.text}"))
                 if 2 * len(shared) >= len(wanted) and not fence.objection(page):
-                    return "fired", f"{page.title} ({page.url}, {stamp(page.dated)[:10]})".strip()
+                    seen = f"{page.title} ({page.url}, {page.dated:%Y-%m-%d})".strip()
+                    return "fired", seen, [page]
         if failures:
             raise failures[0]
         return None
+
+
+def _is_named(page: Page, target: str, folder: str | None) -> bool:
+    """By its path within the evidence folder, or by its whole path."""
+    return target in (page.url, str(Path(folder or "", page.url)))
 
 
 def _crossed(before: float, after: float, signpost: Signpost) -> bool:

@@ -9,6 +9,8 @@ from oddsmith.core.fence import Fence
 from oddsmith.core.gate import Gate
 from oddsmith.core.passages import Index
 from oddsmith.core.request import Request
+from oddsmith.core.series import Series
+from oddsmith.core.times import end_of
 from oddsmith.ledger import Ledger
 from oddsmith.settings import Settings
 from oddsmith.sources.folder import read_folder
@@ -16,6 +18,8 @@ from oddsmith.sources.web import Web, catalogue
 
 FOLDER, FROZEN = "folder", "frozen"
 RESULTS = 6
+_LATEST_VALUES = 30
+_EARLIER_VALUES = 40
 
 
 def sources_for(settings: Settings, request: Request) -> tuple[str, ...]:
@@ -39,6 +43,26 @@ def sources_for(settings: Settings, request: Request) -> tuple[str, ...]:
 
 def reaches_the_web(sources: tuple[str, ...]) -> bool:
     return bool(set(sources) - {FOLDER, FROZEN})
+
+
+def series_pages(series: Series, name: str) -> list[Page]:
+    """The latest values and a sample of the earlier ones, as a page that can be cited."""
+    if not (values := series.observations):
+        return []
+    earlier = values[:-_LATEST_VALUES][::-1]
+    sample = earlier[:: len(earlier) // _EARLIER_VALUES + 1]
+    rows = [f"{o.day}: {o.value:.8g};" for o in (*values[-_LATEST_VALUES:][::-1], *sample)]
+    title = f"The series {name}, newest first: the latest values, then a sample"
+    known_by = max(end_of(value.published or value.day) for value in values)
+    return [
+        Page(url=name, title=title, text=" ".join(rows), source="series", published_at=known_by)
+    ]
+
+
+def switched_off(settings: Settings, sources: tuple[str, ...]) -> list[str]:
+    """Those of an earlier run's sources that the settings no longer allow."""
+    allowed = {FOLDER, *settings.search}
+    return [name for name in sources if settings.search and name not in allowed]
 
 
 class Corpus:

@@ -17,16 +17,13 @@ from oddsmith.core.errors import SourceFailed
 from oddsmith.core.evidence import Evidence, Lookup, Page, Tool
 from oddsmith.core.fence import FIXED, Fence
 from oddsmith.core.request import Request
-from oddsmith.core.series import Series
-from oddsmith.core.times import end_of, now
+from oddsmith.core.times import now
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Task, as_failure
-from oddsmith.runs.stacks import FOLDER, FROZEN, RESULTS, reaches_the_web
+from oddsmith.runs.stacks import FOLDER, FROZEN, RESULTS, reaches_the_web, series_pages
 from oddsmith.sources.web import catalogue
 
 SUPPLIED = "supplied"
-_LATEST_VALUES = 30
-_EARLIER_VALUES = 40
 
 
 class Tools:
@@ -35,6 +32,7 @@ class Tools:
         self._key, self._ledger, self._stacks = key, job.ledger, job.stacks
         self._sources = job.forecasters[task.place.forecaster_id].sources
         self._frozen = job.ledger.state(request.replay) if request.replay else None
+        self._triggers = request.occasion.page_ids if request.occasion else ()
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._admitted: dict[str, list[Evidence]] = {}
         limits = brief.evidence_as_of, brief.cutoff_date
@@ -57,7 +55,7 @@ class Tools:
 
     async def supplied(self) -> list[Evidence]:
         request = self._request
-        if not (request.fixed_evidence or request.series or self._frozen):
+        if not (request.fixed_evidence or request.series or self._frozen or self._triggers):
             return []
         source = FROZEN if self._frozen else "request"
         lookup = await self._once("read", source, SUPPLIED, SUPPLIED, self._supply)
@@ -94,6 +92,7 @@ class Tools:
                 run_id=self._job.run_id,
                 question_id=self._task.place.question_id,
                 forecast_id=self._task.id,
+                workflow=self._key,
                 step=step,
                 tool=tool,
                 source=source,
@@ -122,7 +121,7 @@ class Tools:
     def _at_hand(self, tool: Tool, argument: str) -> list[Page]:
         """A replay gets what the same lookup got before, or else searches that run's pages."""
         if self._frozen:
-            _, lookups = self._ledger.trace(self._frozen.forecast_id)
+            lookups = self._ledger.lookups(self._frozen.forecast_id)
             same = [old for old in lookups if (old.tool, old.argument) == (tool, argument)]
             if same or tool != "search":
                 return self._ledger.pages(page_id for old in same for page_id in old.page_ids)
@@ -137,18 +136,5 @@ class Tools:
             return await asyncio.to_thread(self._at_hand, "read", SUPPLIED)
         text, series = self._request.fixed_evidence, self._brief.series
         pages = [Page(url="fixedEvidence", text=text, source=FIXED)] if text else []
+        pages += await asyncio.to_thread(self._ledger.pages, self._triggers)
         return pages + (series_pages(series, series.name) if series else [])
-
-
-def series_pages(series: Series, name: str) -> list[Page]:
-    """The latest values and a sample of the earlier ones, as a page that can be cited."""
-    if not (values := series.observations):
-        return []
-    earlier = values[:-_LATEST_VALUES][::-1]
-    sample = earlier[:: len(earlier) // _EARLIER_VALUES + 1]
-    rows = [f"{o.day}: {o.value:.8g};" for o in (*values[-_LATEST_VALUES:][::-1], *sample)]
-    title = f"The series {name}, newest first: the latest values, then a sample"
-    known_by = max(end_of(value.published or value.day) for value in values)
-    return [
-        Page(url=name, title=title, text=" ".join(rows), source="series", published_at=known_by)
-    ]

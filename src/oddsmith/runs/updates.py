@@ -6,13 +6,16 @@ from oddsmith.core.base import Frozen
 from oddsmith.core.errors import BadInput
 from oddsmith.core.signposts import MOST_SIGNPOSTS, Condition, Signpost
 from oddsmith.core.times import now
+from oddsmith.forecasters.research import ResearchTeam
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.leases import leasing
+from oddsmith.models.policy import allows_native_web
 from oddsmith.runs import asking
 from oddsmith.runs.following import Due, Followed, followed, followed_by_name
 from oddsmith.runs.plans import Lineup
 from oddsmith.runs.results import Asked, Estimate, Watcher
 from oddsmith.runs.signposts import Lookout, Post, Watched
+from oddsmith.runs.stacks import switched_off
 from oddsmith.settings import Settings
 
 
@@ -25,7 +28,13 @@ class Updated(Frozen):
     signposts: int
     estimate: Estimate
     result: Asked | None = None
+    #: What could not be checked or done.
+    problems: list[str] = []
     notes: list[str] = []
+
+    @property
+    def succeeded(self) -> bool:
+        return self.result.succeeded if self.result else not (self.executed and self.problems)
 
 
 class Watchlist(Frozen):
@@ -38,29 +47,34 @@ def update(
     references: Sequence[str],
     *,
     execute: bool,
+    evidence: str | None,
     max_cost: float | None,
     watch: Watcher | None,
 ) -> Updated:
     """A question that is named is updated whether or not it is due."""
     named = [f.question.id for name in references for f in followed_by_name(ledger, name)]
     ids = named or ledger.followed()
+    if evidence and not named:
+        raise BadInput("name the questions whose evidence is in that folder")
     if not execute:
-        return _plan(settings, ledger, followed(ledger, ids), bool(named))[0]
+        return _plan(settings, ledger, followed(ledger, ids), bool(named), evidence)[0]
     with leasing(ledger, ids) as ours:
         streams = followed(ledger, ours)  # read under the lease, so that nothing is done twice
-        notes = Lookout(settings, ledger).check(_posts(streams))
+        problems, notes = Lookout(settings, ledger).check(_posts(streams)), []
         if busy := len(set(ids)) - len(ours):
             notes.append(f"Left to another process that is updating them now: {busy}.")
-        plan, lineups = _plan(settings, ledger, streams, bool(named))
+        plan, lineups = _plan(settings, ledger, streams, bool(named), evidence)
         result = None
         if lineups:
             result = asking.ask(settings, ledger, lineups, max_cost=max_cost, watch=watch)
-    return plan.model_copy(update={"executed": True, "result": result, "notes": notes + plan.notes})
+    done = {"executed": True, "result": result, "problems": problems + plan.problems}
+    return plan.model_copy(update=done | {"notes": notes})
 
 
-def by_hand(ledger: Ledger, reference: str) -> list[Lineup]:
+def by_hand(settings: Settings, ledger: Ledger, reference: str) -> list[Lineup]:
     """The work of updating one question now, or of looking for its outcome."""
-    return list(filter(None, (f.lineup(now(), True) for f in followed_by_name(ledger, reference))))
+    lineups = (stream.lineup(now(), True) for stream in followed_by_name(ledger, reference))
+    return [_permitted(settings, lineup, None) for lineup in lineups if lineup]
 
 
 def watch(
@@ -86,25 +100,40 @@ def watch(
     return Watchlist(signposts=[post.view for post in posts])
 
 
+def _permitted(settings: Settings, lineup: Lineup, evidence: str | None) -> Lineup:
+    """A team keeps the shape that it was asked in, but not against today's settings."""
+    request, [team] = lineup
+    assert isinstance(team, ResearchTeam)
+    again = f"or ask afresh: oddsmith ask {request.question.id}"
+    if off := switched_off(settings, team.sources):
+        raise BadInput(f"it searches {', '.join(off)}. Allow that in ODDSMITH_SEARCH, {again}")
+    if any(model.web for model in team.models()) and not allows_native_web(settings):
+        raise BadInput(f"its agents search the web. Set AGENT_ALLOW_NATIVE_WEB=true, {again}")
+    if evidence and not request.evidence:
+        raise BadInput(f"it reads no folder. Leave --evidence out, {again} --evidence DIR")
+    return request.asked_with({"evidence": evidence or request.evidence}), [team]
+
+
 def _posts(streams: list[Followed]) -> list[Post]:
     return list({post.signpost.id: post for stream in streams for post in stream.posts}.values())
 
 
 def _plan(
-    settings: Settings, ledger: Ledger, streams: list[Followed], by_hand: bool
+    settings: Settings, ledger: Ledger, streams: list[Followed], by_hand: bool, evidence: str | None
 ) -> tuple[Updated, list[Lineup]]:
-    clock, notes = now(), []
+    clock, problems = now(), []
     lineups: list[Lineup] = []
     estimates, proposing = [], set()
     for stream in streams:
         try:
             lineup = stream.lineup(clock, by_hand)
             if lineup and stream.question.id not in proposing:
+                lineup = _permitted(settings, lineup, evidence)
                 estimates.append(asking.estimate(settings, ledger, [lineup]))
                 lineups.append(lineup)
                 proposing |= set() if lineup[0].occasion else {stream.question.id}
         except BadInput as error:  # one moved folder or lost key must not hold up the rest
-            notes.append(f"{stream.question.id} cannot be worked on: {error}")
+            problems.append(f"{stream.question.id} cannot be worked on: {error}")
     entries = [stream.due(clock, by_hand) for stream in streams]
     plan = Updated(
         executed=False,
@@ -117,6 +146,6 @@ def _plan(
             cost=sum(estimate.cost for estimate in estimates),
             unpriced=tuple({name: 0 for estimate in estimates for name in estimate.unpriced}),
         ),
-        notes=notes,
+        problems=problems,
     )
     return plan, lineups

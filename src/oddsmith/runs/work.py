@@ -51,6 +51,7 @@ class Work:
             costs += [self._gateway.estimate(*call) or 0 for call in calls]
         for model in self._models:
             self._gateway.check(model)
+        self.providers = {model.provider for model in self._models}
         blank = Prompt(messages=())
         unknown = [model for model in self._models if self._gateway.estimate(model, blank) is None]
         unpriced = tuple(dict.fromkeys(map(_price_key, unknown)))
@@ -98,7 +99,7 @@ class Work:
         if job.error:
             raise job.error
         if job.finished_tasks == len(self._tasks):
-            self._ledger.runs.mark(run.id, "finished")
+            self._ledger.runs.mark(run.id, "finished", next(iter(job.unaffordable.values()), None))
         elif self._ledger.runs.status(run.id) == "running":
             self._ledger.runs.mark(run.id, "interrupted")
         return outcome_of(self._ledger, self._plan, run.id)

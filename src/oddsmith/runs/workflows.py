@@ -17,6 +17,7 @@ from dbos import DBOS, SetWorkflowID
 from oddsmith.core.brief import Conclusion, Judgement
 from oddsmith.core.errors import Refused
 from oddsmith.core.request import Request
+from oddsmith.core.times import LIVE_GRACE
 from oddsmith.ledger.rows import Record
 from oddsmith.runs.companions import with_companions
 from oddsmith.runs.desk import RunDesk
@@ -33,7 +34,6 @@ class Assignment:
     job: Job
     task: Task
     started: asyncio.Event = field(default_factory=asyncio.Event)
-    ended: asyncio.Event = field(default_factory=asyncio.Event)
     #: Made from the workflow's stored arguments, and shared with its children.
     case: "Case | None" = None
 
@@ -67,11 +67,16 @@ class Case:
     def commit(self, judgement: Judgement) -> None:
         """Everything at once, or nothing."""
         job, task, author = self.job, self.task, self.forecaster.identity
-        cost = job.ledger.cost_of(task.id)
-        forecast = as_forecast(task, author, self.brief, judgement, cost, job.run_id)
+        cost, brief = job.ledger.cost_of(task.id), self.brief
+        if task.is_live and isinstance(judgement, Conclusion):
+            # Resumed after a pause, it has read later news, and must not be dated before that.
+            looked = (lookup.started_at for lookup in job.ledger.lookups(task.id))
+            if (last := max(looked, default=brief.as_of)) > brief.as_of + LIVE_GRACE:
+                brief = brief.model_copy(update={"as_of": last})
+        forecast = as_forecast(task, author, brief, judgement, cost, job.run_id)
         records: list[Record] = [forecast]
         if isinstance(judgement, Conclusion):
-            state = state_of(job, task, self.request, self.brief, self.tools.fence, judgement)
+            state = state_of(job, task, self.request, brief, self.tools.fence, judgement)
             is_forecast = state.purpose == "forecast"
             records = (
                 with_companions(job.ledger, author, forecast, state) if is_forecast else [state]
@@ -96,7 +101,7 @@ async def answer(request_json: str, as_of: str) -> None:
             judgement = as_failure(error, job.settings)
         with job.in_flight():
             await asyncio.to_thread(case.commit, judgement)
-    assignment.ended.set()
+    job.ended[assignment.task].set()
 
 
 @DBOS.workflow(name="assist")

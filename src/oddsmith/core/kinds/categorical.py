@@ -1,8 +1,10 @@
 """Which one. The answer lists a probability for each category of a frozen set; they sum to 1."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from datetime import date
+from difflib import SequenceMatcher
 from statistics import fmean
 from typing import Any, Literal
 
@@ -96,7 +98,17 @@ class CategoricalQuestion(Question):
         for name in self.options:
             if name.casefold() == named.casefold():
                 return name
-        if self.other and named:
+        if len(same := [name for name in self.options if _bare(name) == _bare(named)]) == 1:
+            return same[0]
+        # Nor must a slip of the hand.
+        meant = (
+            word for word in (*self.options, "annulled", "reopened") if _misspells(named, word)
+        )
+        if word := next(meant, None):
+            raise BadInput(
+                f"{quoted(value)} is not an option. Did you mean {word}? If not, write Other."
+            )
+        if self.other and named and _bare(named) not in ("yes", "no", "true", "false"):
             return self.other
         raise BadInput(f"{quoted(value)} is not an option. {suggest(named, self.options)}")
 
@@ -106,3 +118,15 @@ class CategoricalQuestion(Question):
             "brier": sum(brier(name == outcome, chance) for name, chance in stated.items()),
             "log": log_loss(True, stated[outcome]),
         }
+
+
+def _bare(name: str) -> str:
+    return name.casefold().strip(" .!\"'“”‘’")
+
+
+def _misspells(written: str, name: str) -> bool:
+    """Nearly the same, and not by a short word or number: "Party C" is no slip for "Party A"."""
+    marks = [re.findall(r"\b\w{1,2}\b|\d+", _bare(text)) for text in (written, name)]
+    return (
+        marks[0] == marks[1] and SequenceMatcher(None, _bare(written), _bare(name)).ratio() > 0.88
+    )

@@ -4,8 +4,9 @@ from contextlib import suppress
 
 from oddsmith.core.brief import Brief
 from oddsmith.core.errors import BadInput, UnusableAnswer
+from oddsmith.core.notation import read_yes_no
 from oddsmith.core.question import Answer, Outcome, Question
-from oddsmith.core.study import Belief, Purpose
+from oddsmith.core.study import Belief, Claim, Purpose
 from oddsmith.forecasters.prompts import answer_fields, example_answer
 from oddsmith.forecasters.replies import read_fields, read_reply
 from oddsmith.forecasters.research.design import Design
@@ -44,8 +45,11 @@ def belief_form(question: Question, design: Design, has_sources: bool) -> dict[s
     if purpose == "survey":
         return form | {"reason": sentence("your findings, in a paragraph, with no forecast", 1_000)}
     if purpose == "resolution":
-        outcome = sentence(f"{question.outcome_format}; or unknown", 200)
-        return form | {"reason": sentence("how the sources settle it", 600), "outcome": outcome}
+        return form | {
+            "reason": sentence("how the sources settle it, or why they do not", 600),
+            "settled": {"type": "boolean", "description": "whether a source shows what happened"},
+            "outcome": sentence(f"if so, {question.outcome_format}", 200),
+        }
     if not is_quick:
         form |= {key: sentence(meaning, 240) for key, meaning in _NOTES.items()}
     form["reason"] = sentence("your main reasons, in two or three sentences", 500)
@@ -79,6 +83,7 @@ def read_belief(
     elif not reason:
         raise UnusableAnswer('it has no JSON object with a "reason"')
     low, high = stated.chance("low"), stated.chance("high")
+    claims = tuple(shelf.claim(c, role) for c in stated.records("citations", _MOST_CITATIONS))
     belief = Belief(
         answer=answer,
         reason=reason,
@@ -86,8 +91,8 @@ def read_belief(
         base_rate=stated.chance("base_rate"),
         plausible_range=None if low is None or high is None or low > high else (low, high),
         uncertainties=stated.texts("uncertainties", _MOST_UNCERTAINTIES),
-        claims=tuple(shelf.claim(c, role) for c in stated.records("citations", _MOST_CITATIONS)),
-        outcome=_outcome(question, stated) if purpose == "resolution" else None,
+        claims=claims,
+        outcome=_outcome(question, stated, claims) if purpose == "resolution" else None,
     )
     return belief, repairs
 
@@ -115,9 +120,9 @@ def belief_text(question: Question, belief: Belief, shelf: Shelf) -> dict[str, o
     return {key: value for key, value in facts.items() if value or value == 0}
 
 
-def _outcome(question: Question, stated: Stated) -> Outcome | None:
-    # "unknown" must not be taken for an unlisted category.
-    if stated["outcome"] is not None and not stated.word("outcome").startswith("unknown"):
-        with suppress(BadInput):
+def _outcome(question: Question, stated: Stated, claims: tuple[Claim, ...]) -> Outcome | None:
+    """Only with a checked quote behind it. "Unclear" must not pass for an unlisted category."""
+    with suppress(BadInput):
+        if read_yes_no(stated["settled"]) and any(claim.verified for claim in claims):
             return question.outcome(stated["outcome"])
     return None

@@ -11,6 +11,7 @@ from oddsmith.core.errors import UnusableAnswer
 from oddsmith.core.pools import DISAGREEMENT, spread
 from oddsmith.core.study import Claim, Component, Round, Study
 from oddsmith.forecasters.base import Desk
+from oddsmith.forecasters.model import asking_again
 from oddsmith.forecasters.research import roles, stages
 from oddsmith.forecasters.research.design import Design
 from oddsmith.forecasters.research.forms import as_json, whole
@@ -151,11 +152,18 @@ class Inquiry:
         self._seen.add(await self._desk.evidence(new))
 
     async def _consult(self, role: str, prompt: Prompt, read: Callable[[str], T]) -> T | None:
-        try:
-            return read(whole(await self._desk.call(self._design.models[role], prompt, role)))
-        except UnusableAnswer as unusable:
-            self._problems.append(f"the {role} was of no use: {unusable}")
-            return None
+        """A reply that set out to be JSON gets a second try."""
+        for _ in range(2):
+            reply = await self._desk.call(self._design.models[role], prompt, role)
+            try:
+                return read(whole(reply))
+            except UnusableAnswer as unusable:
+                problem = str(unusable)
+            if reply.fault or "{" not in reply.text:
+                break
+            prompt = asking_again(prompt, "", problem)
+        self._problems.append(f"the {role} was of no use: {problem}")
+        return None
 
     def _conclude(self) -> Conclusion:
         held = self._rounds[-1]

@@ -8,13 +8,13 @@ from contextlib import nullcontext, suppress
 from oddsmith.core.base import Frozen, printable
 from oddsmith.core.brief import Brief
 from oddsmith.core.calls import Prompt, Reply
-from oddsmith.core.crowd import names_crowd_odds, without_crowd_odds
+from oddsmith.core.crowd import Sign, crowd_odds, without_crowd_odds
 from oddsmith.core.errors import UnusableAnswer
 from oddsmith.core.evidence import Evidence
 from oddsmith.core.study import Belief, Claim, Component
 from oddsmith.forecasters.base import Desk
 from oddsmith.forecasters.model import asking_again
-from oddsmith.forecasters.prompts import contract_text
+from oddsmith.forecasters.prompts import COPIED, contract_text, is_example
 from oddsmith.forecasters.replies import LONGEST_REPLY, final_text
 from oddsmith.forecasters.research import beliefs, forms
 from oddsmith.forecasters.research.design import Design
@@ -113,7 +113,7 @@ class Researcher:
             if reply.fault not in (None, "unusable"):
                 raise
             self._repairs.append(f"asked again, because of the first reply: {unusable}")
-            prompt = asking_again(prompt, without_crowd_odds(reply.text), str(unusable))
+            prompt = asking_again(prompt, without_crowd_odds(reply.text, Sign.CROWD), str(unusable))
         return self._take(await desk.call(self._model, prompt, self._errand.step), may_look)
 
     def _take(self, answered: Reply, may_look: bool) -> list[tuple[str, str]]:
@@ -122,7 +122,7 @@ class Researcher:
         reply = forms.whole(answered)
         # Each string of the JSON is a sentence of its own, apart from the figures beside it.
         words = re.sub(r'"\s*[,}\]]', "\n\n", final_text(reply))
-        if self._design.track == "autonomous" and names_crowd_odds(words):
+        if self._design.track == "autonomous" and any(crowd_odds(words, Sign.NAMED)):
             raise UnusableAnswer("it leans on a market's or a crowd's odds; reason without them")
         asked = Stated.last_in(reply).records("lookups", _MOST_LOOKUPS_A_TURN) if may_look else []
         wishes = [(wish.word("tool"), wish.text("input")) for wish in asked if wish.text("input")]
@@ -133,6 +133,8 @@ class Researcher:
             )
             self._beliefs.append(belief)
             self._repairs += repairs
+            if not wishes and belief.answer and is_example(self._brief, belief.answer):
+                self._repairs.append(COPIED)
         return wishes
 
     async def _look(self, desk: Desk, wishes: list[tuple[str, str]]) -> bool:

@@ -28,5 +28,5 @@ SUPERVISOR = (
 )
 RESOLVER = (
     "The question has fallen due. Find out what happened, by its criteria. Do not forecast: if no "
-    "source settles it, the outcome is unknown."
+    "source settles it, say so."
 )

@@ -51,11 +51,17 @@ class ResearchTeam(DurableForecaster):
             treatment, sources = "no_external_research", ()
         elif treatment == "no_external_research":
             sources = tuple(name for name in sources if name in ("folder", "frozen"))
-        question = request.question
-        terms = without_crowd_odds(f"{question.text}\n{question.criteria}", keep_terms=True)
-        browses = any(map(searches_the_web, self.design.models.values()))
+        models = self.design.models
+        if treatment == "no_external_research" or sources == ("folder",):
+            models = {role: _off_the_web(model) for role, model in models.items()}
+        browses, question = any(map(searches_the_web, models.values())), request.question
+        wording = [
+            without_crowd_odds(t, keep_terms=True) for t in (question.text, question.criteria)
+        ]
+        terms = "\n\n".join([*wording, *question.terms().values()])
         return self.with_design(
             purpose="survey" if request.mode == "multi_agent" else "forecast",
+            models=models,
             treatment=treatment,
             depth=request.depth or self.design.depth,
             sources=sources,
@@ -90,6 +96,15 @@ class ResearchTeam(DurableForecaster):
             calls.append(("evaluator", stages.evaluation_prompt(brief, held, shelf), panel))
             calls.append(("reviewer", stages.review_prompt(brief, held, shelf), panel))
         return [(design.models[role], _padded(prompt, size)) for role, prompt, size in calls]
+
+
+def _off_the_web(model: ModelChoice) -> ModelChoice:
+    if searches_the_web(model := model.model_copy(update={"web": False})):
+        raise BadInput(
+            f"{model.name} searches the web by itself, and this request keeps research off it. "
+            "Choose a model without search, or allow the web with --search."
+        )
+    return model
 
 
 def _padded(prompt: Prompt, size: int) -> Prompt:
