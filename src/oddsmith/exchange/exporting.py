@@ -37,18 +37,21 @@ def export(ledger: Ledger, out: TextIO, format: Literal["jsonl", "csv"]) -> dict
         return write_archive(ledger, out)
     if format != "csv":
         raise BadInput(f"{quoted(format)} is not an export format. Use jsonl or csv.")
+    return write_csv(ledger, out, ledger.questions())
+
+
+def write_csv(ledger: Ledger, out: TextIO, wanted: list[Question]) -> dict[str, int]:
     writer = csv.DictWriter(out, COLUMNS)
     writer.writeheader()
     questions, forecasts = set(), 0
-    for row in _rows(ledger):
+    for row in _rows(ledger, iter(wanted)):
         writer.writerow(row)
         questions.add(row["ledger_id"])
         forecasts += 1
     return {"questions": len(questions), "forecasts": forecasts}
 
 
-def _rows(ledger: Ledger) -> Iterator[dict[str, str]]:
-    questions = iter(ledger.questions())
+def _rows(ledger: Ledger, questions: Iterator[Question]) -> Iterator[dict[str, str]]:
     while batch := {question.id: question for question in islice(questions, _BATCH)}:
         forecasts = ledger.forecasts(batch)
         forecasters = ledger.forecasters()  # after the forecasts, so that none is missing

@@ -1,48 +1,142 @@
-"""Searching the ledger's questions."""
+"""Searching the ledger's questions, and what surrounds one, without loading records."""
 
-from datetime import date
+from datetime import datetime
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from oddsmith.core.base import printable
+from oddsmith.core.times import stamp
+from oddsmith.ledger.chain import BATCH
 from oddsmith.ledger.ledger import Ledger
-from oddsmith.ledger.schema import labels, questions, resolutions
+from oddsmith.ledger.runs import UNFINISHED, Run, Spending
+from oddsmith.ledger.schema import (
+    calls,
+    forecasts,
+    labels,
+    questions,
+    resolutions,
+    runs,
+    sightings,
+    states,
+)
 
-STATUSES = ("due", "open", "resolved", "annulled")
+#: `due` is past its resolution date, `review` needs an update, and `open` takes in both.
+STATUSES = ("due", "review", "open", "resolved", "annulled")
+SORTS = ("due", "newest", "activity", "deadline", "text")
+_OPEN = STATUSES[:3]
+
+
+class Search(NamedTuple):
+    words: str | None = None
+    status: str | None = None
+    type: str | None = None
+    tag: str | None = None
+    sort: str = "due"
 
 
 def find_questions(
-    ledger: Ledger,
-    today: date,
-    status: str | None,
-    search: str | None,
-    tag: str | None,
-    limit: int,
-    offset: int,
-) -> tuple[int, list[str]]:
-    """How many questions match, and the ids of one page of them. A limit of 0 means all."""
-    latest = (
-        sa.select(resolutions.c.status)
+    ledger: Ledger, clock: datetime, search: Search, limit: int, offset: int
+) -> tuple[dict[str, int], list[str]]:
+    """How many would match under each status, and one page of ids. A limit of 0 means all."""
+    words = printable(search.words or "").split()
+    filters = [questions.c.text.icontains(word, autoescape=True) for word in words]
+    if search.type:
+        filters.append(questions.c.type == search.type)
+    if search.tag:
+        tagged = (labels.c.kind == "tag") & (labels.c.value == printable(search.tag))
+        filters.append(questions.c.id.in_(sa.select(labels.c.question_id).where(tagged)))
+    standings = sa.select(_standing(clock).label("status")).where(*filters)
+    tally = standings.select_from(questions).subquery().c.status
+    counts = dict.fromkeys(STATUSES, 0)
+    counts |= dict(ledger.select(sa.select(tally, sa.func.count()).group_by(tally)))
+    counts["open"] = sum(counts[status] for status in _OPEN)
+    if search.status:
+        filters.append(_standing(clock).in_(_OPEN if search.status == "open" else [search.status]))
+    page = (
+        sa.select(questions.c.id)
+        .where(*filters)
+        .order_by(*_order(search.sort, clock), questions.c.seq.desc())
+        .limit(limit or None)
+        .offset(offset)
+    )
+    return counts, [question_id for (question_id,) in ledger.select(page)]
+
+
+def due_for_review(ledger: Ledger, clock: datetime, question_ids: list[str]) -> set[str]:
+    """Those of them whose research needs an update, whether or not they have settled."""
+    batches = (question_ids[start : start + BATCH] for start in range(0, len(question_ids), BATCH))
+    queries = (_stale(clock).where(states.c.question_id.in_(batch)) for batch in batches)
+    return {question_id for query in queries for (question_id,) in ledger.select(query)}
+
+
+def common_tags(ledger: Ledger, most: int) -> list[str]:
+    used = sa.select(labels.c.value).where(labels.c.kind == "tag").group_by(labels.c.value)
+    return sorted(
+        tag for (tag,) in ledger.select(used.order_by(sa.func.count().desc()).limit(most))
+    )
+
+
+def loose_ends(ledger: Ledger, question_id: str) -> list[Run]:
+    """The runs on a question that have not finished, and may never, oldest first."""
+    unfinished = runs.c.status.in_([*UNFINISHED, "failed", "cancelled"])
+    query = runs.select().where(unfinished, runs.c.plan.contains(question_id))
+    return [Run(*row) for row in ledger.select(query.order_by(runs.c.started_at))]
+
+
+def spent_on(ledger: Ledger, question_id: str) -> Spending:
+    totals = sa.select(sa.func.count(), sa.func.sum(calls.c.cost), sa.func.count(calls.c.cost))
+    [(count, cost, priced)] = ledger.select(totals.where(calls.c.question_id == question_id))
+    return Spending(count, cost or 0.0, count - priced)
+
+
+def _standing(clock: datetime) -> sa.ColumnElement[str]:
+    """The narrowest status that fits."""
+    settled = (
+        sa.select(sa.func.nullif(resolutions.c.status, "reopened"))
         .where(resolutions.c.question_id == questions.c.id)
         .order_by(resolutions.c.number.desc())
         .limit(1)
         .scalar_subquery()
     )
-    unsettled = sa.func.coalesce(latest, "reopened") == "reopened"
-    due = sa.and_(questions.c.resolution_date < today.isoformat(), unsettled)
-    words = printable(search or "").split()
-    filters = [questions.c.text.icontains(word, autoescape=True) for word in words]
-    if status:
-        filters.append({"due": due, "open": unsettled}.get(status, latest == status))
-    if tag:
-        tagged = (labels.c.kind == "tag") & (labels.c.value == printable(tag))
-        filters.append(questions.c.id.in_(sa.select(labels.c.question_id).where(tagged)))
-    [(total,)] = ledger.select(sa.select(sa.func.count()).select_from(questions).where(*filters))
-    page = (
-        sa.select(questions.c.id)
-        .where(*filters)
-        .order_by(sa.case((due, 0), else_=1), questions.c.seq.desc())
-        .limit(limit or None)
-        .offset(offset)
+    unsettled = sa.case(
+        (questions.c.resolution_date < clock.date().isoformat(), "due"),
+        (questions.c.id.in_(_stale(clock)), "review"),
+        else_="open",
     )
-    return total, [question_id for (question_id,) in ledger.select(page)]
+    return sa.func.coalesce(settled, unsettled)
+
+
+def _stale(clock: datetime) -> sa.Select[Any]:
+    """Questions on which a team's latest live answer is past its review, or a signpost's firing."""
+    answered = forecasts.c.answer.is_not(None)
+    superseded = sa.exists().where(
+        forecasts.c.question_id == states.c.question_id,
+        forecasts.c.forecaster_id == states.c.forecaster_id,
+        forecasts.c.contest == "live",
+        forecasts.c.seq > states.c.seq,
+        answered,
+    )
+    fired = sa.exists().where(
+        sightings.c.question_id == states.c.question_id,
+        sightings.c.seq > states.c.seq,
+        sightings.c.body.contains('"event":"fired"'),
+    )
+    has_answer = sa.exists().where(forecasts.c.id == states.c.forecast_id, answered)
+    is_due = (states.c.review_at <= stamp(clock)) | (fired & has_answer)
+    return sa.select(states.c.question_id).where(states.c.contest == "live", is_due, ~superseded)
+
+
+def _order(sort: str, clock: datetime) -> list[sa.ColumnElement[Any]]:
+    last_forecast = (
+        sa.select(sa.func.max(forecasts.c.seq))
+        .where(forecasts.c.question_id == questions.c.id)
+        .scalar_subquery()
+    )
+    orders: dict[str, list[sa.ColumnElement[Any]]] = {
+        "due": [sa.case({"due": 0, "review": 1}, value=_standing(clock), else_=2)],
+        "activity": [sa.func.coalesce(last_forecast, questions.c.seq).desc()],
+        "deadline": [questions.c.resolution_date.asc().nulls_last()],
+        "text": [sa.func.lower(questions.c.text)],
+    }
+    return orders.get(sort, [])

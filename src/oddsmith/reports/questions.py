@@ -6,12 +6,16 @@ from typing import Literal
 from oddsmith.core.base import Frozen
 from oddsmith.core.calls import Call
 from oddsmith.core.errors import BadInput, quoted, suggest
+from oddsmith.core.kinds import KINDS
 from oddsmith.core.question import Outcome, Question
-from oddsmith.core.records import Resolution
+from oddsmith.core.records import OFFLINE, Forecast, Identity, Resolution
 from oddsmith.core.times import Day, now
 from oddsmith.core.views import AnyQuestion, ForecastView
 from oddsmith.ledger import Ledger
-from oddsmith.ledger.finding import STATUSES, find_questions
+from oddsmith.ledger.finding import SORTS, STATUSES, Search, due_for_review, find_questions
+from oddsmith.reports.headline import Headline, headline
+
+_MOST_WORDS = 50
 
 #: `due` is open and past its resolution date.
 Status = Literal["due", "open", "resolved", "annulled"]
@@ -23,6 +27,9 @@ class Listed(Frozen):
     text: str
     resolution_date: Day | None
     status: Status
+    #: Its research is past its review time, or a signpost has fired since.
+    review_due: bool
+    headline: Headline | None
     outcome: Outcome | None
     answered: int
     failed: int
@@ -34,6 +41,8 @@ class Listed(Frozen):
 class Listing(Frozen):
     #: How many match, on this page and off it.
     total: int
+    #: How many would match under each status.
+    counts: dict[str, int]
     questions: list[Listed]
 
 
@@ -46,48 +55,60 @@ class QuestionRecord(Listed):
     states: list[str]
 
 
-def list_questions(
-    ledger: Ledger,
-    *,
-    status: str | None,
-    search: str | None,
-    tag: str | None,
-    limit: int,
-    offset: int,
-) -> Listing:
-    """Those that are due come first, then the newest."""
-    if status and status not in STATUSES:
-        raise BadInput(f"{quoted(status)} is not a status. {suggest(status, STATUSES)}")
+def list_questions(ledger: Ledger, search: Search, limit: int, offset: int) -> Listing:
+    """Unless sorted otherwise: those due for an outcome, those due for review, then the newest."""
+    for name, known in {"status": STATUSES, "type": KINDS, "sort": SORTS}.items():
+        if (given := getattr(search, name)) and given not in known:
+            raise BadInput(f"{quoted(given)} is not a {name}. {suggest(given, known)}")
+    if len((search.words or "").split()) > _MOST_WORDS:
+        raise BadInput(f"a search takes at most {_MOST_WORDS} words. Leave some out.")
     if not (0 <= limit < 2**31 and 0 <= offset < 2**31):
         raise BadInput("limit and offset are counts of questions, 0 or more")
-    total, ids = find_questions(ledger, now().date(), status, search, tag, limit, offset)
-    found = {listed.id: listed for listed in _summaries(ledger, ledger.questions(ids))}
-    return Listing(total=total, questions=[found[question_id] for question_id in ids])
+    counts, ids = find_questions(ledger, now(), search, limit, offset)
+    found = {x.id: x for x in summaries(ledger, ledger.questions(ids), ledger.forecasts(ids))}
+    everything = counts["open"] + counts["resolved"] + counts["annulled"]
+    return Listing(
+        total=counts[search.status] if search.status else everything,
+        counts=counts,
+        questions=[found[question_id] for question_id in ids],
+    )
 
 
 def question_record(ledger: Ledger, reference: str) -> QuestionRecord:
     question = ledger.question(reference)
-    [listed] = _summaries(ledger, [question])
-    authors, views = ledger.forecasters(), []
-    for forecast in ledger.forecasts([question.id]):
-        scores = None
-        if forecast.answer is not None and listed.outcome is not None:
-            scores = question.score(forecast.answer, listed.outcome)
-        views.append(ForecastView.of(authors[forecast.forecaster_id], forecast, scores))
+    forecasts = ledger.forecasts([question.id])
+    [listed], authors = summaries(ledger, [question], forecasts), ledger.forecasters()
     return QuestionRecord(
         **dict(listed),
         question=question,
-        forecasts=views,
+        forecasts=[
+            scored(question, authors[f.forecaster_id], f, listed.outcome) for f in forecasts
+        ],
         resolutions=ledger.resolutions([question.id]),
         calls=ledger.calls([question.id]),
         states=[state.id for state in ledger.states([question.id])],
     )
 
 
-def _summaries(ledger: Ledger, questions: list[Question]) -> list[Listed]:
+def scored(
+    question: Question, author: Identity, forecast: Forecast, outcome: Outcome | None
+) -> ForecastView:
+    scores = None
+    if forecast.answer is not None and outcome is not None:
+        scores = question.score(forecast.answer, outcome)
+    view = ForecastView.of(author, forecast, scores)
+    # An offline forecast that was exported and imported again still says what it is.
+    return view.model_copy(update={"label": OFFLINE}) if forecast.label == OFFLINE else view
+
+
+def summaries(ledger: Ledger, questions: list[Question], forecasts: list[Forecast]) -> list[Listed]:
     ids = [question.id for question in questions]
     settled, today = ledger.settlements(ids), now().date()
-    counts = Counter((forecast.question_id, forecast.status) for forecast in ledger.forecasts(ids))
+    counts = Counter((forecast.question_id, forecast.status) for forecast in forecasts)
+    authors, stale = ledger.forecasters(), due_for_review(ledger, now(), ids)
+    theirs = defaultdict(list)
+    for forecast in forecasts:
+        theirs[forecast.question_id].append(forecast)
     labels = defaultdict(list)
     for label in ledger.labels(ids):
         labels[label.question_id, label.kind].append(label.value)
@@ -104,6 +125,8 @@ def _summaries(ledger: Ledger, questions: list[Question]) -> list[Listed]:
             text=question.text,
             resolution_date=question.resolution_date,
             status=status(question),
+            review_due=status(question) == "open" and question.id in stale,
+            headline=headline(question, theirs[question.id], authors),
             outcome=settled[question.id].outcome if question.id in settled else None,
             answered=counts[question.id, "answered"],
             failed=counts[question.id, "failed"],

@@ -1,0 +1,74 @@
+"""The one answer to show for a question, out of all that are on record."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+from oddsmith.core.base import Frozen
+from oddsmith.core.question import Answer, Question
+from oddsmith.core.records import OFFLINE, Forecast, Identity, Mode, Track
+from oddsmith.core.times import Instant
+
+#: Who is heard first. A program's own kind of forecaster ranks as a model.
+_KINDS = ("research", "pool", "model", "imported", "person", "baseline", "offline")
+_MODEL = _KINDS.index("model")
+
+
+class Headline(Frozen):
+    by: str
+    kind: str
+    answer: Answer
+    shown: str
+    mode: Mode
+    track: Track
+    as_of: Instant | None
+    #: None where equals were never pooled on record, and are pooled here only to be shown.
+    forecast_id: str | None
+
+
+def is_part(author: Identity) -> bool:
+    """Whether it is a researcher or a side pool of some research team."""
+    return author.kind == "research" and "of" in author.config
+
+
+def made_at(forecast: Forecast) -> datetime:
+    return forecast.as_of or forecast.recorded_at
+
+
+def headline(
+    question: Question, forecasts: Iterable[Forecast], authors: Mapping[str, Identity]
+) -> Headline | None:
+    """Research if there is any, else the panel's pool, else whoever answered."""
+
+    def kind(forecast: Forecast) -> str:
+        return "offline" if forecast.label == OFFLINE else authors[forecast.forecaster_id].kind
+
+    def rank(forecast: Forecast) -> tuple[int, bool, int, bool]:
+        """Among research, pools and models, a live answer goes before any backtest."""
+        place = _KINDS.index(kind(forecast)) if kind(forecast) in _KINDS else _MODEL
+        is_aided = authors[forecast.forecaster_id].track != "autonomous"
+        return max(place, _MODEL), forecast.mode != "live", place, is_aided
+
+    answers = [f for f in forecasts if f.answer and not is_part(authors[f.forecaster_id])]
+    if not answers:
+        return None
+    best = min(map(rank, answers))
+    equals = sorted((f for f in answers if rank(f) == best), key=made_at)
+    last = equals[-1]
+    author = authors[last.forecaster_id]
+    peers = {
+        f.forecaster_id: f.answer or {}
+        for f in equals
+        if (f.contest, authors[f.forecaster_id].track) == (last.contest, author.track)
+    }
+    is_alone = len(peers) == 1 or kind(last) in ("research", "pool")
+    answer = peers[author.id] if is_alone else question.pool(list(peers.values()))
+    return Headline(
+        by=author.name if is_alone else f"{question.pooled_by} of {len(peers)} forecasters",
+        kind=kind(last),
+        answer=answer,
+        shown=question.describe(answer),
+        mode=last.mode,
+        track=author.track,
+        as_of=last.as_of,
+        forecast_id=last.id if is_alone else None,
+    )

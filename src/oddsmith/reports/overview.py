@@ -1,0 +1,215 @@
+"""One question at a glance: its answer, who stands behind it, and what to doubt."""
+
+from collections.abc import Iterator
+
+from oddsmith.core.base import Frozen
+from oddsmith.core.errors import NotFound, quoted
+from oddsmith.core.notation import counted, describe_outcome, figure
+from oddsmith.core.question import Outcome, Question
+from oddsmith.core.records import OFFLINE, Forecast, Resolution
+from oddsmith.core.state import ForecastState
+from oddsmith.core.study import Purpose
+from oddsmith.core.times import Instant, now, stamp
+from oddsmith.core.views import AnyQuestion, ForecastView
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.finding import loose_ends, spent_on
+from oddsmith.ledger.runs import UNFINISHED, RunStatus
+from oddsmith.reports import research
+from oddsmith.reports.document import Point, Section, as_markdown, sections
+from oddsmith.reports.headline import headline, is_part, made_at
+from oddsmith.reports.questions import Listed, scored, summaries
+
+_STALE_DAYS = 30
+
+
+class Milestone(Frozen):
+    """One research run."""
+
+    state_id: str
+    forecaster: str
+    purpose: Purpose
+    as_of: Instant
+    backtest: bool
+    failed: bool
+    headline: str
+    reasons: tuple[str, ...]
+    what_changed: str
+    proposed_outcome: Outcome | None
+
+
+class LooseEnd(Frozen):
+    run_id: str
+    status: RunStatus
+    error: str | None
+
+    @property
+    def is_going(self) -> bool:
+        return self.status in UNFINISHED
+
+
+class Overview(Listed):
+    question: AnyQuestion
+    #: Every answer and failure, oldest first, without those in `parts`.
+    forecasts: list[ForecastView]
+    #: The researchers, side pools and tracks of `report`.
+    parts: list[ForecastView]
+    resolutions: list[Resolution]
+    #: The state that was asked for, else the headline's, else the latest.
+    report: research.Report | None
+    milestones: list[Milestone]
+    cautions: list[str]
+    #: A run that is still going, or one that stopped short with nothing recorded since.
+    run: LooseEnd | None
+    calls: int
+    #: Of every call on this question, in US dollars; None if any price is unknown.
+    cost: float | None
+
+    @property
+    def is_settled(self) -> bool:
+        return self.status in ("resolved", "annulled")
+
+    @property
+    def latest(self) -> list[ForecastView]:
+        """Each forecaster's last answer in each mode, or its last failure if it has none."""
+        ordered = sorted(self.forecasts, key=lambda forecast: forecast.answer is not None)
+        return list({(f.version, f.mode): f for f in ordered}.values())
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """The headline's."""
+        if self.headline is None or self.outcome is None:
+            return {}
+        return self.question.score(self.headline.answer, self.outcome)
+
+    @property
+    def proposal(self) -> Milestone | None:
+        inquests = [m for m in self.milestones if m.purpose == "resolution"]
+        is_found = inquests and inquests[-1].proposed_outcome is not None
+        return inquests[-1] if is_found and not self.is_settled else None
+
+    @property
+    def is_followed(self) -> bool:
+        """Whether research can update it."""
+        live = (m for m in self.milestones if m.purpose == "forecast" and not m.backtest)
+        return not self.is_settled and any(not milestone.failed for milestone in live)
+
+
+def overview(ledger: Ledger, reference: str, state_id: str | None) -> Overview:
+    question = ledger.question(reference)
+    forecasts = sorted(ledger.forecasts([question.id]), key=made_at)
+    states = {state.id: state for state in ledger.states([question.id])}
+    [listed], authors = summaries(ledger, [question], forecasts), ledger.forecasters()
+    if state_id and state_id not in states:
+        raise NotFound(f"this question has no research state {quoted(state_id)}.")
+    top = listed.headline
+    if state_id:
+        made = [f for f in forecasts if f.id == states[state_id].forecast_id]
+        top = headline(question, made, authors) or top
+    elif states:
+        behind = (key for key, s in states.items() if top and s.forecast_id == top.forecast_id)
+        state_id = next(behind, list(states)[-1])
+    report = research.report(ledger, state_id) if state_id else None
+    own = [f for f in forecasts if not is_part(authors[f.forecaster_id])]
+    parts = [
+        f
+        for f in forecasts
+        if is_part(authors[f.forecaster_id]) and f.detail.get("state_id") == state_id
+    ]
+    spent = spent_on(ledger, question.id)
+    found = Overview(
+        **dict(listed) | {"headline": top},
+        question=question,
+        forecasts=[scored(question, authors[f.forecaster_id], f, listed.outcome) for f in own],
+        parts=[scored(question, authors[f.forecaster_id], f, listed.outcome) for f in parts],
+        resolutions=ledger.resolutions([question.id]),
+        report=report,
+        milestones=[
+            _milestone(question, s, authors[s.forecaster_id].name) for s in states.values()
+        ],
+        cautions=[],
+        run=_loose_end(ledger, question.id, forecasts),
+        calls=spent.calls,
+        cost=None if spent.unpriced_calls else spent.known_cost,
+    )
+    return found.model_copy(update={"cautions": list(_cautions(found))})
+
+
+def markdown(found: Overview) -> str:
+    question, top = found.question, found.headline
+    terms = {"Type": question.type, **question.terms(), "Criteria": question.criteria}
+    terms |= {"Resolves": str(question.resolution_date or ""), "Id": question.id}
+    contract = Section("Contract", points=[Point(f"{k}: {v}") for k, v in terms.items() if v])
+    doubts = Section("Before deciding", points=list(map(Point, found.cautions)))
+    rows = [
+        (
+            f"{f.forecaster} ({f.label}, {f.mode}, {f.track})",
+            f"{f.as_of:%Y-%m-%d}" if f.as_of else "",
+            question.describe(f.answer) if f.answer else "failed",
+            figure(round(score, 4)) if (score := _score(question, f)) is not None else "",
+            f.error or f.rationale,
+        )
+        for f in found.forecasts
+    ]
+    headings = ("Forecaster", "As of", "Answer", f"Score ({question.metric})", "Why")
+    parts = [
+        *(sections(found.report) if found.report else [contract, doubts]),
+        Section("Forecasts", table=[headings, *rows] if rows else []),
+        Section("Resolution", points=[Point(_ruling(event)) for event in found.resolutions]),
+    ]
+    said = "No forecast"
+    if top:
+        said = f"{top.shown} ({top.by}, {top.mode}{f'; {OFFLINE}' * (top.kind == 'offline')})"
+    title = question.text + " (simulated)" * question.simulated
+    return as_markdown(title, said, [part for part in parts if any(part[1:])])
+
+
+def _score(question: Question, forecast: ForecastView) -> float | None:
+    return (forecast.scores or {}).get(question.metric)
+
+
+def _ruling(event: Resolution) -> str:
+    outcome = "" if event.outcome is None else f" {describe_outcome(event.outcome)}"
+    ruled = f"{event.resolved_at:%Y-%m-%d}: {event.status}{outcome}"
+    return "; ".join(filter(None, [ruled, event.source, event.explanation]))
+
+
+def _milestone(question: Question, state: ForecastState, forecaster: str) -> Milestone:
+    return Milestone(
+        state_id=state.id,
+        forecaster=forecaster,
+        purpose=state.purpose,
+        as_of=state.temporal.forecast_as_of,
+        backtest=state.temporal.backtest,
+        failed=state.outputs.error is not None,
+        headline=research.headline_of(question, state),
+        reasons=state.update.reasons,
+        what_changed=state.outputs.error or state.update.what_changed,
+        proposed_outcome=state.outputs.proposed_outcome,
+    )
+
+
+def _loose_end(ledger: Ledger, question_id: str, forecasts: list[Forecast]) -> LooseEnd | None:
+    last_heard = max((stamp(f.recorded_at) for f in forecasts if f.run_id), default="")
+    for run in reversed(loose_ends(ledger, question_id)):
+        if run.status in UNFINISHED or run.started_at > last_heard:
+            return LooseEnd(run_id=run.id, status=run.status, error=run.error)
+    return None
+
+
+def _cautions(found: Overview) -> Iterator[str]:
+    """What is weak about the answer, each with what to do again."""
+    top, is_open = found.headline, not found.is_settled
+    if found.report:
+        yield from research.weaknesses(found.report.state)
+    if top and top.mode == "backtest" and top.kind in ("research", "pool", "model"):
+        yield "This is a backtest. A model may remember what happened after its date."
+    if top and top.kind in ("pool", "model") and is_open:
+        yield (
+            "No research stands behind this answer. To have the evidence read and checked: "
+            f"oddsmith ask {found.id} -f research"
+        )
+    age = (now() - top.as_of).days if top and top.as_of and top.mode != "backtest" else 0
+    if is_open and age > _STALE_DAYS:
+        yield f"The answer is {age} days old. Look for later news."
+    if top and is_open and (failed := sum(f.answer is None for f in found.latest)):
+        yield f"{counted(failed, 'forecaster')} gave no answer. Asking again tries only those."
