@@ -1,3 +1,20 @@
+"""The run API that existing clients speak: camelCase keys, and probabilities in percent."""
+
+from importlib.metadata import version
+
 from fastapi import APIRouter
 
-router = APIRouter()
+from oddsmith.web.compatible import resolutions, runs
+from oddsmith.web.compatible.wire import Json
+from oddsmith.web.context import Library
+
+# The OpenAPI document describes /api/v1, whose probabilities are 0 to 1.
+router = APIRouter(include_in_schema=False)
+router.include_router(runs.router)
+router.include_router(resolutions.router)
+
+
+@router.get("/health")
+def health(library: Library) -> Json:
+    library.runs(limit=1)  # fails if the ledger does
+    return {"ok": True, "version": version("oddsmith")}

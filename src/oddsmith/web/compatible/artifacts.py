@@ -1,0 +1,125 @@
+"""A task's report and its trace bundle. Both are read from the ledger, and stored nowhere else."""
+
+from oddsmith.core.calls import Call
+from oddsmith.core.errors import Refused
+from oddsmith.core.question import Question
+from oddsmith.core.times import stamp
+from oddsmith.core.views import StateView
+from oddsmith.library import Oddsmith
+from oddsmith.reports.document import Point, Section, as_markdown, markdown
+from oddsmith.reports.questions import QuestionRecord
+from oddsmith.web.compatible.resolutions import wire_resolution
+from oddsmith.web.compatible.tasks import Task
+from oddsmith.web.compatible.wire import Json, wire, wire_answer, wire_state
+
+#: For each type: the kind of its answer, and the keys of the aggregate that hold its leading
+#: value and its distribution.
+_LEADS = {
+    "binary": ("probability", "probability", None),
+    "numeric": ("numeric", "value", "distribution"),
+    "date": ("date", "targetDate", "dateDistribution"),
+    "categorical": ("category", "topCategory", "probabilities"),
+    "thresholded": ("thresholds", "probabilities", "probabilities"),
+    "conditional": ("conditional_probability", "probabilityGivenCondition", None),
+    None: ("research", "rationale", None),
+}
+
+
+def report_artifact(library: Oddsmith, task: Task) -> Json:
+    if (state := task.state) is None:
+        why = task.error or "ask again when its status is completed"
+        raise Refused(f"a run that is {task.status} has no report: {why}")
+    question, output, record = task.question, task.aggregate(state), library.show(task.asked.id)
+    if task.research:
+        studied = library.report(state.state_id)
+        headline, warnings, text = studied.headline, studied.before_deciding, markdown(studied)
+    else:
+        headline, warnings = question.describe(state.outputs.autonomous or {}), output["notes"]
+        headline += " (offline forecasters, no judgement)" * output["offline"]
+        text = as_markdown(question.text, headline, _sections(question, state))
+    kind, lead, spread = _LEADS[task.forecast_type]
+    held, calls = state.judgment.rounds[-1], _calls(task, record)
+    costs = [call.cost for call in calls]
+    report = {
+        "headline": headline,
+        "task": task.summary(),
+        "question": question.text,
+        "forecastType": task.forecast_type,
+        "resolution": wire(
+            question.model_dump(mode="json", include={"criteria", "resolution_date"})
+        )
+        | wire_resolution(record),
+        "answer": {
+            "kind": kind,
+            "value": output[lead],
+            "unit": "percent" if lead.startswith("probabilit") else output.get("unit"),
+        },
+        "distribution": output[spread]
+        if spread
+        else wire_answer(question, state.outputs.autonomous),
+        "components": output["components"],
+        "uncertainty": wire(
+            {"key_uncertainties": output["keyUncertainties"], "spread": held.spread}
+        ),
+        "quality": {
+            "offline": output["offline"],
+            "approved": held.review and held.review.approved,
+            "isolation": state.outputs.isolation,
+            "temporalTrust": state.temporal.trust,
+            "warnings": warnings,
+        },
+        "evidence": {
+            "citedSources": output["citedSources"],
+            "sources": list(map(wire, state.research.sources)),
+        },
+        "process": {
+            "method": output["method"],
+            "treatment": state.research.treatment,
+            "rounds": len(state.judgment.rounds),
+            "calls": len(calls),
+            "cost": None if None in costs else sum(filter(None, costs)),
+        },
+        "output": output,
+        "markdown": text,
+    }
+    return {"artifactId": task.artifact_id, "links": task.links(), "report": report}
+
+
+def trace_bundle(library: Oddsmith, task: Task) -> Json:
+    traces = [library.trace(state.state_id) for state in task.asked.research]
+    return {
+        "task": task.summary(),
+        "result": task.result()["result"],
+        "states": [wire_state(task.question, state) for state in task.asked.research],
+        "calls": list(map(wire, _calls(task, library.show(task.asked.id)))),
+        "lookups": [wire(lookup) for trace in traces for lookup in trace.lookups],
+        "pages": {key: wire(page) for trace in traces for key, page in trace.pages.items()},
+    }
+
+
+def _calls(task: Task, record: QuestionRecord) -> list[Call]:
+    """This run's, and those behind any answer that it found on record."""
+    behind = {view.id for view in task.asked.forecasts}
+    return [c for c in record.calls if c.run_id == task.run.id or c.forecast_id in behind]
+
+
+def _sections(question: Question, state: StateView) -> list[Section]:
+    terms = {
+        "Type": question.type,
+        **question.terms(),
+        "Criteria": question.criteria,
+        "Resolves": question.resolution_date,
+        "As of": stamp(state.temporal.forecast_as_of) + ", a backtest" * state.temporal.backtest,
+        "Id": question.id,
+    }
+    rows = [
+        (part.role, question.describe(part.belief.answer), part.belief.reason)
+        if part.belief.answer
+        else (part.role, "failed", part.error or "")
+        for part in state.judgment.rounds[-1].components
+    ]
+    return [
+        Section("Contract", points=[Point(f"{k}: {term}") for k, term in terms.items() if term]),
+        Section("Answer", [state.outputs.rationale, "No research was done."]),
+        Section("Forecasters", table=[("Forecaster", "Answer", "Why"), *rows]),
+    ]

@@ -1,0 +1,91 @@
+"""A panel that did no research leaves no state in the ledger, so one is made of its answers."""
+
+from importlib.metadata import version
+
+from oddsmith.core.brief import Brief
+from oddsmith.core.fence import Fence
+from oddsmith.core.records import OFFLINE
+from oddsmith.core.state import ForecastState, Judgment, Memory, Origin, Outputs, Research, Update
+from oddsmith.core.study import Belief, Component, Outline, Round
+from oddsmith.core.times import stamp
+from oddsmith.core.views import ForecastView, StateView
+from oddsmith.runs.results import AskedQuestion
+from oddsmith.runs.states import times_of
+
+#: The labels of those who judge nothing, in the order in which they stand in for those who do.
+_STAND_INS = {
+    OFFLINE: "Made by offline forecasters, which never read the question. It is no judgement.",
+    "baseline": "Made by fixed rules, which never read the question. It is no judgement.",
+}
+
+
+def counting(asked: AskedQuestion) -> list[ForecastView]:
+    """Those whose answers count. A stand-in never takes the place of a model that failed."""
+
+    def rank(view: ForecastView) -> tuple[int, bool]:
+        stand_in = [*_STAND_INS].index(view.label) if view.label in _STAND_INS else -1
+        return stand_in, view.track != "autonomous"
+
+    best = min(map(rank, asked.forecasts), default=None)
+    return [view for view in asked.forecasts if rank(view) == best]
+
+
+def panel_state(run_id: str, asked: AskedQuestion) -> StateView | None:
+    """None unless more than half of those who count have answered."""
+    question, panel = asked.question, counting(asked)
+    heard = [view for view in panel if view.answer is not None]
+    if len(heard) * 2 <= len(panel):
+        return None
+    first = heard[0]
+    if len(panel) == 1:
+        name, method, answer, why = first.forecaster, "single", first.answer, first.rationale
+    else:
+        name, method = "panel", question.pooled_by
+        answer = question.pool([view.answer or {} for view in heard])
+        why = f"Pooled from {len(heard)} of {len(panel)} forecasters."
+    brief = Brief(
+        question_id=asked.id,
+        question=question,
+        as_of=max(view.as_of for view in heard if view.as_of),
+        backtest=first.mode == "backtest",
+        evidence_as_of=first.evidence_as_of,
+        cutoff_date=first.cutoff_date,
+    )
+    fence = Fence.around(brief.as_of, brief.backtest, brief.evidence_as_of, brief.cutoff_date)
+    recorded = first if len(panel) == 1 else asked.pooled
+    is_isolated = first.track == "autonomous"
+    state = ForecastState(
+        question_id=asked.id,
+        forecaster_id=recorded.version if recorded else "",
+        forecast_id=(recorded and recorded.id) or "",
+        run_id=run_id,
+        purpose="forecast",
+        contest=f"backtest:{stamp(brief.as_of)}" if brief.backtest else "live",
+        snapshot=recorded.snapshot if recorded else 0,
+        question=question.model_dump(mode="json"),
+        temporal=times_of(brief, fence, None),
+        research=Research(
+            treatment="no_external_research",
+            outline=Outline(complexity=1, roles=tuple(v.forecaster for v in panel), rounds=1),
+        ),
+        judgment=Judgment(rounds=(Round(components=tuple(map(_part, panel))),), method=method),
+        outputs=Outputs(
+            autonomous=answer,
+            isolation="isolated" if is_isolated else "possible_human_forecast_exposure",
+            rationale=f"{_STAND_INS.get(first.label, '')} {why}".strip(),
+        ),
+        update=Update(),
+        memory=Memory(),
+        provenance=Origin(oddsmith=version("oddsmith")),
+    )
+    return StateView(**dict(state), state_id=state.id, forecaster=name)
+
+
+def _part(view: ForecastView) -> Component:
+    return Component(
+        role=view.forecaster,
+        model=view.label if view.label in _STAND_INS else view.forecaster,
+        beliefs=(Belief(answer=view.answer, reason=view.rationale),),
+        error=view.error,
+        repairs=view.repairs,
+    )
