@@ -13,7 +13,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from oddsmith.core.base import Frozen, explained
-from oddsmith.core.errors import BadInput, located
+from oddsmith.core.errors import BadInput, located, quoted
 from oddsmith.core.request import Depth, Treatment
 
 CONFIG_NAME = "oddsmith.toml"
@@ -186,6 +186,7 @@ class Settings(BaseSettings):
         addresses = [self.ledger_url, *self.variables.values()]
         addresses += [provider.base_url or "" for provider in self.providers.values()]
         secrets.update(password for text in addresses for password in _PASSWORD.findall(text))
+        secrets |= {quoted(secret)[1:-1] for secret in secrets}  # as a message cuts one short
         # Short values are stand-ins such as "none", and blanking those would mangle replies.
         return sorted((secret for secret in secrets if len(secret) >= 8), key=len, reverse=True)
 

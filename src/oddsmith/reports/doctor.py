@@ -1,18 +1,22 @@
 """What is configured, what is missing and how to fix it. Calls no service and shows no secret."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import Literal
+from urllib.parse import urlsplit
 
 from oddsmith.core.base import Frozen
 from oddsmith.core.calls import Prompt
 from oddsmith.core.errors import BadInput, OddsmithError, suggest
+from oddsmith.core.notation import dollars
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.model import ModelForecaster
 from oddsmith.ledger import Ledger
 from oddsmith.models import Gateway, policy_health, providers
+from oddsmith.models.health import Health
 from oddsmith.settings import CONFIG_NAME, PREFIX, Settings
 from oddsmith.sources.web import catalogue
+from oddsmith.sources.web.services import is_http
 
 CONNECT = (
     "To connect a model, set its provider's key, such as OPENAI_API_KEY or ANTHROPIC_API_KEY, and "
@@ -21,12 +25,22 @@ CONNECT = (
 )
 
 
+Group = Literal["general", "models", "panel", "policy", "profiles", "sources", "schedule"]
+
+#: Read by the command line itself, since it must work when the settings cannot be loaded.
+_DEBUG = f"{PREFIX}DEBUG"
+_LOG_IN = "To log in: "
+
+
 class Check(Frozen):
+    group: Group
     name: str
     #: `missing` is optional and not set up; `problem` will stop something that was asked for.
     status: Literal["ok", "missing", "problem"]
     detail: str
     fix: str | None = None
+    #: Where the fix is to run a command: each one that would do.
+    commands: tuple[str, ...] = ()
 
 
 class Diagnosis(Frozen):
@@ -35,83 +49,113 @@ class Diagnosis(Frozen):
 
 
 def diagnose(settings: Settings) -> Diagnosis:
-    checks = [*_setup(settings), *_ledger(settings), *_providers(settings), *_panel(settings)]
-    checks += _policy(settings)
-    checks += _sources(settings)
+    parts: list[tuple[Group, Iterable[Health]]] = [
+        ("general", _setup(settings)),
+        ("general", _ledger(settings)),
+        ("models", _providers(settings)),
+        ("panel", _panel(settings)),
+        ("policy", policy_health(settings)),
+        ("sources", _sources(settings)),
+        ("schedule", _schedule(settings)),
+    ]
+    checks = [_check(group, health, settings) for group, found in parts for health in found]
     return Diagnosis(ok=all(check.status != "problem" for check in checks), checks=checks)
 
 
-def _setup(settings: Settings) -> Iterator[Check]:
-    yield Check(name="home", status="ok", detail=str(settings.home))
+def _check(group: Group, health: Health, settings: Settings) -> Check:
+    """All of it is redacted, since a key may have been pasted where a name belongs."""
+    name, detail, fix = map(settings.redact, (health.name, health.detail, health.fix or ""))
+    is_command = fix.startswith((_LOG_IN, "oddsmith "))
+    return Check(
+        group="profiles" if group == "policy" and name.startswith("profile ") else group,
+        name=name,
+        status=health.status,
+        detail=detail,
+        fix=fix or None,
+        commands=tuple(fix.removeprefix(_LOG_IN).split(", or ")) if is_command else (),
+    )
+
+
+def _setup(settings: Settings) -> Iterator[Health]:
+    yield Health("home", "ok", str(settings.home))
     source = str(settings.config.absolute()) if settings.config else f"defaults; no {CONFIG_NAME}"
-    yield Check(name="settings", status="ok", detail=source)
-    known = [f"{PREFIX}{name.upper()}" for name in Settings.model_fields]
+    yield Health("settings", "ok", source)
+    known = [*(f"{PREFIX}{name.upper()}" for name in Settings.model_fields), _DEBUG]
     for name in settings.variables:
         if name.startswith(PREFIX) and name not in known:
-            yield Check(
-                name=name, status="missing", detail="is not a setting", fix=suggest(name, known)
-            )
+            yield Health(name, "missing", "is not a setting", suggest(name, known))
 
 
-def _ledger(settings: Settings) -> Iterator[Check]:
+def _ledger(settings: Settings) -> Iterator[Health]:
     try:
         with closing(Ledger(settings.ledger_url)) as ledger:
-            yield Check(name="ledger", status="ok", detail=ledger.address)
+            yield Health("ledger", "ok", ledger.address)
             for run in ledger.runs.unfinished():
                 if ledger.presence.is_held(run.lock):
-                    yield Check(name=f"run {run.id}", status="ok", detail="is going now")
+                    yield Health(f"run {run.id}", "ok", "is going now")
                 else:
                     fix = f"oddsmith resume {run.id}, or oddsmith cancel {run.id}"
-                    yield Check(
-                        name=f"run {run.id}", status="missing", detail="is unfinished", fix=fix
-                    )
+                    yield Health(f"run {run.id}", "missing", "is unfinished", fix)
     except (OddsmithError, OSError) as error:
         fix = "Point ODDSMITH_HOME at a folder that you can write to, or correct the database URL."
-        yield Check(name="ledger", status="problem", detail=settings.redact(str(error)), fix=fix)
+        yield Health("ledger", "problem", str(error), fix)
 
 
-def _providers(settings: Settings) -> Iterator[Check]:
+def _providers(settings: Settings) -> Iterator[Health]:
     for provider in providers(settings):
         if provider.ready:
-            yield Check(name=provider.name, status="ok", detail=f"set up for {provider.base_url}")
+            url = urlsplit(provider.base_url)  # some gateways take their key in the path
+            yield Health(provider.name, "ok", f"set up for {url.scheme}://{url.netloc}")
         else:
-            yield Check(
-                name=provider.name, status="missing", detail="not set up", fix=provider.cure
-            )
+            yield Health(provider.name, "missing", "not set up", provider.cure)
 
 
-def _policy(settings: Settings) -> Iterator[Check]:
-    return (Check(**health._asdict()) for health in policy_health(settings))
+def _schedule(settings: Settings) -> Iterator[Health]:
+    every = f"every {settings.schedule.minutes:g} min while serve or worker runs"
+    yield Health("schedule", "ok", f"{every}; settles questions that have a resolver")
+    if (budget := settings.schedule.update_budget) is None:
+        fix = f"To make those that fall due, set update_budget under [schedule] in {CONFIG_NAME}."
+        yield Health("updates", "missing", "made only when you ask", fix)
+    else:
+        yield Health("updates", "ok", f"made when due, for up to {dollars(budget)} a pass")
+    if not settings.webhook:
+        fix = f"To hear when a signpost fires, set {PREFIX}WEBHOOK."
+        yield Health("webhook", "missing", "not set", fix)
+    elif is_http(settings.webhook.get_secret_value()):
+        yield Health("webhook", "ok", "set; its address is not shown")
+    else:
+        fix = f"Set {PREFIX}WEBHOOK to an address that starts with http:// or https://."
+        yield Health("webhook", "problem", "is not an address", fix)
 
 
-def _sources(settings: Settings) -> Iterator[Check]:
+def _sources(settings: Settings) -> Iterator[Health]:
     try:
         sources = {source.name: source for source in catalogue(settings)}
     except OddsmithError as error:
-        yield Check(name="sources", status="problem", detail="cannot be used", fix=str(error))
+        yield Health("sources", "problem", "cannot be used", str(error))
         return
     for name in settings.search:
         if name not in (*sources, "none"):
             fix = suggest(name, sources)
-            yield Check(name=name, status="problem", detail="cannot be searched", fix=fix)
+            yield Health(name, "problem", "cannot be searched", fix)
     uses = {"stored": "stored versions", "dated": "date filters only", None: "not used"}
     for name, cure, fence in sources.values():
         if not cure:
-            yield Check(name=name, status="ok", detail=f"search; in backtests, {uses[fence]}")
+            yield Health(name, "ok", f"search; in backtests, {uses[fence]}")
         elif name in settings.search:
-            yield Check(name=name, status="problem", detail="search, not set up", fix=cure)
+            yield Health(name, "problem", "search, not set up", cure)
         else:
-            yield Check(name=name, status="missing", detail="search, not set up", fix=cure)
+            yield Health(name, "missing", "search, not set up", cure)
 
 
-def _panel(settings: Settings) -> Iterator[Check]:
+def _panel(settings: Settings) -> Iterator[Health]:
     try:
         panel = registry.default_panel(settings)
     except BadInput:  # the policy's own check says why
         return
     if not panel:
         detail = "offline forecasters only, which judge nothing"
-        yield Check(name="panel", status="missing", detail=detail, fix=CONNECT)
+        yield Health("panel", "missing", detail, CONNECT)
     gateway = Gateway(settings)
     for name in dict.fromkeys([*panel, *settings.forecasters]):
         try:
@@ -121,6 +165,6 @@ def _panel(settings: Settings) -> Iterator[Check]:
                 gateway.check(forecaster.model)
                 priced = gateway.ceiling(forecaster.model, Prompt(messages=())) is not None
                 detail = f"{forecaster.model}, price {'known' if priced else 'unknown'}"
-            yield Check(name=name, status="ok", detail=detail)
+            yield Health(name, "ok", detail)
         except OddsmithError as error:
-            yield Check(name=name, status="problem", detail="cannot answer", fix=str(error))
+            yield Health(name, "problem", "cannot answer", str(error))

@@ -1,0 +1,21 @@
+"""The sums that both guides work through."""
+
+from oddsmith.core.rules import brier
+
+
+def base_rate(yes: int, cases: int) -> float:
+    """Laplace's rule of succession, as the `base-rate` baseline applies it."""
+    return (yes + 1) / (cases + 2)
+
+
+def odds(probability: float) -> float:
+    return probability / (1 - probability)
+
+
+def updated(probability: float, likelihood_ratio: float) -> float:
+    after = odds(probability) * likelihood_ratio
+    return after / (1 + after)
+
+
+def expected_brier(belief: float, said: float) -> float:
+    return belief * brier(True, said) + (1 - belief) * brier(False, said)
