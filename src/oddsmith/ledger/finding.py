@@ -12,6 +12,7 @@ from oddsmith.ledger.ledger import Ledger
 from oddsmith.ledger.runs import UNFINISHED, Run, Spending
 from oddsmith.ledger.schema import (
     calls,
+    forecasters,
     forecasts,
     labels,
     questions,
@@ -109,22 +110,32 @@ def _standing(clock: datetime) -> sa.ColumnElement[str]:
 
 def _stale(clock: datetime) -> sa.Select[Any]:
     """Questions on which a team's latest live answer is past its review, or a signpost's firing."""
-    answered = forecasts.c.answer.is_not(None)
+    later = states.alias()
     superseded = sa.exists().where(
-        forecasts.c.question_id == states.c.question_id,
-        forecasts.c.forecaster_id == states.c.forecaster_id,
-        forecasts.c.contest == "live",
-        forecasts.c.seq > states.c.seq,
-        answered,
+        later.c.question_id == states.c.question_id,
+        later.c.contest == "live",
+        later.c.seq > states.c.seq,
+        _team(later) == _team(states),
+        _has_answer(later),
     )
     fired = sa.exists().where(
         sightings.c.question_id == states.c.question_id,
         sightings.c.seq > states.c.seq,
         sightings.c.body.contains('"event":"fired"'),
     )
-    has_answer = sa.exists().where(forecasts.c.id == states.c.forecast_id, answered)
-    is_due = (states.c.review_at <= stamp(clock)) | (fired & has_answer)
+    is_due = (states.c.review_at <= stamp(clock)) | (fired & _has_answer(states))
     return sa.select(states.c.question_id).where(states.c.contest == "live", is_due, ~superseded)
+
+
+def _team(state: sa.FromClause) -> sa.ColumnElement[str]:
+    """By name, since a team's new version takes over from its old one."""
+    named = sa.select(forecasters.c.name).where(forecasters.c.id == state.c.forecaster_id)
+    return named.correlate(state).scalar_subquery()
+
+
+def _has_answer(state: sa.FromClause) -> sa.Exists:
+    made = forecasts.c.id == state.c.forecast_id
+    return sa.exists().where(made, forecasts.c.answer.is_not(None)).correlate(state)
 
 
 def _order(sort: str, clock: datetime) -> list[sa.ColumnElement[Any]]:

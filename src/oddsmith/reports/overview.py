@@ -69,6 +69,19 @@ class Overview(Listed):
         return self.status in ("resolved", "annulled")
 
     @property
+    def is_researched(self) -> bool:
+        """Whether `report` is the work behind the headline, or all that there is."""
+        top, report = self.headline, self.report
+        return report is not None and (top is None or top.forecast_id == report.state.forecast_id)
+
+    @property
+    def is_superseded(self) -> bool:
+        """Whether research has made a forecast since `report`."""
+        ids = [m.state_id for m in self.milestones]
+        later = self.milestones[ids.index(self.report.state_id) + 1 :] if self.report else []
+        return any(m.purpose == "forecast" and not (m.failed or m.backtest) for m in later)
+
+    @property
     def latest(self) -> list[ForecastView]:
         """Each forecaster's last answer in each mode, or its last failure if it has none."""
         ordered = sorted(self.forecasts, key=lambda forecast: forecast.answer is not None)
@@ -211,5 +224,9 @@ def _cautions(found: Overview) -> Iterator[str]:
     age = (now() - top.as_of).days if top and top.as_of and top.mode != "backtest" else 0
     if is_open and age > _STALE_DAYS:
         yield f"The answer is {age} days old. Look for later news."
-    if top and is_open and (failed := sum(f.answer is None for f in found.latest)):
-        yield f"{counted(failed, 'forecaster')} gave no answer. Asking again tries only those."
+    newest = found.milestones[-1] if found.milestones else None
+    if newest and newest.failed and found.report and newest.state_id != found.report.state_id:
+        yield f"The latest research failed, so this is older: {newest.what_changed}"
+    if is_open and (failed := sum(f.answer is None for f in found.latest)):
+        again = f"To try again: oddsmith ask {found.id} -f NAME"
+        yield f"{counted(failed, 'forecaster')} gave no answer. {again}"

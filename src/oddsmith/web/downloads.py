@@ -1,0 +1,32 @@
+"""Files to save. Their names are ours alone, so no user's text reaches a header."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from tempfile import TemporaryFile
+from typing import TextIO
+
+from fastapi.responses import StreamingResponse
+
+_TYPES = {
+    "csv": "text/csv",
+    "json": "application/json",
+    "jsonl": "application/jsonl",
+    "md": "text/markdown",
+}
+
+
+def download(name: str, suffix: str, write: Callable[[TextIO], object]) -> StreamingResponse:
+    """Written whole before anything is sent, so that a failure is an error and not half a file."""
+
+    def chunks() -> Iterator[bytes]:
+        # Excel reads CSV as UTF-8 only after a byte order mark.
+        encoding = "utf-8-sig" if suffix == "csv" else "utf-8"
+        with TemporaryFile("w+", encoding=encoding, newline="") as file:
+            write(file)
+            file.seek(0)
+            yield b""
+            yield from iter(partial(file.buffer.read, 2**16), b"")
+
+    next(body := chunks())
+    headers = {"Content-Disposition": f'attachment; filename="oddsmith-{name}.{suffix}"'}
+    return StreamingResponse(body, media_type=_TYPES[suffix], headers=headers)
