@@ -58,6 +58,19 @@ def test_following_the_commands_connects_a_model(setup, server, way):
     assert "No problem found" in page and checks["forecast work"].status == "ok"
 
 
+def test_following_the_subscription_commands_leads_to_a_login(setup, tmp_path):
+    Path("codex").touch(0o755)
+    exported = dict(line.split()[1].split("=") for line in commands(setup()[0])[2].splitlines())
+    page, _ = setup(PATH=str(tmp_path), **exported)
+    assert re.fullmatch(r"mkdir .* CODEX_HOME=.* codex login", commands(page)[0])
+
+
+def test_a_source_that_is_switched_off_is_not_shown_as_in_use(setup):
+    _, checks = setup(ODDSMITH_SEARCH="gdelt")
+    assert "switched off" in checks["wikipedia"].detail
+    assert "switched off" not in checks["gdelt"].detail
+
+
 def test_the_next_steps_work_as_written(setup, server, cli):
     ask, schedule, doctor = commands(setup(AGENT_DEFAULT="m")[0])
     assert [cli(*shlex.split(line)[1:]).code for line in (ask, doctor)] == [0, 0]
@@ -74,12 +87,10 @@ def test_problems_come_first_with_their_cure(setup):
     assert "No problem found" not in page
 
 
-def test_a_login_and_an_unfinished_run_come_with_commands(setup, server, oddsmith):
-    Path("stand-in").touch(0o755)
+def test_an_unfinished_run_comes_with_commands(setup, server, oddsmith):
     run = oddsmith().submit("Will it?", "m")
-    page, _ = setup('[profiles."codex:work"]\nmodel = "m"\ncommand = "./stand-in"')
+    page, _ = setup()
     assert {f"oddsmith resume {run.id}", f"oddsmith cancel {run.id}"} < set(commands(page))
-    assert any(re.fullmatch(r"mkdir .* CODEX_HOME=.* login", line) for line in commands(page))
 
 
 def test_debug_is_a_known_variable(setup):

@@ -140,7 +140,10 @@ def _sources(settings: Settings) -> Iterator[Health]:
             yield Health(name, "problem", "cannot be searched", fix)
     uses = {"stored": "stored versions", "dated": "date filters only", None: "not used"}
     for name, cure, fence in sources.values():
-        if not cure:
+        if not cure and settings.search and name not in settings.search:
+            fix = f"To search it, add it to {PREFIX}SEARCH or to search in {CONFIG_NAME}."
+            yield Health(name, "ok", "search, ready but switched off", fix)
+        elif not cure:
             yield Health(name, "ok", f"search; in backtests, {uses[fence]}")
         elif name in settings.search:
             yield Health(name, "problem", "search, not set up", cure)

@@ -3,6 +3,7 @@
 const form = document.querySelector("#step");
 const address = () => `${form.getAttribute("action")}?${new URLSearchParams(new FormData(form))}`;
 let isBusy = false;
+let saving;
 
 function swap(fresh, selector, change) {
   const replacements = fresh.querySelectorAll(selector);
@@ -13,7 +14,10 @@ async function show(wanted) {
   const reply = await fetch(wanted);
   if (!reply.ok) throw new Error(reply.statusText);
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
-  swap(fresh, "[data-live]", (part, next) => part.replaceChildren(...next.childNodes));
+  swap(fresh, "[data-live]", (part, next) => {
+    // A screen reader would repeat a part that was replaced by its equal.
+    if (!part.isEqualNode(next)) part.replaceChildren(...next.childNodes);
+  });
   swap(fresh, "[data-chart]", (chart, next) => (chart.dataset.chart = next.dataset.chart));
   window.draw?.();
 }
@@ -29,5 +33,10 @@ form.addEventListener("input", async () => {
     form.submit(); // the browser then shows what went wrong
   }
   isBusy = false;
-  history.replaceState(null, "", address());
+});
+
+// Browsers ignore a page that changes its address too often.
+form.addEventListener("input", () => {
+  clearTimeout(saving);
+  saving = setTimeout(() => history.replaceState(null, "", address()), 150);
 });

@@ -90,7 +90,7 @@ def _axis(title: str, **settings: object) -> Figure:
 
 
 def _chances(title: str) -> Figure:
-    return _axis(title, range=[0, 1], tickformat=".0%", dtick=0.25)
+    return _axis(title, range=[-0.03, 1.04], tickformat=".0%", dtick=0.25)
 
 
 def _figure(data: list[Figure], across: Figure, up: Figure) -> Figure:

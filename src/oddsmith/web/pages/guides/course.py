@@ -40,7 +40,7 @@ class ReferenceClass(NamedTuple):
 _CLASSES = (
     ReferenceClass(
         "All public works",
-        54,
+        47,
         118,
         "Plenty of cases, so the figure is steady. But most are car parks and school roofs, "
         "which are far easier than a tunnel.",
@@ -182,7 +182,7 @@ def _step(request: Request, template: str, work: Work, **context: Any) -> Respon
         for name, value in request.query_params.multi_items()
         if value and (name in Work.model_fields or name in STATEMENTS)
     ]
-    frame = {
+    frame: dict[str, Any] = {
         "steps": STEPS,
         "here": request.url.path,
         "entered": entered,
