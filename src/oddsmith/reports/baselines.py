@@ -1,8 +1,6 @@
 """`coin` and `base-rate`, worked out for whatever questions are being scored and never stored."""
 
-import json
 from dataclasses import replace
-from datetime import date
 
 import numpy as np
 
@@ -47,6 +45,7 @@ def play(baseline: Identity, sheet: Sheet, scale: Scale) -> Sheet:
     count = len(questions)
     entries = {
         "question": questions,
+        "number": questions,
         "answered": np.ones(count, bool),
         "hindsight": np.zeros(count, bool),
         "cost": np.zeros(count),
@@ -55,7 +54,4 @@ def play(baseline: Identity, sheet: Sheet, scale: Scale) -> Sheet:
         entries["probability"] = sheet.questions["base_rate"][questions]
     elif scale == BINARY:
         entries["probability"] = np.full(count, 0.5)
-    else:  # no type that is scored by Brier looks at the date
-        answers = (sheet.contracts[n].improvise(lambda: 0.5, date.min) for n in questions)
-        entries["answer"] = np.array([json.dumps(answer) for answer in answers], object)
-    return replace(sheet, entries=entries, chosen=np.arange(count))
+    return replace(sheet, entries=entries, chosen=np.arange(count), marks=sheet.coin_marks)

@@ -1,5 +1,6 @@
 """Is A better than B? Paired on the questions that both answered, and resampled by family."""
 
+from collections import Counter
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -82,9 +83,38 @@ def compare(
     sheet = Sheet.read(ledger).narrowed(mode=mode, tag=tag)
     if unit is not None:
         one_of(tuple(scale.unit for scale in sheet.scales if scale.unit), unit, "unit on record")
+    return compared(sheet, a, b, type, unit)
+
+
+def compared(sheet: Sheet, a: str, b: str, type: str | None, unit: str | None) -> Comparison:
     first, second = _find(sheet, a), _find(sheet, b)
     scale, sheet, pairs = _common_ground(sheet, first, second, type, unit)
+    return _comparison(sheet, scale, first, second, pairs)
 
+
+def against(sheet: Sheet, scale: Scale, who: Identity, rivals: list[Identity]) -> list[Comparison]:
+    """One forecaster against each of several, on a sheet of one scale."""
+    own = _means(sheet, scale, who)
+    return [
+        _comparison(sheet, scale, who, rival, _paired(own, _means(sheet, scale, rival)))
+        for rival in rivals
+    ]
+
+
+def references(sheet: Sheet) -> list[str]:
+    """The shortest way to name each forecaster."""
+    everyone = _everyone(sheet)
+    versions = Counter(who.name for who in everyone)
+    return sorted(w.name if versions[w.name] == 1 else f"{w.name}@{w.id[:8]}" for w in everyone)
+
+
+def _everyone(sheet: Sheet) -> list[Identity]:
+    return list({who.id: who for who in map(stands_for, [*sheet.forecasters, *BASELINES])}.values())
+
+
+def _comparison(
+    sheet: Sheet, scale: Scale, first: Identity, second: Identity, pairs: _Pairing
+) -> Comparison:
     shared = np.isin(sheet["question"], pairs.questions) & sheet["answered"]
     ours, theirs = (made_by(sheet, who) & contenders(sheet, scale) for who in (first, second))
     notes = list(caveats(sheet.where(shared), (ours | theirs)[shared]))
@@ -109,7 +139,7 @@ def compare(
 
 
 def _find(sheet: Sheet, reference: str) -> Identity:
-    everyone = {who.id: who for who in map(stands_for, [*sheet.forecasters, *BASELINES])}.values()
+    everyone = _everyone(sheet)
     names = sorted({who.name for who in everyone})
     name, prefix = reference, ""
     if reference not in names and "@" in reference:  # a name may have an @ of its own
@@ -132,8 +162,9 @@ def _common_ground(
     found = []
     for scale, entries in sheet.by_scale().items():
         if type in (None, scale.type) and unit in (None, scale.unit):
-            found.append((scale, entries, _paired(entries, scale, a, b)))
-            if scale == BINARY and len(found[-1][2].questions):
+            pairs = _paired(_means(entries, scale, a), _means(entries, scale, b))
+            found.append((scale, entries, pairs))
+            if scale == BINARY and len(pairs.questions):
                 return found[-1]
     shared = [(scale, entries, pairs) for scale, entries, pairs in found if len(pairs.questions)]
     if len(shared) > 1:
@@ -146,8 +177,8 @@ def _common_ground(
     return (shared or found or [blank])[0]
 
 
-def _paired(sheet: Sheet, scale: Scale, a: Identity, b: Identity) -> _Pairing:
-    (questions_a, scores_a), (questions_b, scores_b) = (_means(sheet, scale, w) for w in (a, b))
+def _paired(a: tuple[Column, Column], b: tuple[Column, Column]) -> _Pairing:
+    (questions_a, scores_a), (questions_b, scores_b) = a, b
     questions, in_a, in_b = np.intersect1d(questions_a, questions_b, True, return_indices=True)
     return _Pairing(questions, scores_a[in_a], scores_b[in_b])
 

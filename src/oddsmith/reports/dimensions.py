@@ -29,7 +29,7 @@ def by_band(sheet: Sheet, values: Column, cuts: Sequence[float], unit: str) -> S
     return ((names[band], part) for band, part in sheet.split(bands))
 
 
-def _by_period(sheet: Sheet, unit: str) -> Slices:
+def by_period(sheet: Sheet, unit: str) -> Slices:
     periods = sheet.questions["resolved_at"].astype(f"M8[{unit}]")[sheet["question"]]
     for period, part in sheet.split(periods):
         yield "unresolved" if np.isnat(period) else str(period), part
@@ -37,8 +37,12 @@ def _by_period(sheet: Sheet, unit: str) -> Slices:
 
 def _by_tag(sheet: Sheet) -> Slices:
     present = np.isin(sheet.tags["question"], sheet["question"])
-    for tag in sorted(set(sheet.tags["tag"][present])):
-        yield tag, sheet.tagged(tag)
+    questions, (tags, positions) = (
+        sheet.tags["question"][present],
+        numbered(sheet.tags["tag"][present]),
+    )
+    for position, tag in sorted(enumerate(tags), key=lambda pair: pair[1]):
+        yield tag, sheet.on_questions(questions[positions == position])
     if untagged := sheet.where(~np.isin(sheet["question"], sheet.tags["question"])):
         yield "untagged", untagged
 
@@ -60,8 +64,8 @@ DIMENSIONS: dict[str, Callable[[Sheet], Slices]] = {
     "family": lambda sheet: by_word(sheet, sheet["event"]),
     "tag": _by_tag,
     "horizon": lambda sheet: by_band(sheet, _horizon(sheet), (7, 30, 180, 730), "days"),
-    "month": lambda sheet: _by_period(sheet, "M"),
-    "year": lambda sheet: _by_period(sheet, "Y"),
+    "month": lambda sheet: by_period(sheet, "M"),
+    "year": lambda sheet: by_period(sheet, "Y"),
 }
 
 

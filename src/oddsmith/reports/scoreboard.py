@@ -84,7 +84,7 @@ class Scoreboard(Table):
     notes: list[str]
 
 
-class _Division(NamedTuple):
+class Division(NamedTuple):
     """Entries that may be ranked together."""
 
     track: Track
@@ -106,32 +106,31 @@ def scoreboard(
     sheet = everything.narrowed(mode=mode, track=track, tag=tag, days=days)
     parts = slices(sheet, by) if by is not None else []
     tables, notes = [], []
-    for division in _divisions(sheet):
-        _, scale, entries = division
-        tables.append(_table(division))
-        notes += [*caveats(entries, contenders(entries, scale)), *_notes(entries, tables[-1])]
+    for division in divisions(sheet):
+        tables.append(table(division))
+        notes += notes_on(division, tables[-1])
     if not tables:
         tables.append(Table(type=BINARY.type, unit=None, metric=BINARY.metric, forecasters=[]))
         notes.append("No forecast passes these filters." if everything else "No forecasts yet.")
     elif not sheet.scored() and (sheet["answered"] & sheet["open"]).any():
         notes.append("Nothing is scored until its outcome is known: oddsmith resolve ID OUTCOME")
     for name, part in parts:
-        tables += [_table(division, name) for division in _divisions(part)]
+        tables += [table(division, name) for division in divisions(part)]
     return Scoreboard(**dict(tables[0]), by=by, tables=tables[1:], notes=list(dict.fromkeys(notes)))
 
 
-def _divisions(sheet: Sheet) -> Iterator[_Division]:
+def divisions(sheet: Sheet) -> Iterator[Division]:
     tracks = [who.track for who in sheet.forecasters]
     places = np.array([0 if t == "market" else _RANKED_APART.index(t) for t in tracks], int)
     for place, part in sheet.split(places[sheet["forecaster"]]):
         for scale, entries in part.by_scale().items():
             present = {tracks[number] for number in distinct(entries["forecaster"])}
-            yield _Division(
+            yield Division(
                 present.pop() if len(present) == 1 else _RANKED_APART[place], scale, entries
             )
 
 
-def _table(division: _Division, name: str | None = None) -> Table:
+def table(division: Division, name: str | None = None) -> Table:
     track, scale, sheet = division
     rows = [_row(who, None, play(who, sheet, scale), scale) for who in baselines_on(scale)]
     field = sheet.where(contenders(sheet, scale))
@@ -193,8 +192,13 @@ def _figures(scored: Sheet, scale: Scale) -> dict[str, Any]:
     return figures
 
 
-def _notes(sheet: Sheet, table: Table) -> Iterator[str]:
-    rows = [row for row in table.forecasters if row.n]
+def notes_on(division: Division, ranking: Table) -> list[str]:
+    _, scale, sheet = division
+    return [*caveats(sheet, contenders(sheet, scale)), *_notes(sheet, ranking)]
+
+
+def _notes(sheet: Sheet, ranking: Table) -> Iterator[str]:
+    rows = [row for row in ranking.forecasters if row.n]
     covered = len(distinct(sheet.scored()["question"]))
     if any(row.questions != covered for row in rows):
         yield (
@@ -203,5 +207,5 @@ def _notes(sheet: Sheet, table: Table) -> Iterator[str]:
         )
     if any(row.score is not None and row.low is None for row in rows):
         yield NO_INTERVAL
-    if table.type == "date" and (sheet.scored()["outcome"] == canonical(NEVER)).any():
+    if ranking.type == "date" and (sheet.scored()["outcome"] == canonical(NEVER)).any():
         yield "A date question that resolved as never counts in n, but has only the never scores."

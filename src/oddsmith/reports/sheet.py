@@ -2,20 +2,23 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
+from threading import Lock
 from typing import Any, NamedTuple, Self, get_args
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from oddsmith.core.brief import Tally
 from oddsmith.core.errors import BadInput, NotFound, quoted, suggest
 from oddsmith.core.kinds import KINDS
-from oddsmith.core.question import Question
+from oddsmith.core.question import Answer, Question
 from oddsmith.core.records import Identity, Track
 from oddsmith.core.times import now
 from oddsmith.ledger import Ledger, scorable
 from oddsmith.ledger.scorable import MODES, Column, Columns, numbered
+from oddsmith.reports.marks import Marks
 from oddsmith.scoring import brier_scores, log_scores
 
 DAY = np.timedelta64(1, "D")
@@ -52,24 +55,18 @@ class Sheet:
     tags: Columns
     entries: Columns
     chosen: Column
+    marks: Marks
+    #: Those of `coin`, whose answers are not on record.
+    coin_marks: Marks
 
-    @classmethod
-    def read(cls, ledger: Ledger) -> Self:
-        records = scorable.read(ledger)
-        questions = _questions(records)
-        others = np.flatnonzero(questions["type"] != BINARY.type)
-        by_id = {question.id: question for question in ledger.questions(questions["id"][others])}
-        contracts = {position: by_id[questions["id"][position]] for position in others.tolist()}
-        scale_of = {n: Scale(q.type, q.score_unit) for n, q in contracts.items()}
-        scales = sorted({BINARY, *scale_of.values()}, key=lambda s: (list(KINDS).index(s.type), s))
-        numbers = {scale: number for number, scale in enumerate(scales)}
-        questions["scale"] = np.full(len(questions["id"]), numbers[BINARY])
-        questions["scale"][others] = [numbers[scale] for scale in scale_of.values()]
-        entries = _entries(records, questions)
-        everything = np.arange(len(entries["question"]))
-        return cls(
-            records.forecasters, scales, contracts, questions, records.tags, entries, everything
-        )
+    @staticmethod
+    def read(ledger: Ledger) -> "Sheet":
+        memory = _memories.setdefault(ledger, _Memory())
+        with memory.lock:
+            records = scorable.read(ledger)
+            if memory.sheet is None or memory.seq != records.seq:
+                memory.sheet, memory.seq = _drawn_up(ledger, records, memory), records.seq
+            return memory.sheet
 
     def __len__(self) -> int:
         return len(self.chosen)
@@ -98,9 +95,13 @@ class Sheet:
     def by_scale(self) -> dict[Scale, Self]:
         return {self.scales[number]: part for number, part in self.split(self["scale"])}
 
+    def on_questions(self, positions: Column) -> Self:
+        is_wanted = np.zeros(len(self.questions["id"]), bool)
+        is_wanted[positions] = True
+        return self.where(is_wanted[self["question"]])
+
     def tagged(self, tag: str) -> Self:
-        questions = self.tags["question"][self.tags["tag"] == tag]
-        return self.where(np.isin(self["question"], questions))
+        return self.on_questions(self.tags["question"][self.tags["tag"] == tag])
 
     def narrowed(
         self,
@@ -136,14 +137,60 @@ class Sheet:
         if scale == BINARY:
             forecasts = self["yes"], self["probability"]
             return {"brier": brier_scores(*forecasts), "log": log_scores(*forecasts)}
-        each = [
-            self.contracts[question].score(json.loads(answer), json.loads(outcome))
-            for question, answer, outcome in zip(
-                self["question"], self["answer"], self["outcome"], strict=True
-            )
-        ]
-        names = dict.fromkeys([scale.metric, *(name for scores in each for name in scores)])
-        return {name: np.array([scores.get(name, np.nan) for scores in each]) for name in names}
+        scores = self.marks.of(self["number"], self["resolution"], self._papers)
+        return {scale.metric: np.full(len(self), np.nan)} | scores
+
+    def _papers(self, selection: Column) -> list[tuple[Question, Answer, str]]:
+        sheet = self.where(selection)
+        contracts = [self.contracts[position] for position in sheet["question"]]
+        if "answer" in self.entries:
+            answers = [json.loads(answer) for answer in sheet["answer"]]
+        else:  # the coin's; no type that is scored by Brier looks at the date
+            answers = [question.improvise(lambda: 0.5, date.min) for question in contracts]
+        return list(zip(contracts, answers, sheet["outcome"], strict=True))
+
+
+@dataclass
+class _Memory:
+    """What a process keeps of a ledger, since questions and answers never change."""
+
+    lock: Lock = field(default_factory=Lock)
+    seq: int = -1
+    sheet: Sheet | None = None
+    contracts: dict[int, Question] = field(default_factory=dict)
+    #: Each scale's number in order of appearance, and that number for each question.
+    scales: dict[Scale, int] = field(default_factory=lambda: {BINARY: 0})
+    scale_of: Column = field(default_factory=lambda: np.arange(0))
+    marks: Marks = field(default_factory=Marks)
+    coin_marks: Marks = field(default_factory=Marks)
+
+
+_memories: WeakKeyDictionary[Ledger, _Memory] = WeakKeyDictionary()
+
+
+def _drawn_up(ledger: Ledger, records: scorable.Scorable, memory: _Memory) -> Sheet:
+    questions, known = _questions(records), len(memory.scale_of)
+    new = known + np.flatnonzero(questions["type"][known:] != BINARY.type)
+    by_id = {question.id: question for question in ledger.questions(questions["id"][new])}
+    memory.scale_of = np.pad(memory.scale_of, (0, len(questions["id"]) - known))
+    for position in new.tolist():
+        question = memory.contracts[position] = by_id[questions["id"][position]]
+        scale = Scale(question.type, question.score_unit)
+        memory.scale_of[position] = memory.scales.setdefault(scale, len(memory.scales))
+    scales = sorted(memory.scales, key=lambda scale: (list(KINDS).index(scale.type), scale))
+    questions["scale"] = np.argsort([memory.scales[scale] for scale in scales])[memory.scale_of]
+    entries = _entries(records, questions)
+    return Sheet(
+        forecasters=records.forecasters,
+        scales=scales,
+        contracts=memory.contracts,
+        questions=questions,
+        tags=records.tags,
+        entries=entries,
+        chosen=np.arange(len(entries["question"])),
+        marks=memory.marks,
+        coin_marks=memory.coin_marks,
+    )
 
 
 def distinct(positions: Column) -> Column:
@@ -166,6 +213,7 @@ def _questions(records: scorable.Scorable) -> Columns:
     status = np.append(events["status"], "reopened")[latest]
     questions["open"], questions["resolved"] = status == "reopened", status == "resolved"
     latest[questions["open"]] = -1
+    questions["resolution"] = latest
     questions["outcome"] = np.append(events["outcome"], "null")[latest]
     questions["resolved_at"] = np.append(events["resolved_at"], np.datetime64("NaT"))[latest]
     questions["yes"] = questions["outcome"] == "true"
@@ -201,7 +249,7 @@ def _entries(records: scorable.Scorable, questions: Columns) -> Columns:
 
     kept = ("question", "forecaster", "mode", "as_of", "probability", "answer")
     entries = {name: made[name][standing] for name in kept}
-    entries["answered"] = answered[standing]
+    entries["number"], entries["answered"] = standing, answered[standing]
     entries["cost"] = np.add.reduceat(made["cost"][order], starts)
     overdue = entries["as_of"] >= (questions["resolution_date"] + DAY)[entries["question"]]
     remembers = np.array([who.kind in REMEMBERING for who in records.forecasters], bool)

@@ -28,7 +28,9 @@ class Estimate(NamedTuple):
     high: float | None = None
 
 
-def clustered_mean(values: ArrayLike, families: ArrayLike, *, seed: int = 0) -> Estimate:
+def clustered_mean(
+    values: ArrayLike, families: ArrayLike, *, seed: int = 0, resample: bool = True
+) -> Estimate:
     """The mean of `values`, with a 95% interval from resampling whole families.
 
         mean ± t(k - 1) √(k / (k - 1)) se
@@ -48,7 +50,7 @@ def clustered_mean(values: ArrayLike, families: ArrayLike, *, seed: int = 0) -> 
     if len(sizes) < FEWEST_FAMILIES or effective < 2:
         return Estimate(mean, len(scores), len(sizes))
     residuals = np.bincount(member, scores - mean)
-    if len(sizes) > MOST_RESAMPLED:
+    if len(sizes) > MOST_RESAMPLED or not resample:
         error = math.sqrt(np.sum(residuals**2)) / len(scores)  # Liang and Zeger (1986)
     else:
         drawn = _resamples(len(sizes), seed)

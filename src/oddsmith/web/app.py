@@ -4,6 +4,7 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
+from threading import Thread
 
 import uvicorn
 from fastapi import FastAPI
@@ -64,6 +65,7 @@ def serve(
         timeout_graceful_shutdown=1,
     )
     host, port = listener.getsockname()[:2]
+    Thread(target=performance.warm_up, args=[library], daemon=True).start()
     with library.working(), suppress(KeyboardInterrupt):
         announce(f"http://{f'[{host}]' if ':' in host else host}:{port}")
         uvicorn.Server(config).run([listener])

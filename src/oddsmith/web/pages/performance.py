@@ -1,3 +1,83 @@
-from fastapi import APIRouter
+"""Performance: one table of the scoreboard at a time, and what explains it."""
+
+from contextlib import suppress
+from typing import Annotated, Any, get_args
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel
+
+from oddsmith.core.errors import BadInput, NotFound, OddsmithError
+from oddsmith.core.records import Mode, Track
+from oddsmith.library import Oddsmith
+from oddsmith.reports.dimensions import DIMENSIONS
+from oddsmith.reports.performance import MOST_FOLLOWED, SLICES_AT_ONCE, Focus, key_of
+from oddsmith.web.context import Library
+from oddsmith.web.pages import performance_charts
+from oddsmith.web.rendering import page
 
 router = APIRouter()
+
+_PERIODS = {"30": "Last 30 days", "90": "Last 90 days", "365": "Last year"}
+
+
+class Choices(BaseModel):
+    """The page's address. A form sends what was left blank as empty text."""
+
+    mode: str = ""
+    track: str = ""
+    tag: str = ""
+    days: str = ""
+    table: str = ""
+    follow: list[str] = []
+    by: str = ""
+    offset: str = ""
+    a: str = ""
+    b: str = ""
+
+    def given(self, **changes: object) -> dict[str, Any]:
+        return {name: value for name, value in (dict(self) | changes).items() if value}
+
+    def link(self, **changes: object) -> str:
+        return f"/performance?{urlencode(self.given(**changes), doseq=True)}"
+
+    def kept(self, *edited: str) -> list[tuple[str, str]]:
+        """The hidden fields of a form that edits the others, and goes back to the first slices."""
+        given = self.given(offset="", **dict.fromkeys(edited, ""))
+        follow = [("follow", key) for key in given.pop("follow", ())]
+        return [*given.items(), *follow]
+
+
+def warm_up(library: Oddsmith) -> None:
+    """A large ledger takes seconds to read and score the first time, and a moment after that."""
+    with suppress(OddsmithError):  # the page will say what is wrong
+        library.score()
+
+
+@router.get("/performance")
+def performance(
+    request: Request, library: Library, choices: Annotated[Choices, Query()]
+) -> Response:
+    """A mistake in the address comes back as a message, over the page without its filters."""
+    error = None
+    try:
+        view = library.performance(Focus.checked(choices.given()))
+    except (BadInput, NotFound) as refusal:
+        error, choices = str(refusal), Choices()
+        view = library.performance(Focus())
+    return page(
+        request,
+        "performance.html",
+        400 if error else 200,
+        error=error,
+        view=view,
+        choices=choices,
+        modes=get_args(Mode),
+        tracks=get_args(Track),
+        periods=_PERIODS,
+        dimensions=[name for name in DIMENSIONS if name not in ("forecaster", "type")],
+        charts=performance_charts,
+        key_of=key_of,
+        most_followed=MOST_FOLLOWED,
+        slices_at_once=SLICES_AT_ONCE,
+    )

@@ -1,0 +1,196 @@
+"""One table of the scoreboard, with all that explains it: trend, slices and a person's rivals."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from oddsmith.core.base import Frozen, digest
+from oddsmith.core.errors import BadInput
+from oddsmith.core.records import Identity, Track
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.scorable import MODES, Column
+from oddsmith.reports import scoreboard
+from oddsmith.reports.baselines import baselines_on, contenders
+from oddsmith.reports.comparison import Comparison, against, compared, references
+from oddsmith.reports.dimensions import DIMENSIONS, Slices, by_period
+from oddsmith.reports.scoreboard import Division, Row, Table
+from oddsmith.reports.sheet import DAY, Scale, Sheet, distinct, one_of
+from oddsmith.scoring import Estimate, clustered_mean
+
+#: As many as a chart has colours for.
+MOST_FOLLOWED = 6
+MOST_RIVALS = 8
+SLICES_AT_ONCE = 12
+#: The trend takes the first of these periods, in days, of which it needs no more than 36.
+_PERIODS = {"day": ("D", 1), "week": ("W", 7), "month": ("M", 30), "year": ("Y", 365)}
+
+
+class Focus(Frozen):
+    """What to look at. The filters are those of `score`."""
+
+    mode: str | None = None
+    track: str | None = None
+    tag: str | None = None
+    days: int | None = None
+    #: The key of a table; without it, or if the filters leave no such table, the first.
+    table: str | None = None
+    #: Keys of the rows to follow through the trend and the slices.
+    follow: tuple[str, ...] = ()
+    by: str | None = None
+    #: How many slices to pass over.
+    offset: int = 0
+    #: Two forecasters to compare, named as for `compare`.
+    a: str | None = None
+    b: str | None = None
+
+
+class Heading(NamedTuple):
+    key: str
+    track: Track
+    scale: Scale
+    questions: int
+
+
+class Cut(NamedTuple):
+    """A period or a slice, with the score in it of each followed row that has one."""
+
+    name: str
+    scores: list[Estimate | None]
+
+
+class Performance(NamedTuple):
+    headings: list[Heading]
+    tags: list[str]
+    #: Every forecaster, as `Focus.a` and `Focus.b` take them.
+    names: list[str]
+    #: None, like all that follows, if no forecast passes the filters.
+    heading: Heading | None = None
+    table: Table | None = None
+    notes: Sequence[str] = ()
+    followed: Sequence[Row] = ()
+    period: str = "month"
+    trend: Sequence[Cut] = ()
+    slices: Sequence[Cut] = ()
+    has_more_slices: bool = False
+    #: The person `me`, or else the first on record, against others on this table's questions.
+    person: str | None = None
+    rivals: Sequence[Comparison] = ()
+    comparison: Comparison | None = None
+
+
+def key_of(row: Row) -> str:
+    return f"{row.version}-{row.mode}"
+
+
+def performance(ledger: Ledger, focus: Focus) -> Performance:
+    if focus.by is not None:
+        one_of(tuple(DIMENSIONS), focus.by, "dimension")
+    if not 0 <= focus.offset <= 10**9:
+        raise BadInput("the offset counts slices, from 0")
+    everything = Sheet.read(ledger)
+    all_tracks = everything.narrowed(mode=focus.mode, tag=focus.tag, days=focus.days)
+    divisions = {
+        _heading(d): d for d in scoreboard.divisions(all_tracks.narrowed(track=focus.track))
+    }
+    frame = Performance(
+        list(divisions), sorted(set(everything.tags["tag"])), references(everything)
+    )
+    if not divisions:
+        return frame
+    heading = next((h for h in divisions if h.key == focus.table), frame.headings[0])
+    _, scale, sheet = division = divisions[heading]
+    table = scoreboard.table(division)
+    followed = _followed(table, focus.follow)
+    lines = _Lines(sheet, scale, followed)
+    period = _period(lines.sheet["resolved_at"])
+    slices = DIMENSIONS[focus.by](lines.sheet) if focus.by else iter(())
+    shown = lines.cuts(islice(slices, focus.offset, focus.offset + SLICES_AT_ONCE))
+
+    # Pairs cross tracks, and say so: the market is the rival that a person most wants to meet.
+    arena = all_tracks.where(all_tracks["scale"] == everything.scales.index(scale))
+    people = sorted(
+        (w for w in sheet.forecasters if w.kind == "person"), key=lambda w: w.name != "me"
+    )
+    return frame._replace(
+        heading=heading,
+        table=table,
+        notes=scoreboard.notes_on(division, table),
+        followed=followed,
+        period=period,
+        trend=lines.cuts(by_period(lines.sheet, _PERIODS[period][0])),
+        slices=shown,
+        has_more_slices=next(slices, None) is not None,
+        person=people[0].name if people else None,
+        rivals=_rivals(arena, scale, people[0]) if people else (),
+        comparison=compared(arena, focus.a, focus.b, *scale) if focus.a and focus.b else None,
+    )
+
+
+def _heading(division: Division) -> Heading:
+    track, scale, sheet = division
+    return Heading(digest(track, *scale)[:8], track, scale, len(np.unique(sheet["question"])))
+
+
+def _followed(table: Table, wanted: Sequence[str]) -> list[Row]:
+    """Those asked for; or people, the market and the best of those with most to go by."""
+    rows = [row for row in table.forecasters if row.mode and row.score is not None]
+    if chosen := [row for row in rows if key_of(row) in wanted]:
+        return chosen[:MOST_FOLLOWED]
+    rows = [row for row in rows if row.low is not None] or rows
+    rows.sort(key=lambda row: (row.kind != "person" and row.track != "market", _is_part(row)))
+    return rows[:MOST_FOLLOWED]
+
+
+def _is_part(who: Row | Identity) -> bool:
+    """A researcher or a pool of a team, as opposed to a model whose name has a slash."""
+    return who.kind in ("research", "offline") and "/" in who.name
+
+
+class _Lines:
+    """The scored entries of the followed rows."""
+
+    def __init__(self, sheet: Sheet, scale: Scale, rows: Sequence[Row]) -> None:
+        numbers = {who.id: number for number, who in enumerate(sheet.forecasters)}
+        self._line = np.full((len(numbers), len(MODES)), -1)
+        for line, row in enumerate(rows):
+            assert row.mode
+            self._line[numbers[row.version], MODES.index(row.mode)] = line
+        self._scale, self._count = scale, len(rows)
+        self.sheet = sheet.where(self._lines(sheet) >= 0).scored()
+
+    def cuts(self, slices: Slices) -> list[Cut]:
+        return [Cut(name, self._scores(part)) for name, part in slices]
+
+    def _lines(self, sheet: Sheet) -> Column:
+        lines: Column = self._line[sheet["forecaster"], sheet["mode"]]
+        return lines
+
+    def _scores(self, sheet: Sheet) -> list[Estimate | None]:
+        scores, families = sheet.scores(self._scale)[self._scale.metric], sheet["family"]
+        lines = np.where(np.isnan(scores), -1, self._lines(sheet))
+        # Hundreds of intervals at once, so by the formula that resampling comes close to.
+        return [
+            clustered_mean(scores[own], families[own], resample=False) if own.any() else None
+            for own in (lines == line for line in range(self._count))
+        ]
+
+
+def _period(times: Column) -> str:
+    days = (times.max() - times.min()) / DAY if len(times) else 0
+    return next((name for name, (_, length) in _PERIODS.items() if days <= 36 * length), "year")
+
+
+def _rivals(sheet: Sheet, scale: Scale, person: Identity) -> list[Comparison]:
+    """The market first, then whoever shares most questions with the person, then a baseline."""
+    own = sheet.scored()["forecaster"] == sheet.forecasters.index(person)
+    if not own.any():
+        return []
+    sheet = sheet.on_questions(sheet.scored()["question"][own])
+    met = sheet.where(contenders(sheet, scale)).scored()["forecaster"]
+    counts = np.bincount(met)
+    others = [(sheet.forecasters[number], counts[number]) for number in distinct(met)]
+    others.sort(key=lambda pair: (_is_part(pair[0]), pair[0].track != "market", -pair[1]))
+    rivals = [who for who, _ in others if who != person][:MOST_RIVALS]
+    return against(sheet, scale, person, [*rivals, *baselines_on(scale)[-1:]])

@@ -1,0 +1,159 @@
+"""The performance page's figures. A followed row has the same colour in all of them."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+from oddsmith.reports.comparison import Comparison
+from oddsmith.reports.performance import Cut
+from oddsmith.reports.scoreboard import Row
+
+Figure = dict[str, Any]
+
+MOST_RANKED = 16
+_LONGEST_LABEL = 22
+_GUIDE = {"color": "--edge", "width": 1, "dash": "dot"}
+_VERDICTS = {"better": "--good", "worse": "--bad", "indistinguishable": "--muted"}
+
+
+def colour(row: Row, followed: Sequence[Row]) -> str:
+    return f"--series-{followed.index(row) + 1}" if row in followed else "--muted"
+
+
+def name(row: Row, among: Sequence[Row]) -> str:
+    """With its mode or version, if another row has the same name."""
+    namesakes = [other for other in among if other.name == row.name]
+    marks = [row.mode or row.kind] * (len({other.mode for other in namesakes}) > 1)
+    marks += [row.version[:6]] * (len({other.version for other in namesakes}) > 1)
+    return f"{row.name} ({', '.join(marks)})" if marks else row.name
+
+
+def charted(rows: Sequence[Row], followed: Sequence[Row]) -> list[Row]:
+    """The best that fit, and always the baselines and the followed."""
+    scored = [row for row in rows if row.score is not None]
+    always = [row for row in scored if row in followed or row.mode is None]
+    best = [row for row in scored if row not in always][: MOST_RANKED - len(always)]
+    return [row for row in scored if row in always or row in best]
+
+
+def ranking(rows: Sequence[Row], among: Sequence[Row], followed: Sequence[Row]) -> Figure:
+    dots = [
+        _dots([(n, row.score, row.low, row.high)], colour(row, followed), name(row, among))
+        for n, row in enumerate(rows)
+    ]
+    return {"data": dots, "layout": _lanes([name(row, among) for row in rows])}
+
+
+def slices(cuts: Sequence[Cut], among: Sequence[Row], followed: Sequence[Row]) -> Figure:
+    data = []
+    for line, row in enumerate(followed):
+        nudge = (line - (len(followed) - 1) / 2) * 0.7 / len(followed)
+        found = ((n, cut.scores[line]) for n, cut in enumerate(cuts))
+        points = [(n + nudge, e.mean, e.low and max(e.low, 0), e.high) for n, e in found if e]
+        data.append(_dots(points, colour(row, followed), name(row, among), size=7))
+    layout = _lanes([cut.name for cut in cuts])
+    rule = {
+        "type": "line",
+        "xref": "paper",
+        "x0": 0,
+        "x1": 1,
+        "line": {"color": "--line", "width": 1},
+    }
+    layout["shapes"] = [rule | {"y0": n - 0.5, "y1": n - 0.5} for n in range(1, len(cuts))]
+    return {"data": data, "layout": layout}
+
+
+def gaps(comparisons: Sequence[Comparison]) -> Figure:
+    dots = [
+        _dots([(n, c.delta, c.low, c.high)], _VERDICTS[c.verdict], c.b.name)
+        for n, c in enumerate(comparisons)
+    ]
+    layout = _lanes([c.b.name for c in comparisons])
+    layout["xaxis"] = {"zeroline": True, "zerolinecolor": "--edge", "rangemode": "tozero"}
+    return {"data": dots, "layout": layout}
+
+
+def calibration(among: Sequence[Row], followed: Sequence[Row]) -> Figure:
+    data = []
+    for row in followed:
+        bins = [b for b in row.calibration if b.n]
+        line = _line(row, among, followed, [(b.forecast, b.observed, b.n) for b in bins])
+        line["marker"] = {
+            "size": [5 + 9 * (b.n / row.n) ** 0.5 for b in bins],
+            "line": {"width": 0},
+        }
+        line["hovertemplate"] = "said %{x:.0%}, happened %{y:.0%}, n = %{customdata}"
+        data.append(line)
+    axis = {"range": [-0.03, 1.03], "tickformat": ".0%", "dtick": 0.2}
+    layout = {
+        "xaxis": axis | {"title": {"text": "Forecast"}},
+        "yaxis": axis | {"title": {"text": "Came true"}},
+        "shapes": [{"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "line": _GUIDE}],
+        "showlegend": False,
+    }
+    return {"data": data, "layout": layout}
+
+
+def trend(cuts: Sequence[Cut], among: Sequence[Row], followed: Sequence[Row]) -> Figure:
+    data = []
+    for line, row in enumerate(followed):
+        points = [(cut.name, e.mean, e.n) for cut in cuts if (e := cut.scores[line])]
+        hover = {"hovertemplate": "%{y:.3~g}, n = %{customdata}", "marker": {"size": 5}}
+        data.append(_line(row, among, followed, points) | hover)
+    layout = {
+        "xaxis": {"type": "date" if len(cuts) > 3 else "category", "showgrid": False},
+        "yaxis": {"rangemode": "tozero"},
+        "showlegend": False,
+    }
+    return {"data": data, "layout": layout}
+
+
+def _line(
+    row: Row, among: Sequence[Row], followed: Sequence[Row], points: Sequence[tuple[Any, Any, int]]
+) -> Figure:
+    return {
+        "name": _label(name(row, among)),
+        "x": [x for x, _, _ in points],
+        "y": [y for _, y, _ in points],
+        "customdata": [n for _, _, n in points],
+        "mode": "lines+markers",
+        "line": {"color": colour(row, followed), "width": 2},
+    }
+
+
+def _dots(points: Sequence[tuple[Any, ...]], paint: str, label: str, size: int = 9) -> Figure:
+    """Each point is a lane, a mean, and the ends of its interval if it has one."""
+    return {
+        "name": _label(label),
+        "y": [lane for lane, *_ in points],
+        "x": [mean for _, mean, *_ in points],
+        "error_x": {
+            "array": [None if high is None else high - mean for _, mean, _, high in points],
+            "arrayminus": [None if low is None else mean - low for _, mean, low, _ in points],
+            "color": paint,
+            "thickness": size / 4.5,
+            "width": 0,
+        },
+        "mode": "markers",
+        "marker": {"color": paint, "size": size},
+        "hovertemplate": "%{x:.3~g}",
+    }
+
+
+def _lanes(names: Sequence[str]) -> Figure:
+    lanes = {
+        "tickvals": list(range(len(names))),
+        "ticktext": [f"{_label(text)} " for text in names],
+        "range": [len(names) - 0.5, -0.5],
+        "showgrid": False,
+        "tickfont": {"color": "--ink"},
+    }
+    return {"yaxis": lanes, "showlegend": False}
+
+
+def _label(text: str) -> str:
+    """Cut in the middle, since names differ most at their ends."""
+    half = _LONGEST_LABEL // 2
+    return escape(
+        text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}", False
+    )
