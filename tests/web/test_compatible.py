@@ -279,6 +279,8 @@ def test_a_cancelled_run_is_over(team, client, library):
 
 
 def test_a_cost_cap_is_kept(server, client, library):
+    unpriced = QUESTIONS["binary"] | {"forecasters": ["a"], "maxCost": 1}
+    assert client.post("/api/runs", json=unpriced).json()["error"].startswith("maxCost: ")
     body = QUESTIONS["binary"] | {"forecasters": ["gpt-4o"], "maxCost": 0}
     found = result(client, finish(client, library, body))
     assert (found["status"], "cap" in found["error"], server.requests) == ("failed", True, [])

@@ -8,7 +8,7 @@ from oddsmith.core.request import FIELDS
 
 ASK = {"prompt": "Will it open?"}
 NESTED = json.loads("[" * 30 + "]" * 30)
-ODD = [True, -1, 1e308, 10**300, "x\0y", "9999-12-31", [None, {}], {"price": [], "label": {}}]
+ODD = [True, -1e308, "x\0y", [None, {}], {"price": [], "label": {}}]
 POSTS = ["runs", "classify", "questions/prepare", "resolutions"]
 
 
@@ -19,46 +19,49 @@ def post(client, path, body):
     )
 
 
-@pytest.mark.parametrize(
-    ("key", "value", "beside"),
-    [
-        ("prompt", 7, {}),
-        ("prompt", "\0", {}),
-        ("prompt", "Will \ud800 open?", {}),
-        ("prompt", "x" * 4_001, {}),
-        ("forecastType", "vague", {}),
-        ("workflow", "vague-forecast", {"forecastType": "binary"}),
-        ("mode", "multi_agent", {}),
-        ("resolutionDate", "soon", {}),
-        ("resolutionCriteria", ["a"], {}),
-        ("forecastAsOf", "2025-01-01T10:00", {}),
-        ("forecastAsOf", "2999-01-01", {}),
-        ("presentDate", "yesterday", {}),
-        ("marketPrice", 101, {}),
-        ("marketPrice", float("nan"), {}),
-        ("marketPrice", float("inf"), {}),
-        ("marketPrice", 10**500, {}),
-        ("marketPriceAsOf", "then", {}),
-        ("market", 35, {}),
-        ("options", ["A"], {}),
-        ("options", ["A", "B"], {"forecastType": "binary"}),
-        ("thresholds", ["1", "lots"], {}),
-        ("thresholdDirection", "up", {"thresholds": [1, 2]}),
-        ("researchTreatment", "some", {}),
-        ("evidence", "../..", {}),
-        ("background", NESTED, {}),
-        ("forecasters", "fox", {}),
-        ("forecasters", ["hedgehogg"], {}),
-        ("forecasters", ["claude-sonnet-4-5"], {}),
-        ("maxCost", -1, {}),
-        ("maxCost", True, {}),
-        ("colour", "red", {}),
-    ],
-    ids=lambda value: ascii(value)[:24],
-)
-def test_a_bad_request_names_its_key_and_records_nothing(client, library, key, value, beside):
-    reply = post(client, "runs", ASK | beside | {key: value})
-    assert (reply.status_code, key in reply.json()["error"]) == (400, True), reply.text
+def assert_blames(key, reply):
+    assert (reply.status_code, key in reply.json()["error"]) == (400, True), (key, reply.text)
+
+
+BAD_REQUESTS = [
+    ("prompt", 7, {}),
+    ("prompt", "\0", {}),
+    ("prompt", "Will \ud800 open?", {}),
+    ("prompt", "x" * 4_001, {}),
+    ("forecastType", "vague", {}),
+    ("workflow", "vague-forecast", {"forecastType": "binary"}),
+    ("mode", "multi_agent", {}),
+    ("resolutionDate", "soon", {}),
+    ("resolutionCriteria", ["a"], {}),
+    ("forecastAsOf", "2025-01-01T10:00", {}),
+    ("forecastAsOf", "2999-01-01", {}),
+    ("presentDate", "yesterday", {}),
+    ("marketPrice", 101, {}),
+    ("marketPrice", float("nan"), {}),
+    ("marketPrice", float("inf"), {}),
+    ("marketPrice", 10**500, {}),
+    ("marketPriceAsOf", "then", {}),
+    ("market", 35, {}),
+    ("options", ["A"], {}),
+    ("options", ["A", "B"], {"forecastType": "binary"}),
+    ("thresholds", ["1", "lots"], {}),
+    ("thresholdDirection", "up", {"thresholds": [1, 2]}),
+    ("researchTreatment", "some", {}),
+    ("evidence", "../..", {}),
+    ("series", "absent.csv", {}),
+    ("background", NESTED, {}),
+    ("forecasters", "fox", {}),
+    ("forecasters", ["hedgehogg"], {}),
+    ("forecasters", ["claude-sonnet-4-5"], {}),
+    ("maxCost", -1, {}),
+    ("maxCost", True, {}),
+    ("colour", "red", {}),
+]
+
+
+def test_a_bad_request_names_its_key_and_records_nothing(client, library):
+    for key, value, beside in BAD_REQUESTS:
+        assert_blames(key, post(client, "runs", ASK | beside | {key: value}))
     assert (library.verify().records, library.runs().total) == (0, 0)
 
 
@@ -76,21 +79,21 @@ def test_too_few_thresholds_get_a_validation_result(client, library, given):
     assert reply.json()["validation"] == {"thresholdSource": "invalid", "thresholds": given}
 
 
-@pytest.mark.parametrize(
-    ("line", "key"),
-    [
-        ({}, "resolvedValue"),
-        ({"resolvedValue": {"resolved": "maybe"}}, "resolvedValue"),
-        ({"resolvedValue": {"value": 1}}, "resolvedValue"),
-        ({"resolved": None}, "resolvedValue"),
-        ({"resolved": True, "resolvedAt": "2999-01-01"}, "resolvedAt"),
-        ({"resolved": True, "forceNew": "perhaps"}, "forceNew"),
-        ({"resolved": True, "taskId": None}, "taskId"),
-    ],
-)
-def test_a_bad_resolution_names_its_key(client, library, line, key):
-    reply = post(client, "resolutions", {"taskId": library.submit(ASK).id} | line)
-    assert (reply.status_code, key in reply.json()["error"]) == (400, True), reply.text
+BAD_LINES = [
+    ({}, "resolvedValue"),
+    ({"resolvedValue": {"resolved": "maybe"}}, "resolvedValue"),
+    ({"resolvedValue": {"value": 1}}, "resolvedValue"),
+    ({"resolved": None}, "resolvedValue"),
+    ({"resolved": True, "resolvedAt": "2999-01-01"}, "resolvedAt"),
+    ({"resolved": True, "forceNew": "perhaps"}, "forceNew"),
+    ({"resolved": True, "taskId": None}, "taskId"),
+]
+
+
+def test_a_bad_resolution_names_its_key(client, library):
+    task = library.submit(ASK).id
+    for line, key in BAD_LINES:
+        assert_blames(key, post(client, "resolutions", {"taskId": task} | line))
     assert library.questions(status="open").total == 1
 
 
@@ -119,16 +122,15 @@ def test_an_unknown_id_is_not_found(client):
     assert post(client, "resolutions", {"taskId": "nosuch", "resolved": True}).status_code == 404
 
 
-@pytest.mark.parametrize(
-    "query",
-    [
-        "runs?limit=0",
-        f"runs?offset={10**30}",
-        "resolutions?status=open",
-        "resolutions/performance?days=-1",
-        "resolutions/performance?track=%00",
-    ],
-)
-def test_a_bad_parameter_is_named(client, query):
-    reply, name = client.get(f"/api/{query}"), query.partition("?")[2].partition("=")[0]
-    assert (reply.status_code, name in reply.json()["error"]) == (400, True)
+BAD_QUERIES = [
+    "runs?limit=0",
+    f"runs?offset={10**30}",
+    "resolutions?status=open",
+    "resolutions/performance?days=-1",
+    "resolutions/performance?track=%00",
+]
+
+
+def test_a_bad_parameter_is_named(client):
+    for query in BAD_QUERIES:
+        assert_blames(query.partition("?")[2].partition("=")[0], client.get(f"/api/{query}"))

@@ -26,7 +26,9 @@ _ABOUT = {
     "^the as-of time": ("forecast_as_of",),
     r"^thresholds\.\d+\.direction": ("threshold_direction",),
     "only the research team|^research needs a model": ("forecasters", "mode", "replay"),
-    "forecaster|_API_KEY": ("forecasters",),
+    r"[/\\]files[/\\]": ("series", "resolver", "evidence"),
+    "cost cap": ("maxcost",),
+    "forecaster|_API_KEY|pinned model": ("forecasters",),
 }
 
 
