@@ -183,6 +183,7 @@ class Settings(BaseSettings):
             for name, value in self.variables.items()
             if name in named or name.endswith(("_KEY", "_TOKEN", "_SECRET", "_PASSWORD"))
         }
+        secrets.update([self.webhook.get_secret_value()] if self.webhook else [])
         addresses = [self.ledger_url, *self.variables.values()]
         addresses += [provider.base_url or "" for provider in self.providers.values()]
         secrets.update(password for text in addresses for password in _PASSWORD.findall(text))

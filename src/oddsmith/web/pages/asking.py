@@ -114,7 +114,7 @@ def contract(request: Request, library: Library, order: Annotated[Order, Form()]
         draft=draft,
         error=error,
         ticket=_ticket(draft) if draft else "",
-        example=example(draft.question).strip('"') if draft else "",
+        example=_example(draft) if draft else "",
         types=KINDS,
         depths=get_args(Depth),
         offered=offered,
@@ -178,6 +178,11 @@ def _launch(library: Oddsmith, order: Order) -> str:
 def _ticket(draft: Draft) -> str:
     """Who is asked, and how often. A longer wording moves the cost too little to ask again."""
     return digest(draft.forecasters, draft.estimate.calls)
+
+
+def _example(draft: Draft) -> str:
+    shown = "70%" if draft.question.type == "binary" else example(draft.question).strip('"')
+    return f"Such as {shown}"
 
 
 def _fill_in(order: Order, draft: Draft) -> None:
