@@ -1,5 +1,6 @@
 """Searching the ledger's questions, and what surrounds one, without loading records."""
 
+from collections import Counter
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ from oddsmith.ledger.schema import (
 STATUSES = ("due", "review", "open", "resolved", "annulled")
 SORTS = ("due", "newest", "activity", "deadline", "text")
 _OPEN = STATUSES[:3]
+_URGENCY = {"due": 0, "review": 1}
 
 
 class Search(NamedTuple):
@@ -47,21 +49,20 @@ def find_questions(
     if search.tag:
         tagged = (labels.c.kind == "tag") & (labels.c.value == printable(search.tag))
         filters.append(questions.c.id.in_(sa.select(labels.c.question_id).where(tagged)))
-    standings = sa.select(_standing(clock).label("status")).where(*filters)
-    tally = standings.select_from(questions).subquery().c.status
-    counts = dict.fromkeys(STATUSES, 0)
-    counts |= dict(ledger.select(sa.select(tally, sa.func.count()).group_by(tally)))
-    counts["open"] = sum(counts[status] for status in _OPEN)
-    if search.status:
-        filters.append(_standing(clock).in_(_OPEN if search.status == "open" else [search.status]))
-    page = (
-        sa.select(questions.c.id)
-        .where(*filters)
-        .order_by(*_order(search.sort, clock), questions.c.seq.desc())
-        .limit(limit or None)
-        .offset(offset)
+    # A status is dear to work out, so one pass serves to count, to filter and to sort.
+    order = (*_order(search.sort), questions.c.seq.desc())
+    found = ledger.select(
+        sa.select(questions.c.id, _standing(clock)).where(*filters).order_by(*order)
     )
-    return counts, [question_id for (question_id,) in ledger.select(page)]
+    tally = Counter(status for _, status in found)
+    counts = {status: tally[status] for status in STATUSES}
+    counts["open"] = sum(tally[status] for status in _OPEN)
+    if search.status:
+        wanted = _OPEN if search.status == "open" else [search.status]
+        found = [row for row in found if row[1] in wanted]
+    if search.sort == "due":
+        found.sort(key=lambda row: _URGENCY.get(row[1], len(_URGENCY)))
+    return counts, [question_id for question_id, _ in found[offset:][: limit or None]]
 
 
 def due_for_review(ledger: Ledger, clock: datetime, question_ids: list[str]) -> set[str]:
@@ -138,14 +139,13 @@ def _has_answer(state: sa.FromClause) -> sa.Exists:
     return sa.exists().where(made, forecasts.c.answer.is_not(None)).correlate(state)
 
 
-def _order(sort: str, clock: datetime) -> list[sa.ColumnElement[Any]]:
+def _order(sort: str) -> list[sa.ColumnElement[Any]]:
     last_forecast = (
         sa.select(sa.func.max(forecasts.c.seq))
         .where(forecasts.c.question_id == questions.c.id)
         .scalar_subquery()
     )
     orders: dict[str, list[sa.ColumnElement[Any]]] = {
-        "due": [sa.case({"due": 0, "review": 1}, value=_standing(clock), else_=2)],
         "activity": [sa.func.coalesce(last_forecast, questions.c.seq).desc()],
         "deadline": [questions.c.resolution_date.asc().nulls_last()],
         "text": [sa.func.lower(questions.c.text)],

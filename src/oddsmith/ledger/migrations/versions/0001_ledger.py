@@ -127,7 +127,7 @@ def _create_tables() -> None:
         _column("error", null=True),
     )
     op.create_index("runs_by_status", "runs", ["status"])
-    op.create_index("labels_by_value", "labels", ["value"])
+    op.create_index("labels_by_value", "labels", ["value", "kind", "question_id"])
     op.create_index("labels_by_question", "labels", ["question_id"])
     op.create_index(
         "forecasts_by_place", "forecasts", ["question_id", "forecaster_id", "contest", "snapshot"]
