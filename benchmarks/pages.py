@@ -103,6 +103,7 @@ def pages(library: Oddsmith) -> list[str]:
         "/performance?a=model-1&b=model-2",
         "/performance?mode=live&tag=topic-7&days=365&by=horizon",
         f"/performance?table={tables['numeric']}&by=month",
+        f"/performance?table={tables['categorical']}&a=model-1&b=coin",
         "/setup",
         "/onboarding",
         "/learn",

@@ -5,8 +5,9 @@ from shutil import rmtree
 
 from filelock import FileLock
 
+from oddsmith.demo.town import BLIND_PANEL, Town
 from oddsmith.demo.world import World
-from oddsmith.forecasters.offline import CHARACTERS, GlimpsingFox
+from oddsmith.forecasters.offline import GlimpsingFox
 from oddsmith.library import Oddsmith
 from oddsmith.reports.scoreboard import Scoreboard
 
@@ -29,8 +30,6 @@ def play(home: Path, seed: int) -> Scoreboard:
 
 def open_town(home: Path, seed: int) -> Oddsmith:
     """The library of a fuller world, for the app. It is played the first time, and then kept."""
-    from oddsmith.demo.town import Town
-
     home = home / f"demo-{seed}-app"
     with FileLock(f"{home}.lock"):
         if not (played := home / "played").exists():
@@ -49,7 +48,7 @@ def _library(home: Path, seed: int) -> Oddsmith:
         home,
         database_url=f"sqlite:///{home / 'ledger.db'}",
         seed=seed,
-        panel=tuple(CHARACTERS),
+        panel=BLIND_PANEL,
         search="none",
         schedule={},
         webhook="",

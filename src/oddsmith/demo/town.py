@@ -19,6 +19,8 @@ from oddsmith.forecasters.research.forms import as_json
 from oddsmith.forecasters.research.scripted import ScriptedTeam
 from oddsmith.library import Oddsmith
 
+#: For questions to which the fox has no hint.
+BLIND_PANEL = ("hedgehog", "parrot", "drunk")
 MARKET = "a simulated market"
 #: An outcome that is entered by hand waits this long, so that some questions are overdue.
 _PAPERWORK = timedelta(days=14)
@@ -60,7 +62,7 @@ class Town:
             day = self._first_day + timedelta(weeks=weeks)
             with turned_back_to(_noon(day)):
                 asked = self._world.other_types(day)
-                self._library.ask([request for request, _ in asked], ["hedgehog", "fox", "drunk"])
+                self._library.ask([request for request, _ in asked], BLIND_PANEL)
                 for request, outcome in asked:
                     self._record(request.question, None)
                     outcomes.append((request.question, outcome))

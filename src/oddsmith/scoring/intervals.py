@@ -13,7 +13,7 @@ from oddsmith.core.errors import BadInput
 DRAWS = 1_000
 FEWEST_FAMILIES = 5
 #: Past this many families, a formula gives what resampling would, without its cost.
-MOST_RESAMPLED = 1_000
+MOST_RESAMPLED = 400
 
 _Z = NormalDist().inv_cdf(0.975)
 _Z_POWER = NormalDist().inv_cdf(0.8)
@@ -76,7 +76,7 @@ def more_questions(gap: Estimate) -> int | None:
 
 @lru_cache(maxsize=4)  # the rows of a table tend to cover the same number of families
 def _resamples(families: int, seed: int) -> NDArray[np.float64]:
-    """How often each family is picked in each draw: at most 8 MB."""
+    """How often each family is picked in each draw: about 3 MB at most."""
     picks = np.random.default_rng(seed).integers(families, size=(DRAWS, families))
     picks += families * np.arange(DRAWS)[:, None]
     return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(float)

@@ -18,7 +18,8 @@ from oddsmith.web.rendering import page
 
 router = APIRouter()
 
-_PERIODS = {"30": "Last 30 days", "90": "Last 90 days", "365": "Last year"}
+_ALREADY_APART = ("forecaster", "type")
+_PERIODS = {"": "At any time", "30": "Last 30 days", "90": "Last 90 days", "365": "Last year"}
 
 
 class Choices(BaseModel):
@@ -30,7 +31,7 @@ class Choices(BaseModel):
     days: str = ""
     table: str = ""
     follow: list[str] = []
-    by: str = ""
+    by: str = "horizon"
     offset: str = ""
     a: str = ""
     b: str = ""
@@ -64,7 +65,7 @@ def performance(
         view = library.performance(Focus.checked(choices.given()))
     except (BadInput, NotFound) as refusal:
         error, choices = str(refusal), Choices()
-        view = library.performance(Focus())
+        view = library.performance(Focus.checked(choices.given()))
     return page(
         request,
         "performance.html",
@@ -74,8 +75,8 @@ def performance(
         choices=choices,
         modes=get_args(Mode),
         tracks=get_args(Track),
-        periods=_PERIODS,
-        dimensions=[name for name in DIMENSIONS if name not in ("forecaster", "type")],
+        periods=_PERIODS | {choices.days: _PERIODS.get(choices.days, f"Last {choices.days} days")},
+        dimensions=[name for name in DIMENSIONS if name not in _ALREADY_APART],
         charts=performance_charts,
         key_of=key_of,
         most_followed=MOST_FOLLOWED,

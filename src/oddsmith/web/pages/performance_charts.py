@@ -11,6 +11,8 @@ from oddsmith.reports.scoreboard import Row
 Figure = dict[str, Any]
 
 MOST_RANKED = 16
+#: A band with fewer forecasts than this would send a calibration curve anywhere.
+FEWEST_IN_BAND = 5
 _LONGEST_LABEL = 22
 _GUIDE = {"color": "--edge", "width": 1, "dash": "dot"}
 _VERDICTS = {"better": "--good", "worse": "--bad", "indistinguishable": "--muted"}
@@ -76,7 +78,7 @@ def gaps(comparisons: Sequence[Comparison]) -> Figure:
 def calibration(among: Sequence[Row], followed: Sequence[Row]) -> Figure:
     data = []
     for row in followed:
-        bins = [b for b in row.calibration if b.n]
+        bins = [b for b in row.calibration if b.n >= FEWEST_IN_BAND]
         line = _line(row, among, followed, [(b.forecast, b.observed, b.n) for b in bins])
         line["marker"] = {
             "size": [5 + 9 * (b.n / row.n) ** 0.5 for b in bins],
@@ -102,7 +104,7 @@ def trend(cuts: Sequence[Cut], among: Sequence[Row], followed: Sequence[Row]) ->
         data.append(_line(row, among, followed, points) | hover)
     layout = {
         "xaxis": {"type": "date" if len(cuts) > 3 else "category", "showgrid": False},
-        "yaxis": {"rangemode": "tozero"},
+        "yaxis": {"rangemode": "tozero", "ticklabelstandoff": 14},
         "showlegend": False,
     }
     return {"data": data, "layout": layout}
