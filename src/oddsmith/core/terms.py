@@ -1,18 +1,46 @@
 """A request as the typed doors take it: one spelling for each key, and probabilities 0 to 1."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, StrictFloat
+from pydantic import (
+    ConfigDict,
+    Field,
+    StrictFloat,
+    StrictInt,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from oddsmith.core.base import Frozen, Line, Name, Prose
+from oddsmith.core.errors import BadInput
 from oddsmith.core.question import Market, Resolver
 from oddsmith.core.request import Depth, Treatment
 from oddsmith.core.times import Day, Instant
 
+Kind = Literal["binary", "numeric", "date", "categorical", "thresholded", "conditional"]
 Direction = Literal["at_least", "at_most"]
 
 
-class Level(Frozen):
+class Typed(Frozen):
+    """Input from a program, in which a number is never text."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=False, defer_build=False)
+
+
+def or_else(complaint: str) -> WrapValidator:
+    """One complaint for a union, in place of one for each of its members."""
+
+    def validate(value: object, handler: ValidatorFunctionWrapHandler) -> object:
+        try:
+            return handler(value)
+        except ValidationError:
+            raise BadInput(complaint) from None
+
+    return WrapValidator(validate)
+
+
+class Level(Typed):
     """A threshold. What is left out is read from its label and the question's wording."""
 
     label: Name
@@ -20,13 +48,17 @@ class Level(Frozen):
     direction: Direction | None = None
 
 
-class Terms(Frozen):
+_Threshold = Annotated[
+    StrictInt | StrictFloat | Name | Level,
+    or_else("must be a number, a short label, or an object with label, value and direction"),
+]
+
+
+class Terms(Typed):
     """A question, and how it is to be answered. Only `text` is needed."""
 
     text: Line = Field(description="The question.", examples=["Will the tunnel open in 2030?"])
-    type: (
-        Literal["binary", "numeric", "date", "categorical", "thresholded", "conditional"] | None
-    ) = Field(None, description="Inferred from the wording if left out.")
+    type: Kind | None = Field(None, description="Inferred from the wording if left out.")
     criteria: Prose = Field("", description="What decides the outcome, and by which source.")
     resolution_date: Day | None = Field(None, description="The day that it is settled by.")
     background: Prose = Field("", description="Facts that forecasters are shown.")
@@ -35,7 +67,7 @@ class Terms(Frozen):
     range_max: StrictFloat | None = None
     categories: list[Name] = Field([], max_length=50, description="For categorical ones.")
     categories_exhaustive: bool = Field(False, description="If false, Other is added.")
-    thresholds: list[Name | Level] = Field([], max_length=50, description="For thresholded ones.")
+    thresholds: list[_Threshold] = Field([], max_length=50, description="For thresholded ones.")
     threshold_direction: Direction | None = None
     condition: Line | None = Field(None, description="For conditional ones.")
     condition_criteria: Prose = ""

@@ -1,1 +1,1 @@
-"""An MCP server, through which an assistant can ask, follow, list and score."""
+"""The library as tools for an assistant, over the Model Context Protocol."""

@@ -1,6 +1,7 @@
 """Errors as JSON under /api, and as a page elsewhere. Neither ever holds a traceback."""
 
 import logging
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -25,7 +26,7 @@ def _respond(request: Request, error: Exception) -> Response:
         status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
         message, details = str(error), error.details
     elif isinstance(error, RequestValidationError):
-        findings = (f"{_field(f['loc'])}: {f['msg']}" for f in error.errors()[:5])
+        findings = map(_finding, error.errors()[:5])
         status, message = 400, "; ".join(findings)
     elif isinstance(error, HTTPException):
         status = error.status_code
@@ -41,6 +42,10 @@ def _respond(request: Request, error: Exception) -> Response:
     return shown
 
 
-def _field(location: tuple[str | int, ...]) -> str:
-    names = [part for part in location if isinstance(part, str)]
-    return ".".join(names[1:] or names)
+def _finding(found: dict[str, Any]) -> str:
+    if found["type"] == "json_invalid":
+        return f"body: is not valid JSON, from character {found['loc'][-1]}"
+    message = found["msg"].removeprefix("Value error, ")
+    if found["type"] == "extra_forbidden":
+        message = "is not a known key; correct its spelling or remove it"
+    return f"{'.'.join(map(str, found['loc'][1:] or found['loc']))}: {message}"

@@ -1,0 +1,120 @@
+"""Results cut down to what a model needs, with answers in words as well as figures."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from oddsmith.core.question import Question
+from oddsmith.core.views import ForecastView
+from oddsmith.reports.questions import Listing, QuestionRecord
+from oddsmith.reports.scoreboard import Scoreboard, Table
+from oddsmith.runs import results
+from oddsmith.runs.drafts import Draft
+from oddsmith.runs.monitor import Event, RunView
+
+Json = dict[str, Any]
+
+_MOST_ITEMS = 20
+_LONGEST_TEXT = 600
+_OF_A_ROW = {"name", "label", "mode", "n", "failed", "pending", "hindsight", "score", "low", "high"}
+
+
+def draft(prepared: Draft) -> Json:
+    return _stated(
+        question_id=prepared.id,
+        contract=_contract(prepared.question),
+        **prepared.model_dump(mode="json", exclude={"id", "question", "type_confidence"}),
+    )
+
+
+def run(found: RunView, events: list[Event]) -> Json:
+    result, going = found.result, not found.is_over
+    return _stated(
+        run_id=found.id,
+        status=found.status,
+        next="Call follow with this run_id. Do not ask again." if going else None,
+        error=found.error,
+        progress=f"{found.done} of {found.total} answers",
+        latest=[_cut(f"{e.step or e.forecaster} {e.summary}") for e in events[-3:] if going],
+        cost_usd="unknown" if result.cost is None else round(result.cost, 4),
+        **_some("questions", map(_asked, result.questions)),
+        notes=result.notes,
+    )
+
+
+def listing(found: Listing, offset: int) -> Json:
+    following = offset + len(found.questions)
+    questions = [_stated(**listed.model_dump(mode="json")) for listed in found.questions]
+    more = {"next_offset": following} if following < found.total else {}
+    return {"total": found.total, "questions": questions, **more}
+
+
+def record(found: QuestionRecord) -> Json:
+    latest = {(f.version, f.mode): f for f in found.forecasts}
+    return _stated(
+        question_id=found.id,
+        contract=_contract(found.question),
+        status=found.status,
+        outcome=found.outcome,
+        **_some("forecasts", (_forecast(found.question, f) for f in latest.values())),
+        has_report=bool(found.states),
+    )
+
+
+def scoreboard(board: Scoreboard) -> Json:
+    return _stated(**_some("tables", map(_table, [board, *board.tables])), notes=board.notes)
+
+
+def _asked(asked: results.AskedQuestion) -> Json:
+    return _stated(
+        question_id=asked.id,
+        text=_cut(asked.question.text),
+        type=asked.type,
+        pooled=asked.pooled and _forecast(asked.question, asked.pooled),
+        **_some("forecasts", (_forecast(asked.question, f) for f in asked.forecasts)),
+        has_report=bool(asked.research),
+    )
+
+
+def _contract(question: Question) -> Json:
+    terms = question.model_dump(mode="json", exclude_defaults=True)
+    return {"type": question.type} | {
+        key: _cut(value) if key == "background" else value for key, value in terms.items()
+    }
+
+
+def _forecast(question: Question, forecast: ForecastView) -> Json:
+    return _stated(
+        forecaster=forecast.forecaster,
+        label=forecast.label,
+        mode=forecast.mode,
+        as_of=forecast.as_of and str(forecast.as_of.date()),
+        says=forecast.answer and question.describe(forecast.answer),
+        answer=forecast.answer,
+        error=_cut(forecast.error or ""),
+        rationale=_cut(forecast.rationale),
+        scores=forecast.scores and _rounded(forecast.scores),
+    )
+
+
+def _table(table: Table) -> Json:
+    rows = (_stated(**_rounded(row.model_dump(include=_OF_A_ROW))) for row in table.forecasters)
+    heading = table.model_dump(include={"track", "type", "unit", "metric", "slice"})
+    return _stated(**heading, **_some("forecasters", rows))
+
+
+def _some(name: str, items: Iterable[Json]) -> Json:
+    """The first items under `name`, and how many were left out."""
+    listed = list(items)
+    return {name: listed[:_MOST_ITEMS], f"{name}_left_out": len(listed[_MOST_ITEMS:]) or None}
+
+
+def _stated(**fields: object) -> Json:
+    return {key: value for key, value in fields.items() if value not in (None, "", [])}
+
+
+def _rounded(figures: Json) -> Json:
+    return {k: float(f"{v:.4g}") if isinstance(v, float) else v for k, v in figures.items()}
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"

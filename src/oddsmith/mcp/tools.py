@@ -1,0 +1,112 @@
+"""The tools. Their docstrings and descriptions are what the assistant reads."""
+
+import asyncio
+import time
+from typing import Annotated
+
+from pydantic import Field
+
+from oddsmith.core.base import Name
+from oddsmith.core.records import Mode
+from oddsmith.core.terms import Terms
+from oddsmith.library import Oddsmith
+from oddsmith.mcp import briefly
+from oddsmith.mcp.briefly import Json
+from oddsmith.reports.dimensions import DIMENSIONS
+from oddsmith.reports.questions import Status
+
+_POLL_SECONDS = 0.2
+
+Panel = Annotated[
+    tuple[Name, ...],
+    Field(description="Names of forecasters or models. Leave it out for the user's own panel."),
+]
+# Clients commonly give up on a call after a minute.
+Wait = Annotated[float, Field(ge=0, le=50, description="How long to wait for the answers.")]
+RunId = Annotated[Name, Field(description="From ask.")]
+QuestionId = Annotated[Name, Field(description="From ask or list_questions.")]
+
+
+class Tools:
+    def __init__(self, library: Oddsmith) -> None:
+        self._library = library
+
+    def prepare(self, question: Terms, forecasters: Panel = ()) -> Json:
+        """Check a question before asking it. Returns the contract that would be recorded,
+        warnings about vague wording, who would answer and the likely cost in US dollars.
+        Records and spends nothing."""
+        asked = self._library.confined(question.body())
+        return briefly.draft(self._library.prepare(asked, forecasters))
+
+    async def ask(
+        self,
+        question: Terms,
+        forecasters: Panel = (),
+        max_cost: Annotated[
+            float | None, Field(ge=0, description="The most to spend, in US dollars.")
+        ] = None,
+        idempotency_key: Annotated[
+            Name | None,
+            Field(description="Any new text. Repeating a call with it spends nothing more."),
+        ] = None,
+        wait_seconds: Wait = 30,
+    ) -> Json:
+        """Get a forecast. This spends the user's money on model calls and records the question
+        for good, so call prepare first and set max_cost. Returns the answers, or a run_id to
+        follow if they take longer than wait_seconds, as research does."""
+        asked = self._library.confined(question.body())
+        run = await asyncio.to_thread(
+            self._library.submit, asked, forecasters, max_cost=max_cost, key=idempotency_key
+        )
+        return await self.follow(run.id, wait_seconds)
+
+    async def follow(self, run_id: RunId, wait_seconds: Wait = 30) -> Json:
+        """Wait for a run. Returns its answers, or its progress if it is still going."""
+        deadline = time.monotonic() + wait_seconds
+        while not (run := await asyncio.to_thread(self._library.run, run_id)).is_over:
+            if time.monotonic() >= deadline:
+                return briefly.run(run, await asyncio.to_thread(self._library.events, run_id))
+            await asyncio.sleep(_POLL_SECONDS)
+        return briefly.run(run, [])
+
+    def cancel(self, run_id: RunId) -> Json:
+        """Stop a run from making more calls. Answers that it already has stay on record."""
+        self._library.cancel(run_id)
+        return briefly.run(self._library.run(run_id), [])
+
+    def list_questions(
+        self,
+        search: Annotated[Name | None, Field(description="Words that the text all has.")] = None,
+        status: Annotated[
+            Status | None, Field(description="due: past its date. review: stale.")
+        ] = None,
+        tag: Name | None = None,
+        limit: Annotated[int, Field(ge=1, le=100)] = 20,
+        offset: Annotated[int, Field(ge=0)] = 0,
+    ) -> Json:
+        """Find questions on record: those due for an outcome first, then the newest."""
+        found = self._library.questions(search, status=status, tag=tag, limit=limit, offset=offset)
+        return briefly.listing(found, offset)
+
+    def show(self, question_id: QuestionId) -> Json:
+        """A question's contract, its outcome, and each forecaster's latest answer and scores."""
+        return briefly.record(self._library.show(question_id))
+
+    def report(self, question_id: QuestionId) -> str:
+        """The research behind a forecast, in Markdown: reasons, disagreement, checked quotes and
+        weaknesses. Only for a question with has_report."""
+        return self._library.markdown(question_id)
+
+    def score(
+        self,
+        by: Annotated[
+            Name | None, Field(description=f"Also slice by one of: {', '.join(DIMENSIONS)}.")
+        ] = None,
+        mode: Mode | None = None,
+        tag: Name | None = None,
+        days: Annotated[int | None, Field(description="Only what resolved this recently.")] = None,
+    ) -> Json:
+        """Rank the forecasters on resolved questions, beside baselines. A lower score is better;
+        low and high bound its 95% interval, n counts the answers scored, and hindsight those
+        that may be memory and not foresight."""
+        return briefly.scoreboard(self._library.score(by, mode=mode, tag=tag, days=days))

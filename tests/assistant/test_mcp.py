@@ -1,0 +1,137 @@
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import threading
+
+import pytest
+from mcp import Client, StdioServerParameters
+from scripted_team import Team
+
+from oddsmith.mcp.server import create_server
+
+TUNNEL = {"text": "Will the harbour tunnel open?"}
+
+
+@pytest.fixture
+def team(server, monkeypatch):
+    monkeypatch.setenv("AGENT_DEFAULT", "m")
+    server.respond = Team()
+    return server.respond
+
+
+def converse(server, conversation):
+    """`conversation` is given a function that calls a tool, for its JSON or else its text."""
+
+    async def connected():
+        async with Client(server) as client:
+
+            async def call(tool, *, fails=False, **arguments):
+                result = await client.call_tool(tool, arguments)
+                assert result.is_error == fails, result.content
+                return result.structured_content or result.content[0].text
+
+            return await conversation(call)
+
+    return asyncio.run(connected())
+
+
+def test_only_ask_and_cancel_change_anything(oddsmith):
+    tools = asyncio.run(create_server(oddsmith()).list_tools())
+    assert [t.name for t in tools if not t.annotations.read_only_hint] == ["ask", "cancel"]
+    assert [t.name for t in tools if t.annotations.open_world_hint] == ["ask"]
+
+
+def test_from_a_draft_to_a_score(oddsmith):
+    library = oddsmith()
+
+    async def conversation(call):
+        draft = await call("prepare", question={"text": "Will it open soon?"})
+        assert (any("soon" in w for w in draft["warnings"]), library.verify().records) == (True, 0)
+        run = await call("ask", question=TUNNEL, forecasters=["fox"])
+        [asked] = run["questions"]
+        assert "not a model" in asked["forecasts"][0]["label"]
+        assert "no judgement" in run["notes"][0]
+        library.resolve(asked["question_id"], "no")
+        [listed] = (await call("list_questions", search="tunnel"))["questions"]
+        assert (listed["id"], listed["outcome"]) == (asked["question_id"], False)
+        [forecast] = (await call("show", question_id=listed["id"]))["forecasts"]
+        rows = {row["name"]: row for row in (await call("score"))["tables"][0]["forecasters"]}
+        brier = pytest.approx(forecast["answer"]["probability"] ** 2, rel=1e-3)
+        assert (rows["fox"]["score"], forecast["scores"]["brier"]) == (brier, brier)
+
+    converse(create_server(library), conversation)
+
+
+def test_slow_research_is_followed_and_a_retry_spends_nothing(team, server, oddsmith):
+    released = threading.Event()
+    team.says["skeptic"] = lambda request: released.wait(60) and {}
+
+    async def conversation(call):
+        order = {"question": TUNNEL, "idempotency_key": "k"}
+        going = await call("ask", **order, wait_seconds=0)
+        dropped = await call("ask", question={"text": "Will it shut?"}, wait_seconds=0)
+        cancelled = await call("cancel", run_id=dropped["run_id"])
+        released.set()
+        assert ("follow" in going["next"], cancelled["status"]) == (True, "cancelled")
+        done = await call("follow", run_id=going["run_id"])
+        assert (done["status"], "next" in done) == ("finished", False)
+        assert len(json.dumps(done)) < 1_000
+        assert await call("ask", **order) == done
+        assert "another request" in await call("ask", **order, max_cost=1, fails=True)
+        [asked] = done["questions"]
+        assert asked["forecasts"][0]["says"] in await call(
+            "report", question_id=asked["question_id"]
+        )
+
+    converse(create_server(oddsmith()), conversation)
+    assert sum("harbour tunnel open" in request.text for request in server.requests) == 6
+
+
+def test_a_cap_stops_the_spending(server, oddsmith):
+    async def conversation(call):
+        return await call("ask", question=TUNNEL, forecasters=["gpt-5"], max_cost=0)
+
+    run = converse(create_server(oddsmith()), conversation)
+    assert ("cap" in run["questions"][0]["forecasts"][0]["error"], server.requests) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "words"),
+    [
+        ("ask", {"question": TUNNEL, "maxCost": 1}, "Did you mean max_cost?"),
+        ("ask", {"question": TUNNEL | {"market": {"price": 35}}}, "question.market.price"),
+        ("ask", {"question": TUNNEL | {"evidence": "../.."}}, "folder `files`"),
+        ("ask", {"question": TUNNEL, "forecasters": ["gpt-5"]}, "Set OPENAI_API_KEY"),
+        ("ask", {"question": TUNNEL, "wait_seconds": 600}, "wait_seconds"),
+        ("follow", {"run_id": "none"}, "there is no run"),
+        ("score", {"by": "colour"}, "Use one of"),
+        ("scores", {}, "Did you mean score?"),
+    ],
+)
+def test_bad_input_is_a_tool_error_with_its_cure(oddsmith, tool, arguments, words):
+    library = oddsmith()
+    said = converse(create_server(library), lambda call: call(tool, fails=True, **arguments))
+    assert (words in said, library.verify().records) == (True, 0), said
+
+
+def test_a_fault_shows_neither_its_text_nor_a_traceback(oddsmith, monkeypatch, caplog):
+    library = oddsmith()
+    monkeypatch.setattr(library, "show", lambda _: {}["secret"])
+    said = converse(create_server(library), lambda call: call("show", question_id="x", fails=True))
+    assert (said, caplog.text) == ("Oddsmith hit a fault of its own (KeyError).", "")
+
+
+def test_the_command_answers_over_stdio(server, caplog):
+    command = StdioServerParameters(
+        command=sys.executable, args=["-m", "oddsmith", "mcp"], env=dict(os.environ)
+    )
+    run = converse(command, lambda call: call("ask", question=TUNNEL, forecasters=["m"]))
+    assert run["questions"][0]["forecasts"][0]["answer"] == {"probability": 0.7}
+    assert caplog.text == ""  # the client logs any line that is not a message
+
+
+def test_help_does_not_load_the_sdk():
+    code = "import sys, oddsmith.cli as c; c.run(['mcp', '--help']); sys.exit('mcp' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
