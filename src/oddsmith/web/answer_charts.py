@@ -211,9 +211,7 @@ def _ranges(
         tick = {"symbol": "line-ns", "size": 16, "line": {"color": "--ink", "width": 2}}
         data.append({"x": [said["p50"]], "y": [row], "mode": "markers", "marker": tick})
     layout = {
-        "xaxis": _quantity(question)
-        if question.type == "numeric"
-        else {"type": "date", "nticks": 6},
+        "xaxis": _quantity(question) if question.type == "numeric" else _calendar(lines[0].answer),
         "yaxis": _rows([line.name for line in lines]),
         "showlegend": False,
     } | _outcome_at(None if outcome == NEVER else outcome)
@@ -305,7 +303,7 @@ def _guides(question: Question, pooled: Answer, keys: list[str]) -> list[Json]:
 def _outcome_at(place: Outcome | None, said: str = "") -> Json:
     if place is None:
         return {}
-    text = _label(f"Outcome: {said or describe_outcome(place)}")
+    text = f"Outcome: {said or describe_outcome(place)}"
     note = {"x": place, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False}
     return {
         "shapes": [_rule(place, "--good", "dash")],
@@ -330,6 +328,14 @@ def _quantity(question: Question) -> Json:
     return {"title": {"text": escape(question.unit or "", quote=False)}, "nticks": 8}
 
 
+def _calendar(answer: Answer) -> Json:
+    """Several days wide, even if every quantile is the same day."""
+    middle = date.fromisoformat(answer["p50"]).toordinal()
+    ends = (max(middle - 3, 1), min(middle + 3, date.max.toordinal()))
+    around = [date.fromordinal(end).isoformat() for end in ends]
+    return {"type": "date", "nticks": 6, "autorangeoptions": {"include": around}}
+
+
 def _colour(index: int) -> str:
     return f"--series-{index % 6 + 1}"
 
@@ -344,5 +350,6 @@ def _clock(instant: datetime) -> str:
 
 
 def _label(text: str) -> str:
-    cut = text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+    """Cut in the middle, since long names often differ only at the end."""
+    cut = text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 9]}…{text[-8:]}"
     return escape(cut, quote=False)

@@ -1,7 +1,6 @@
 """Files to save. Their names are ours alone, so no user's text reaches a header."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from tempfile import TemporaryFile
 from typing import TextIO
 
@@ -25,7 +24,8 @@ def download(name: str, suffix: str, write: Callable[[TextIO], object]) -> Strea
             write(file)
             file.seek(0)
             yield b""
-            yield from iter(partial(file.buffer.read, 2**16), b"")
+            while chunk := file.buffer.read(2**16):
+                yield bytes(chunk)
 
     next(body := chunks())
     headers = {"Content-Disposition": f'attachment; filename="oddsmith-{name}.{suffix}"'}
