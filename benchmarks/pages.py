@@ -163,9 +163,12 @@ def measure(home: Path) -> None:
     ledger.close()
     with Oddsmith(home, database_url=f"sqlite:///{home / 'ledger.db'}") as library:
         addresses = pages(library)
-        with serving(home) as server:
-            at_once = server.time("/performance")[0]
+        at_once = {}
+        for page in ("/", "/performance"):
+            with serving(home) as server:
+                at_once[page] = server.time(page)[0]
         print(f"Milliseconds, with the server's processor time in brackets. Target: {TARGET_MS}.")
+        print("A page's first request here comes once the server has finished its start-up work.")
         print(f"{'':56}{'first':>13}{'median':>13}{'after a write':>15}")
         with serving(home) as server:
             server.settle()
@@ -182,8 +185,9 @@ def measure(home: Path) -> None:
                 cells = "".join(f"{f'{clock:.0f} ({used:.0f})':>13}" for clock, used in figures)
                 is_met = max(clock for clock, _ in figures) <= TARGET_MS
                 print(f"{page:56}{cells}    {'met' if is_met else 'MISSED'}")
-    verdict = "met" if at_once <= TARGET_MS else "MISSED"
-    print(f"/performance the instant that the server starts: {at_once:.0f} ({verdict})")
+    for page, clock in at_once.items():
+        verdict = "met" if clock <= TARGET_MS else "MISSED"
+        print(f"{page} the instant that the server starts: {clock:.0f} ({verdict})")
 
 
 if __name__ == "__main__":

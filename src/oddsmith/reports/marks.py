@@ -37,7 +37,7 @@ class Marks:
                 self._rows[numbers[stale]] = self._keep(marked)
                 self._against[numbers[stale]] = resolutions[stale]
             scores = self._scores[self._rows[numbers]]
-            given = ~np.isnan(scores).all(axis=0)
+            given = np.count_nonzero(~np.isnan(scores), axis=0)
             return {name: scores[:, n] for name, n in self._names.items() if given[n]}
 
     def _keep(self, marked: list[dict[str, float]]) -> Column:

@@ -7,7 +7,7 @@ the question, and judges nothing: it counts hopeful and gloomy words in the sour
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any, Self
 
@@ -79,7 +79,7 @@ class _ScriptedDesk:
 
     async def call(self, model: ModelChoice, prompt: Prompt, step: str = "") -> Reply:
         script, role = _Script(self._brief, prompt), step.partition(",")[0]
-        stages = {
+        stages: dict[str, Callable[[], Said]] = {
             "planner": script.plan,
             "librarian": script.dossier,
             "evaluator": script.evaluation,
