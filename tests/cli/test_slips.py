@@ -72,3 +72,24 @@ def test_it_is_refused_and_the_ledger_is_as_it_was(cli, arguments):
 )
 def test_everyday_wording_gets_its_type(cli, text, kind):
     assert asked(cli, text)["type"] == kind
+
+
+def test_offline_forecasters_say_so_after_a_trip_through_csv(cli, monkeypatch):
+    cli.json("resolve", asked(cli, "Will it open?", "-f", "fox")["id"], "yes")
+    cli.json("export", "all.csv")
+    monkeypatch.setenv("ODDSMITH_HOME", "elsewhere")
+    cli.json("import", "all.csv")
+    labels = {row["name"]: row["label"] for row in cli.json("score")["forecasters"]}
+    assert labels["fox"] == "offline forecaster, not a model"
+
+
+def test_a_comparison_of_dates_shows_who_was_right_about_never(cli):
+    days = ", ".join(f"2030-01-0{day}" for day in range(1, 6))
+    for text, outcome, chances in [
+        ("When will A?", "never", (0, 1)),
+        ("When B?", "2030-01-03", (1, 0)),
+    ]:
+        for name, chance in zip(("backwards", "oracle"), chances, strict=True):
+            recorded = cli.json("record", text, f"{days}, never: {chance}", "--as", name)
+        cli.json("resolve", recorded["id"], outcome)
+    assert "are 1.000 and 0.000" in " ".join(cli.json("compare", "backwards", "oracle")["notes"])

@@ -1,10 +1,9 @@
 import csv
 import io
 import json
-from datetime import date, timedelta
 
 import pytest
-from scripted_team import QUESTIONS
+from scripted_team import QUESTIONS, QUOTE
 from support import wait_until
 
 TUNNEL = {"text": "Will the harbour tunnel open?"}
@@ -26,6 +25,13 @@ OUTCOMES = {
 def api(client):
     client.base_url = "http://127.0.0.1/api/v1"
     return client
+
+
+@pytest.fixture
+def with_notes(home):
+    (home / "files" / "notes").mkdir(parents=True)
+    (home / "files" / "notes" / "a.md").write_text(f"At the harbour tunnel, {QUOTE}.")
+    return TUNNEL | {"evidence": "notes"}
 
 
 def submit(api, *questions, key=None, **order):
@@ -114,11 +120,9 @@ def test_research_is_followed_read_and_watched(team, server, api, library, monke
     assert [due["question_id"] for due in api.get("/due").json()["waiting"]] == [question_id]
 
 
-def test_signposts_name_no_local_file(team, api, library, home, tmp_path):
-    (home / "files" / "notes").mkdir(parents=True)
-    (home / "files" / "notes" / "a.md").write_text("The harbour tunnel is nearly done.")
+def test_signposts_name_no_local_file(team, api, library, with_notes, tmp_path):
     (series := tmp_path / "a:b.csv").write_text("date,value\n2020-01-01,1\n")
-    [asked] = finished(api, library, submit(api, TUNNEL | {"evidence": "notes"}))["question_ids"]
+    [asked] = finished(api, library, submit(api, with_notes))["question_ids"]
     address = f"/questions/{asked}/signposts"
     for watch, words in [
         ({"series": f" {series}", "crosses": 2}, "series: must name a feed"),
@@ -134,8 +138,8 @@ def test_signposts_name_no_local_file(team, api, library, home, tmp_path):
     assert api.get(address).json() == added
 
 
-def test_a_proposed_outcome_is_confirmed(team, api, library):
-    overdue = TUNNEL | {"resolution_date": str(date.today() - timedelta(days=3))}  # noqa: DTZ011
+def test_a_proposed_outcome_is_confirmed(team, api, library, with_notes):
+    overdue = with_notes | {"resolution_date": "2026-01-05"}
     [asked] = finished(api, library, submit(api, overdue))["question_ids"]
     assert refusal(api.post(f"/questions/{asked}/confirm"))[0] == 404
     assert [due["action"] for due in api.get("/due").json()["due"]] == ["propose"]

@@ -31,7 +31,7 @@ _NOT_OURS = (
 def list_questions(
     search: Annotated[str | None, Argument(help="Words that the question contains.")] = None,
     status: Annotated[
-        str | None, Option(metavar="STATUS", help="due, open, resolved or annulled.")
+        str | None, Option(metavar="STATUS", help="due, review, open, resolved or annulled.")
     ] = None,
     tag: Annotated[str | None, Option(metavar="TEXT", help="Only questions with this tag.")] = None,
     limit: Annotated[int | None, Option(metavar="N", help="50 unless --json; 0 lists all.")] = None,

@@ -93,7 +93,7 @@ def percent(probability: float) -> str:
 
 
 def figure(number: float) -> str:
-    return f"{number:,.0f}" if abs(number) >= 10_000 else f"{number:.5g}"
+    return f"{number:,.0f}" if 10_000 <= abs(number) < 1e15 else f"{number:.5g}"
 
 
 def describe_outcome(outcome: object) -> str:

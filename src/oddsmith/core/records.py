@@ -32,7 +32,10 @@ class Identity(Frozen):
 
     @property
     def label(self) -> str:
-        return OFFLINE if self.kind == "offline" else self.kind
+        """An offline forecaster says what it is even after a trip through a CSV file."""
+        return (
+            OFFLINE if self.kind == "offline" or self.config.get("label") == OFFLINE else self.kind
+        )
 
 
 class Place(NamedTuple):

@@ -99,7 +99,9 @@ class _Merge:
     def _aliases(self) -> dict[tuple[str, Mode], str]:
         """Who each forecaster on record would be, in each mode, after a trip through a CSV."""
         return {
-            (who.id, mode): imported_forecaster(who.name, who.track, exported_version(who, mode)).id
+            (who.id, mode): imported_forecaster(
+                who.name, who.track, exported_version(who, mode), who.label
+            ).id
             for who in self._ledger.forecasters().values()
             if who.kind != IMPORTED
             for mode in get_args(Mode)

@@ -10,7 +10,7 @@ from oddsmith.core.errors import BadInput, located, quoted
 from oddsmith.core.kinds import load_question
 from oddsmith.core.notation import read_yes_no
 from oddsmith.core.question import Answer, Question
-from oddsmith.core.records import Identity, Mode
+from oddsmith.core.records import OFFLINE, Identity, Mode
 from oddsmith.core.request import FIELDS
 from oddsmith.core.times import end_of, now
 from oddsmith.exchange.answers import answer_in
@@ -27,7 +27,7 @@ IMPORT_FIELDS = FIELDS | RECORD_FIELDS
 _UNUSED = {"mode", "research_treatment", "fixed_evidence", "calibration_guard_variant"}
 _LIMITS = ("evidence_as_of", "cutoff_date")
 _OF_QUESTION = set(FIELDS.values()) - {*_UNUSED, *_LIMITS, "forecast_as_of"}
-_OF_FORECASTER = ("forecaster", "forecaster_version", "track")
+_OF_FORECASTER = ("forecaster", "forecaster_version", "forecaster_label", "track")
 _OF_SETTING = ("forecast_date", "forecast_as_of", "ledger_contest", "forecaster_label", *_LIMITS)
 
 
@@ -50,8 +50,9 @@ class Settlement(NamedTuple):
     resolved_at: datetime | None
 
 
-def imported_forecaster(name: str, track: str, version: str | None) -> Identity:
+def imported_forecaster(name: str, track: str, version: str | None, label: str | None) -> Identity:
     config = {"version": version} if version else {}
+    config |= {"label": OFFLINE} if label == OFFLINE else {}
     return Identity.checked({"name": name, "kind": IMPORTED, "track": track, "config": config})
 
 
@@ -122,7 +123,7 @@ class Intake:
         name = row.read("forecaster", read_prose)
         track = (row.get("track", read_prose) or "autonomous").casefold()
         with located(f"{row.where}, forecaster"):
-            who = imported_forecaster(name, track, version)
+            who = imported_forecaster(name, track, version, row.get("forecaster_label", read_prose))
         return self.forecasters.setdefault(who.id, who)
 
     def _settle(self, row: Row, question_id: str) -> None:

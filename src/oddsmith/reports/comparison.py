@@ -127,6 +127,7 @@ def _comparison(
         notes += [NO_INTERVAL] if gap.low is None else []
     else:
         notes.append("These two have no resolved question in common, so nothing can be said yet.")
+    notes += _never(sheet, scale, first, second)
     return Comparison(
         a=_side(first, pairs.a, sheet.where(ours), shared[ours]),
         b=_side(second, pairs.b, sheet.where(theirs), shared[theirs]),
@@ -136,6 +137,24 @@ def _comparison(
         notes=notes,
         **figures,
     )
+
+
+def _never(sheet: Sheet, scale: Scale, first: Identity, second: Identity) -> list[str]:
+    """WIS says nothing of the chance that a date never comes, so that is compared beside it."""
+    if scale.type != "date":
+        return []
+    by_question = []
+    for who in (first, second):
+        own = sheet.where(made_by(sheet, who)).scored()
+        briers = own.scores(scale).get("never_brier", ())
+        by_question.append(dict(zip(own["question"].tolist(), briers, strict=False)))
+    if not (shared := by_question[0].keys() & by_question[1].keys()):
+        return []
+    a, b = (np.mean([scores[question] for question in shared]) for scores in by_question)
+    return [
+        "The verdict covers only the dates that came. On whether they would come at all, over "
+        f"{len(shared):,} questions, the Brier scores are {a:.3f} and {b:.3f}."
+    ]
 
 
 def _find(sheet: Sheet, reference: str) -> Identity:

@@ -8,7 +8,7 @@ from oddsmith.core.calls import Call
 from oddsmith.core.errors import BadInput, quoted, suggest
 from oddsmith.core.kinds import KINDS
 from oddsmith.core.question import Outcome, Question
-from oddsmith.core.records import OFFLINE, Forecast, Identity, Resolution
+from oddsmith.core.records import Forecast, Identity, Resolution
 from oddsmith.core.times import Day, now
 from oddsmith.core.views import AnyQuestion, ForecastView
 from oddsmith.ledger import Ledger
@@ -96,9 +96,7 @@ def scored(
     scores = None
     if forecast.answer is not None and outcome is not None:
         scores = question.score(forecast.answer, outcome)
-    view = ForecastView.of(author, forecast, scores)
-    # An offline forecast that was exported and imported again still says what it is.
-    return view.model_copy(update={"label": OFFLINE}) if forecast.label == OFFLINE else view
+    return ForecastView.of(author, forecast, scores)
 
 
 def summaries(ledger: Ledger, questions: list[Question], forecasts: list[Forecast]) -> list[Listed]:

@@ -208,4 +208,7 @@ def _notes(sheet: Sheet, ranking: Table) -> Iterator[str]:
     if any(row.score is not None and row.low is None for row in rows):
         yield NO_INTERVAL
     if ranking.type == "date" and (sheet.scored()["outcome"] == canonical(NEVER)).any():
-        yield "A date question that resolved as never counts in n, but has only the never scores."
+        yield (
+            "A date question that resolved as never counts in n, but not in WIS, which ranks. "
+            "Read the never scores beside it."
+        )

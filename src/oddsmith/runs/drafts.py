@@ -6,6 +6,7 @@ from oddsmith.core.times import now
 from oddsmith.core.views import AnyQuestion
 from oddsmith.ledger import Ledger
 from oddsmith.runs import asking
+from oddsmith.runs.lineups import unread
 from oddsmith.runs.plans import Lineup
 from oddsmith.runs.results import NO_JUDGEMENT, Estimate
 from oddsmith.settings import Settings
@@ -37,5 +38,6 @@ def draft(settings: Settings, ledger: Ledger, lineup: Lineup) -> Draft:
         forecasters={member.identity.name: member.identity.label for member in panel},
         estimate=asking.estimate(settings, ledger, [lineup]),
         on_record=bool(ledger.questions([question.id])),
-        notes=[NO_JUDGEMENT] * any(member.identity.kind == "offline" for member in panel),
+        notes=[NO_JUDGEMENT] * any(member.identity.kind == "offline" for member in panel)
+        + list(unread([lineup])),
     )

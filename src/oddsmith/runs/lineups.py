@@ -43,16 +43,20 @@ def line_up(
     return lineups
 
 
+def unread(lineups: Sequence[Lineup]) -> Iterator[str]:
+    for request, panel in lineups:
+        has_model = any(member.identity.kind == "model" for member in panel)
+        is_given = request.evidence or request.fixed_evidence or (request.series and has_model)
+        if is_given and not any(isinstance(member, ResearchTeam) for member in panel):
+            yield _UNREAD
+
+
 def cautions(lineups: Sequence[Lineup]) -> Iterator[str]:
     """What was asked for that will not do what the asker probably expects."""
+    yield from unread(lineups)
     today = now().date()
-    for request, panel in lineups:
-        question, kinds = request.question, {member.identity.kind for member in panel}
-        is_read = (
-            request.evidence or request.fixed_evidence or (request.series and "model" in kinds)
-        )
-        if is_read and not any(isinstance(member, ResearchTeam) for member in panel):
-            yield _UNREAD
+    for request, _ in lineups:
+        question = request.question
         if question.type == "numeric" and not question.unit:
             yield "A quantity with no unit is scored apart from every other. Give --unit."
         if not request.forecast_as_of and (question.resolution_date or today) < today:

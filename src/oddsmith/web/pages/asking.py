@@ -83,7 +83,7 @@ def home(request: Request, library: Library, prompt: str = "") -> Response:
         prompt=prompt,
         starters=_STARTERS,
         runs=library.runs(limit=5).runs,
-        due=library.questions(status="due", limit=1).total,
+        counts=library.questions(limit=1).counts,
     )
 
 
