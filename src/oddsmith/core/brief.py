@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from oddsmith.core.base import Frozen, Probability
+from oddsmith.core.benchmark import Item
 from oddsmith.core.question import Answer, Question
 from oddsmith.core.series import Series
 from oddsmith.core.state import ForecastState
@@ -39,6 +40,8 @@ class Brief(Frozen):
     series: Series | None = None
     #: Absent from the autonomous track.
     market_price: Probability | None = None
+    #: In a benchmark round: the question as listed, less its price if the track may not see that.
+    item: Item | None = None
     #: The state that this forecast is to follow.
     previous: ForecastState | None = None
 

@@ -72,6 +72,10 @@ class Question(Frozen):
     market: Market | None = None
     resolver: Resolver | None = None
     simulated: bool = False
+    #: The ForecastBench round that it belongs to. There a question is put to forecasters whole,
+    #: and each of its *rows* is a question too: it is those that resolve and are scored.
+    round: Day | None = None
+    is_row: bool = False
 
     #: The score that ranks forecasters on this type.
     metric: ClassVar[str] = "brier"
@@ -81,6 +85,8 @@ class Question(Frozen):
     outcome_format: ClassVar[str] = "a number in the question's unit"
     #: The key under which an answer lists its slots, where users name them.
     listed_under: ClassVar[str | None] = None
+    #: Whether a bare list of values may stand for the slots, in their order.
+    is_ordered: ClassVar[bool] = False
     #: The keys that may wrap this type's outcome in a resolution line.
     outcome_keys: ClassVar[tuple[str, ...]] = ("value",)
 
@@ -92,7 +98,11 @@ class Question(Frozen):
     @cached_property
     def id(self) -> str:
         """A hash of what decides the outcome."""
+        if self.round and self.is_row:
+            return row_id(self.round, self.source, self.external_id, self.resolution_date)
         terms = self.model_dump(mode="json", exclude_defaults=True, exclude=_INCIDENTAL)
+        if self.round:
+            terms["listing"] = self.source, self.external_id
         # Without criteria of its own, a question is decided by the listing that it came from.
         terms["criteria"] = squeeze(self.criteria) or self.external_id
         if self.resolver:  # the folder may move
@@ -168,6 +178,11 @@ class Question(Frozen):
 
     @abstractmethod
     def score(self, answer: Answer, outcome: Any) -> dict[str, float]: ...
+
+
+def row_id(round: date, source: str | None, external_id: str | None, day: date | None) -> str:
+    """A benchmark row is known by its key, not by its wording, which we may not have."""
+    return digest("row", str(round), source, external_id, day and str(day))
 
 
 _INCIDENTAL = {"type", "background", "source", "external_id", "family", "tags", "market"}

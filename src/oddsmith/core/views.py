@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, GetJsonSchemaHandler, GetPydanticSchema, SerializeAsAny, TypeAdapter
 
 from oddsmith.core.base import Frozen
-from oddsmith.core.kinds import KINDS
+from oddsmith.core.kinds import ALL_KINDS
 from oddsmith.core.question import Answer, Question
 from oddsmith.core.records import Forecast, Identity, Mode, Track
 from oddsmith.core.state import ForecastState
@@ -15,7 +15,7 @@ from oddsmith.core.times import Instant
 
 
 def _one_of_the_kinds(_: object, handler: GetJsonSchemaHandler) -> dict[str, Any]:
-    union: Any = Annotated[reduce(or_, KINDS.values()), Field(discriminator="type")]
+    union: Any = Annotated[reduce(or_, ALL_KINDS.values()), Field(discriminator="type")]
     return handler(TypeAdapter(union).core_schema)
 
 

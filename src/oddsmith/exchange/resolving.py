@@ -141,12 +141,11 @@ def _resolve_table(ledger: Ledger, table: Table, find: Finder) -> Resolved:
 
 def resolve_automatically(ledger: Ledger) -> Resolved:
     """Settle each open question whose series now tells. The others are pending, with the reason."""
-    settled, today = ledger.settlements(), now().date()
-    read = lru_cache(maxsize=64)(read_series)
+    today, read = now().date(), lru_cache(maxsize=64)(read_series)
     rulings, pending = [], []
-    for question in ledger.questions():
-        if not (resolver := question.resolver) or question.id in settled:
-            continue
+    for question in ledger.awaiting_resolver():
+        resolver = question.resolver
+        assert resolver
         try:
             found = evaluate(question, read(Path(resolver.series), resolver.column), today)
             if isinstance(found, Settled):

@@ -16,11 +16,11 @@ Pair = tuple[str, Any]
 _WRAPPERS = {
     *("answer", "finalanswer", "final", "forecast", "prediction", "result", "output"),
     *("distribution", "datedistribution", "quantiles", "percentiles"),
-    *("probabilities", "probability", "options", "categories", "thresholds"),
+    *("probabilities", "probability", "options", "categories", "thresholds", "forecasts"),
 }
 _ENTRY_LABELS = (
     *("category", "label", "threshold", "option", "name", "outcome"),
-    *("quantile", "percentile"),
+    *("quantile", "percentile", "resolutiondate", "date"),
 )
 _ENTRY_VALUES = ("probability", "prob", "p", "value", "date")
 _VERDICTS = {"answer", "finalanswer", "forecast", "prediction", "verdict", *_ENTRY_LABELS}
@@ -134,12 +134,15 @@ def _pairs(question: Question, mapping: Mapping[str, Any], depth: int = 0) -> li
 
 
 def _entries(question: Question, entries: list[Any], depth: int) -> Iterator[Pair]:
+    if question.is_ordered and len(entries) == len(slots := question.slots()):
+        bare = zip((slot.key for slot in slots), entries, strict=True)
+        yield from (pair for pair in bare if not isinstance(pair[1], Mapping))
     for entry in entries:
         if isinstance(entry, Mapping):
             fields = {fold(key): value for key, value in entry.items()}
             label = next((fields[key] for key in _ENTRY_LABELS if key in fields), None)
             values = [fields[key] for key in _ENTRY_VALUES if key in fields]
-            if values and isinstance(label, str | int | float):
+            if values and len(fields) > 1 and isinstance(label, str | int | float):
                 yield f"{label:.15g}" if isinstance(label, float) else str(label), values[0]
             else:
                 yield from _pairs(question, entry, depth)

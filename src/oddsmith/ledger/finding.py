@@ -44,6 +44,7 @@ def find_questions(
     """How many would match under each status, and one page of ids. A limit of 0 means all."""
     words = printable(search.words or "").split()
     filters = [questions.c.text.icontains(word, autoescape=True) for word in words]
+    filters.append(questions.c.round.is_(None))  # a benchmark's thousands have pages of their own
     if search.type:
         filters.append(questions.c.type == search.type)
     if search.tag:

@@ -4,13 +4,14 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import date, datetime
 from itertools import islice
 from typing import Any
 
 import sqlalchemy as sa
 
 from oddsmith.core.base import printable
+from oddsmith.core.benchmark import Item, Snapshot
 from oddsmith.core.brief import Tally
 from oddsmith.core.calls import Call
 from oddsmith.core.errors import BadInput, NotFound, quoted
@@ -195,6 +196,19 @@ class Ledger:
     def sightings(self, question_ids: Iterable[str]) -> list[Sighting]:
         return self._among(schema.sightings.c.question_id, question_ids)
 
+    def items(self, rounds: Iterable[date] | None = None) -> list[Item]:
+        return self._among(schema.items.c.round, None if rounds is None else map(str, rounds))
+
+    def snapshots(self, kind: str) -> list[Snapshot]:
+        """Those that have been superseded too, oldest first."""
+        return self._among(schema.snapshots.c.kind, [kind])
+
+    def awaiting_resolver(self) -> list[Question]:
+        """The unsettled questions that say where their outcome is to be read."""
+        found = self._records(schema.questions, schema.questions.c.body.contains('"resolver":{'))
+        settled = self.settlements(question.id for question in found)
+        return [q for q in found if q.resolver and q.id not in settled]
+
     def cost_of(self, forecast_id: str) -> float | None:
         """What every attempt at a forecast cost; None if any is unknown."""
         calls = schema.calls.c
@@ -222,6 +236,6 @@ def listing(questions: Iterable[Question]) -> list[Question | Label]:
     for question in questions:
         records.append(question)
         labels += [Label(question_id=question.id, kind="tag", value=tag) for tag in question.tags]
-        if outside := question.external_id:
+        if (outside := question.external_id) and not question.round:
             labels.append(Label(question_id=question.id, kind="external_id", value=outside))
     return records + labels

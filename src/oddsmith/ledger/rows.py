@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from oddsmith.core.base import canonical
+from oddsmith.core.benchmark import Item, Snapshot
 from oddsmith.core.calls import Call
 from oddsmith.core.evidence import Lookup, Page
 from oddsmith.core.kinds import load_question
@@ -16,7 +17,7 @@ from oddsmith.core.state import ForecastState
 from oddsmith.ledger.schema import CHAINED
 
 Record = (Question | Label | Identity | Forecast | Resolution | Call) | (
-    Page | Lookup | ForecastState | Signpost | Sighting
+    Page | Lookup | ForecastState | Signpost | Sighting | Item | Snapshot
 )
 GENESIS = "0" * 64
 
@@ -31,6 +32,8 @@ _TABLES: dict[type[Record], str] = {
     ForecastState: "states",
     Signpost: "signposts",
     Sighting: "sightings",
+    Item: "items",
+    Snapshot: "snapshots",
 }
 _MODELS = {table: model for model, table in _TABLES.items()}
 _JSON_COLUMNS = ("answer", "outcome")

@@ -26,7 +26,9 @@ def _chained(name: str, /, **columns: type[TypeEngine[str] | Integer | Double[fl
     )
 
 
-questions = _chained("questions", type=Text, text=Text, resolution_date=Text, event=Text)
+questions = _chained(
+    "questions", type=Text, text=Text, resolution_date=Text, event=Text, round=Text
+)
 labels = _chained("labels", question_id=Text, kind=Text, value=Text)
 forecasters = _chained("forecasters", name=Text, kind=Text, track=Text)
 forecasts = _chained(
@@ -60,6 +62,8 @@ states = _chained(
 )
 signposts = _chained("signposts", question_id=Text)
 sightings = _chained("sightings", question_id=Text)
+items = _chained("items", round=Text)
+snapshots = _chained("snapshots", kind=Text)
 
 CHAINED = dict(metadata.tables)
 

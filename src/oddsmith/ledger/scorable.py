@@ -69,6 +69,8 @@ def _extended(known: Scorable, ledger: Ledger, last: int) -> Scorable:
         resolution_date=(questions.c.resolution_date, "M8[D]"),
         source=(body["source"].as_string(), "O"),
         simulated=(body["simulated"].as_boolean(), "?"),
+        round=(questions.c.round, "M8[D]"),
+        is_row=(body["is_row"].as_boolean(), "?"),
     )
     made = fetch(
         forecasts,

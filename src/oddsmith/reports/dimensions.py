@@ -35,6 +35,11 @@ def by_period(sheet: Sheet, unit: str) -> Slices:
         yield "unresolved" if np.isnat(period) else str(period), part
 
 
+def _by_round(sheet: Sheet) -> Slices:
+    for due, part in sheet.split(sheet["round"]):
+        yield "no round" if np.isnat(due) else str(due), part
+
+
 def _by_tag(sheet: Sheet) -> Slices:
     present = np.isin(sheet.tags["question"], sheet["question"])
     questions, (tags, positions) = (
@@ -62,6 +67,7 @@ DIMENSIONS: dict[str, Callable[[Sheet], Slices]] = {
     "track": lambda sheet: by_word(sheet, sheet.of_forecaster("track")),
     "source": lambda sheet: by_word(sheet, sheet["source"], absent="no source"),
     "family": lambda sheet: by_word(sheet, sheet["event"]),
+    "round": _by_round,
     "tag": _by_tag,
     "horizon": lambda sheet: by_band(sheet, _horizon(sheet), (7, 30, 180, 730), "days"),
     "month": lambda sheet: by_period(sheet, "M"),

@@ -170,7 +170,7 @@ _memories: WeakKeyDictionary[Ledger, _Memory] = WeakKeyDictionary()
 
 def _drawn_up(ledger: Ledger, records: scorable.Scorable, memory: _Memory) -> Sheet:
     questions, known = _questions(records), len(memory.scale_of)
-    new = known + np.flatnonzero(questions["type"][known:] != BINARY.type)
+    new = known + np.flatnonzero(((questions["type"] != BINARY.type) & ~questions["whole"])[known:])
     by_id = {question.id: question for question in ledger.questions(questions["id"][new])}
     memory.scale_of = np.pad(memory.scale_of, (0, len(questions["id"]) - known))
     for position in new.tolist():
@@ -187,7 +187,7 @@ def _drawn_up(ledger: Ledger, records: scorable.Scorable, memory: _Memory) -> Sh
         questions=questions,
         tags=records.tags,
         entries=entries,
-        chosen=np.arange(len(entries["question"])),
+        chosen=np.flatnonzero(~questions["whole"][entries["question"]]),
         marks=memory.marks,
         coin_marks=memory.coin_marks,
     )
@@ -217,6 +217,8 @@ def _questions(records: scorable.Scorable) -> Columns:
     questions["outcome"] = np.append(events["outcome"], "null")[latest]
     questions["resolved_at"] = np.append(events["resolved_at"], np.datetime64("NaT"))[latest]
     questions["yes"] = questions["outcome"] == "true"
+    # A benchmark question as it was put. Its rows carry the same answers, and are scored.
+    questions["whole"] = ~np.isnat(questions["round"]) & ~questions["is_row"]
     questions["family"] = numbered(questions["event"])[1]
 
     # A question is first asked no later than it resolves, so its own outcome is never counted.

@@ -14,7 +14,7 @@ from oddsmith.ledger import Ledger
 from oddsmith.sources.series import read_series
 
 #: How the outcome will be read, what others think of it, and where it could be looked up.
-_WITHHELD = {"resolver", "market", "external_id", "source", "family", "tags"}
+_WITHHELD = {"resolver", "market", "external_id", "source", "family", "tags", "round", "is_row"}
 _WORDING = {"text", "criteria", "background", "condition_criteria"}
 
 

@@ -10,7 +10,7 @@ down_revision = None
 
 CHAINED = (
     *("questions", "labels", "forecasters", "forecasts", "resolutions", "calls"),
-    *("pages", "lookups", "states", "signposts", "sightings"),
+    *("pages", "lookups", "states", "signposts", "sightings", "items", "snapshots"),
 )
 APPEND_ONLY = "the ledger is append-only"
 SAME_STREAM = (
@@ -45,6 +45,7 @@ INSERT_RULES = {
 def upgrade() -> None:
     _create_tables()
     _create_research_tables()
+    _create_benchmark_tables()
     op.execute(f"INSERT INTO head (seq, hash) VALUES (0, '{'0' * 64}')")
     if op.get_bind().dialect.name == "postgresql":
         _guard_postgres()
@@ -79,6 +80,7 @@ def _create_tables() -> None:
         _column("text"),
         _column("resolution_date", null=True),
         _column("event"),
+        _column("round", null=True),
     )
     _chained("labels", _link("question_id", "questions"), _column("kind"), _column("value"))
     _chained("forecasters", _column("name"), _column("kind"), _column("track"))
@@ -164,6 +166,13 @@ def _create_research_tables() -> None:
     op.create_index("states_by_forecast", "states", ["forecast_id"], unique=True)
     for table in ("states", "signposts", "sightings"):
         op.create_index(f"{table}_by_question", table, ["question_id"])
+
+
+def _create_benchmark_tables() -> None:
+    _chained("items", _column("round"))
+    _chained("snapshots", _column("kind"))
+    for table in ("questions", "items"):
+        op.create_index(f"{table}_by_round", table, ["round"])
 
 
 def _guard_sqlite() -> None:

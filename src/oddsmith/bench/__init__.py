@@ -1,0 +1,1 @@
+"""ForecastBench: its data, backtests on it, its board and its submission files."""

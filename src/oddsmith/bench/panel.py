@@ -1,0 +1,56 @@
+"""A panel: the rows of some rounds, and who forecast what on them, as columns."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal, NamedTuple
+
+from oddsmith.ledger.scorable import Columns
+
+#: The first four are the official board's. `own` is a run on this ledger.
+Kind = Literal["reference", "llm_plain", "llm_context", "external", "own"]
+#: What the rules single a reference forecaster out for.
+Role = Literal[
+    "always-0", "always-0.5", "always-1", "uniform", "imputed", "naive", "supers", "public"
+]
+
+OFFICIAL_NAMES: dict[Role, str] = {
+    "always-0": "Always 0",
+    "always-0.5": "Always 0.5",
+    "always-1": "Always 1",
+    "uniform": "Random Uniform",
+    "imputed": "Imputed Forecaster",
+    "naive": "Naive Forecaster",
+    "supers": "Superforecaster median forecast",
+    "public": "Public median forecast",
+}
+
+
+class Entrant(NamedTuple):
+    #: Unique on its panel.
+    name: str
+    kind: Kind
+    role: Role | None = None
+    release_date: date | None = None
+    #: What a reader must be told about it, such as "backtest, possibly remembered".
+    label: str = ""
+    track: str = "autonomous"
+
+
+@dataclass(frozen=True)
+class Panel:
+    """`rows` are those now in the resolution sets, open markets among them:
+
+    - `round` (M8[D]), `source` and `external_id` (objects), `day` (M8[D]; NaT for a market),
+      `is_market`, `resolved`, and `outcome` (0 or 1; NaN while open);
+    - `on_due` and `day_before`, a market's values, NaN where unknown or for a dataset row;
+    - from a ledger, also `question_id`, `text`, and `is_frozen`: whether the freeze value stands
+      in for those two.
+
+    `forecasts` has `entrant` and `row` (positions) and `probability`. An entrant has an entry for
+    every row of each round that it entered, NaN where it gave no forecast. Only a human median has
+    entries for just some of a round's rows.
+    """
+
+    entrants: list[Entrant]
+    rows: Columns
+    forecasts: Columns
