@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TextIO
 
+from oddsmith.bench.bench import Bench
 from oddsmith.core.errors import BadInput
 from oddsmith.core.request import Request
 from oddsmith.core.signposts import Condition
@@ -62,6 +63,11 @@ class Oddsmith:
     @cached_property
     def _ledger(self) -> Ledger:
         return Ledger(self._settings.ledger_url)
+
+    @property
+    def bench(self) -> Bench:
+        """ForecastBench."""
+        return Bench(self._settings, self._ledger)
 
     def __enter__(self) -> Self:
         return self

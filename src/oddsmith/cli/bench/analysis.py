@@ -1,0 +1,5 @@
+"""Looking into runs."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""The leaderboard."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Files in and out."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Rounds, and runs on them."""
+
+import typer
+
+app = typer.Typer()
