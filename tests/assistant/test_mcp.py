@@ -9,6 +9,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from scripted_team import Team
 
+from oddsmith.ledger.finding import STATUSES
 from oddsmith.mcp.server import create_server
 
 TUNNEL = {"text": "Will the harbour tunnel open?"}
@@ -135,3 +136,10 @@ def test_the_command_answers_over_stdio(server, caplog):
 def test_help_does_not_load_the_sdk():
     code = "import sys, oddsmith.cli as c; c.run(['mcp', '--help']); sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+def test_it_lists_by_every_status_that_the_ledger_has(oddsmith):
+    async def conversation(call):
+        return [(await call("list_questions", status=status))["total"] for status in STATUSES]
+
+    assert converse(create_server(oddsmith()), conversation) == [0] * len(STATUSES)

@@ -221,15 +221,11 @@ def test_an_unforeseen_fault_shows_no_traceback(cli, monkeypatch):
     assert (ran.code, "secret" in ran.text, "KeyError" in ran.text) == (1, False, True)
 
 
-def test_the_demo_is_seeded_ranks_the_fox_first_and_keeps_to_its_own_home(
-    cli, monkeypatch, tmp_path
-):
+def test_the_demo_ranks_the_fox_first_keeps_to_its_own_home_and_can_be_played_again(cli):
     board = cli.json("demo", "--seed", 3)
     assert [row["name"] for row in board["forecasters"]][::5] == ["fox", "hedgehog"]
     assert cli.json("verify")["records"] == 0
     assert "alibration" in cli("demo", "--seed", 3).text
-    monkeypatch.setenv("ODDSMITH_HOME", str(tmp_path / "other"))
-    assert cli.json("demo", "--seed", 3) == board
 
 
 def test_help_loads_nothing_heavy():

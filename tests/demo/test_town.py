@@ -11,6 +11,7 @@ from oddsmith.core.records import OFFLINE
 from oddsmith.core.times import now
 from oddsmith.demo import open_town
 from oddsmith.demo.town import Town
+from oddsmith.demo.world import World
 from oddsmith.forecasters.research.scripted import ScriptedTeam
 from oddsmith.web.app import create_app
 
@@ -30,7 +31,7 @@ def test_the_town_has_something_for_every_page_and_costs_nothing(home, server, m
         assert {question.type for question in ledger.questions()} == set(KINDS)
         assert all(question.simulated for question in ledger.questions())
         counts = town.questions().counts
-        assert all(counts[status] for status in ("open", "due", "resolved", "annulled"))
+        assert all(counts[status] for status in ("open", "due", "review", "resolved", "annulled"))
         assert any(event.number for event in ledger.resolutions())
         kinds = {who.name: who.kind for who in ledger.forecasters().values()}
         assert (kinds.pop("me"), kinds.pop("market")) == ("person", "baseline")
@@ -51,7 +52,12 @@ def test_the_town_has_something_for_every_page_and_costs_nothing(home, server, m
 
         client = TestClient(create_app(town, is_demo=True), base_url="http://127.0.0.1")
         for state in {state.question_id: state for state in ledger.states()}.values():
-            assert client.get(f"/forecasts/{state.question_id}").status_code == 200
+            shown = client.get(f"/forecasts/{state.question_id}").text
+            marks = ("a script, not a model", "researchers differed", "Pools and", "Read the trace")
+            assert [mark for mark in marks if mark not in shown] == []
+        assert "The chance of yes at each update" in client.get(f"/forecasts/{tunnel}").text
+        assert "scripted-team, offline" in client.get("/forecasts").text
+        assert f"live; {OFFLINE}" in client.get(f"/forecasts/{tunnel}/export?format=md").text
         assert "You against the others" in client.get("/performance").text
 
         with town.working():
@@ -64,6 +70,15 @@ def test_the_town_has_something_for_every_page_and_costs_nothing(home, server, m
         assert again._ledger.length() == length
     assert not server.requests
     assert not (home / "own.db").exists()
+
+
+def test_a_seed_decides_the_world(tmp_path):
+    def made(seed):
+        world = World(seed, path := tmp_path / "world.csv")
+        hints = [world.hint(request.question.id) for request in world.requests]
+        return path.read_text(), world.requests, hints
+
+    assert made(3) == made(3) != made(4)
 
 
 def test_an_interrupted_town_is_played_afresh_and_a_finished_one_is_kept(home, monkeypatch):

@@ -1,10 +1,13 @@
 import re
 import threading
+from datetime import date
 from html import unescape
 
 import pytest
 from scripted_team import part
 from support import wait_until
+
+from oddsmith.web.deadlines import deadline_in
 
 DRAFT = {"prompt": "Will the tunnel open soon?"}
 
@@ -50,6 +53,7 @@ def test_a_dearer_order_than_was_shown_is_shown_again(team, client, library):
     [
         ({"own_forecast": "lots"}, "Your forecast"),
         ({"max_cost": "cheap"}, "Cost cap"),
+        ({"max_cost": "-2", "own_forecast": "70%"}, "Cost cap"),
         ({"type": "thresholded"}, "needs 2 to 50 thresholds"),
         ({"resolution_date": "2030-13-45"}, "resolution_date"),
         ({"evidence": "../.."}, "folder `files`"),
@@ -76,3 +80,57 @@ def test_a_run_can_be_cancelled_and_a_stopped_worker_repeats_nothing(team, serve
     with library.working():
         wait_until(lambda: library.run(kept.id).is_over)
     assert (library.run(kept.id).result.answered, len(server.requests)) == (1, 6)
+
+
+@pytest.mark.parametrize(
+    ("wording", "deadline"),
+    [
+        ("by 2028-06-30", "2028-06-30"),
+        ("on the day, by 30th June 2028", "2028-06-30"),
+        ("by Sept. 3, 2028", "2028-09-03"),
+        ("before 2028-06-30", "2028-06-29"),
+        ("in February 2028", "2028-02-29"),
+        ("before March 2029", "2029-02-28"),
+        ("before 2030", "2029-12-31"),
+        ("by 2028-06-30, and close by the end of 2029", "2029-12-31"),
+        ("after 2028-06-30", None),
+        ("as it did in 2019", None),
+        ("by 31 June 2028", None),
+        ("in 2028/29", None),
+        ("by 2050.5 points", None),
+    ],
+)
+def test_a_deadline_is_read_from_the_wording(wording, deadline):
+    found = deadline_in(f"Will it open {wording}?", date(2027, 1, 1))
+    assert (found and found.isoformat()) == deadline
+
+
+def test_the_contract_offers_that_deadline_only_at_first(client):
+    draft = {"prompt": "Will it open by 30 June 2128?"}
+    offered = client.post("/ask", data=draft).text
+    assert ('value="2128-06-30"' in offered, "no resolution date" in offered) == (True, False)
+    for chosen in ({"resolution_date": "2129-01-01"}, {"key": "cleared", "forecasters": "fox"}):
+        assert "2128-06-30" not in client.post("/ask", data=draft | chosen).text
+
+
+def test_a_refused_launch_says_what_became_of_ones_own_forecast(team, client, library):
+    order = confirmed(client) | {"own_forecast": "70%", "max_cost": "2"}  # on an unpriced model
+    shown = client.post("/ask", data=order).text
+    assert "Your own forecast is on record, but nothing was launched" in shown
+    assert 'value="70%"' not in shown
+    shown = client.post("/ask", data=order | {"own_forecast": "60%"}).text
+    assert ("a forecast of yours already" in shown, "--update" in shown) == (True, False)
+    assert library.runs().total == 0
+
+
+def test_a_run_of_several_questions_links_to_each(client, library):
+    run = library.submit(["Will A open?", "Will B open?"])
+    shown = client.get(f"/runs/{run.id}").text
+    assert re.findall(r'href="/forecasts/(\w+)"', shown) == run.question_ids
+
+
+def test_a_forms_address_opened_as_a_page_leads_back(client, library):
+    asked = library.record(DRAFT, "70%").question_id
+    assert client.get("/ask").url.path == "/"
+    assert client.get(f"/forecasts/{asked}/resolve").url.path == f"/forecasts/{asked}"
+    assert client.get("/api/classify").status_code == 405

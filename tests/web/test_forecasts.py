@@ -66,6 +66,7 @@ def test_review_falls_due_by_time_or_signpost(database, team, server, client, li
     server.respond = lambda request: Raw(400, "no")
     library.update(execute=True)  # the signpost fires, and the update fails
     assert (listed(client), listed(client, "status=review")) == ([tunnel, newer], [tunnel])
+    assert client.get("/api/v1/questions?status=review").json()["total"] == 1
     shown = client.get(f"/forecasts/{asked.id}").text
     assert all(text in shown for text in ("1 fired", "The latest research failed"))
     server.respond = team
@@ -100,3 +101,9 @@ def test_pages_keep_the_filters_and_the_export_has_everything(client, library):
 def test_a_bad_filter_is_named(client, query, message):
     reply = client.get(f"/forecasts?{query}")
     assert (reply.status_code, message in reply.text) == (400, True)
+
+
+def test_a_conditional_outcome_is_listed_in_words(client, library):
+    [asked] = library.ask("If it rains, will the match be played?").questions
+    library.resolve(asked.id, "no,yes")
+    assert "resolved: yes, with the condition not met" in client.get("/forecasts").text

@@ -35,12 +35,14 @@ def test_another_website_may_link_to_a_page(client):
 def test_an_oversize_body_is_refused_with_or_without_a_length(client):
     form = {"Content-Type": "application/x-www-form-urlencoded"}
     for body in (b"x" * 1_000_001, iter([b"prompt=" + b"x" * 600_000, b"&tags=" + b"x" * 600_000])):
-        assert client.post("/ask", content=body, headers=form).status_code == 413
+        reply = client.post("/ask", content=body, headers=form)
+        assert (reply.status_code, "1,000,000 bytes" in reply.text) == (413, True)
 
 
 def test_an_unknown_address_is_a_page_or_json(client):
     assert "Not found" in client.get("/runs/nothing").text
-    assert client.get("/api/nothing").json()["error"]
+    for path in ("/api", "/api/v1", "/api/nothing"):
+        assert "openapi.json" in client.get(path).json()["error"]
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "example.org"])

@@ -241,3 +241,10 @@ def test_errors_are_documented_as_they_are_sent(api):
     assert refusal(api.get("/questions?stauts=due"))[1].startswith("stauts")
     assert refusal(api.get("/runs/none"))[0] == refusal(api.get("/questions/none"))[0] == 404
     assert refusal(api.post("/runs", content=b" " * 1_000_001))[0] == 413
+
+
+def test_a_forgotten_content_type_and_a_wrong_outcome_are_named(api):
+    [asked] = submit(api).json()["question_ids"]
+    path = f"/questions/{asked}/resolve"
+    assert "Content-Type: application/json" in refusal(api.post(path, data={"outcome": "yes"}))[1]
+    assert refusal(api.post(path, json={"outcome": "perhaps"}))[1].startswith("outcome: ")

@@ -13,7 +13,7 @@ from oddsmith.demo.world import simulated
 
 ASKED = -75
 #: When the team checks its signposts, and updates what they or its calendar call for.
-REVIEWS = (-50, -28, -9)
+REVIEWS = (-50, -31, -9)
 
 
 class Story(NamedTuple):
@@ -51,7 +51,7 @@ STORIES = (
             (-120, "Boring is slower than planned", "The boring is six weeks behind its plan"),
             (-90, "The last stretch is funded", "The council approved the money for the last part"),
             (-55, "The lining is done early", "Crews finished the lining ahead of schedule"),
-            (-31, "The fans are late", "A strike has delayed the ventilation fans"),
+            (-34, "The fans are late", "A strike has delayed the ventilation fans"),
             (
                 -12,
                 "The fire test is over",

@@ -13,7 +13,7 @@ from oddsmith.library import Oddsmith
 from oddsmith.mcp import briefly
 from oddsmith.mcp.briefly import Json
 from oddsmith.reports.dimensions import DIMENSIONS
-from oddsmith.reports.questions import Status
+from oddsmith.reports.questions import SoughtStatus
 
 _POLL_SECONDS = 0.2
 
@@ -78,7 +78,7 @@ class Tools:
         self,
         search: Annotated[Name | None, Field(description="Words that the text all has.")] = None,
         status: Annotated[
-            Status | None, Field(description="due: past its date. review: stale.")
+            SoughtStatus | None, Field(description="due: past its date. review: stale.")
         ] = None,
         tag: Name | None = None,
         limit: Annotated[int, Field(ge=1, le=100)] = 20,

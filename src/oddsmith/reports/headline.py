@@ -9,7 +9,8 @@ from oddsmith.core.records import OFFLINE, Forecast, Identity, Mode, Track
 from oddsmith.core.times import Instant
 
 #: Who is heard first. A program's own kind of forecaster ranks as a model.
-_KINDS = ("research", "pool", "model", "imported", "person", "baseline", "offline")
+#: `scripted` is research by the simulated world's offline team.
+_KINDS = ("research", "pool", "model", "imported", "scripted", "person", "baseline", "offline")
 _MODEL = _KINDS.index("model")
 
 
@@ -24,10 +25,18 @@ class Headline(Frozen):
     #: None where equals were never pooled on record, and are pooled here only to be shown.
     forecast_id: str | None
 
+    @property
+    def is_research(self) -> bool:
+        return self.kind in ("research", "scripted")
+
+    @property
+    def is_offline(self) -> bool:
+        return self.kind in ("scripted", "offline")
+
 
 def is_part(author: Identity) -> bool:
     """Whether it is a researcher or a side pool of some research team."""
-    return author.kind == "research" and "of" in author.config
+    return author.kind in ("research", "offline") and "of" in author.config
 
 
 def made_at(forecast: Forecast) -> datetime:
@@ -40,7 +49,9 @@ def headline(
     """Research if there is any, else the panel's pool, else whoever answered."""
 
     def kind(forecast: Forecast) -> str:
-        return "offline" if forecast.label == OFFLINE else authors[forecast.forecaster_id].kind
+        if forecast.label == OFFLINE:
+            return "scripted" if "state_id" in forecast.detail else "offline"
+        return authors[forecast.forecaster_id].kind
 
     def rank(forecast: Forecast) -> tuple[int, bool, int, bool]:
         """Among research, pools and models, a live answer goes before any backtest."""
@@ -60,7 +71,7 @@ def headline(
         for f in equals
         if (f.contest, authors[f.forecaster_id].track) == (last.contest, author.track)
     }
-    is_alone = len(peers) == 1 or kind(last) in ("research", "pool")
+    is_alone = len(peers) == 1 or kind(last) in ("research", "scripted", "pool")
     answer = peers[author.id] if is_alone else question.pool(list(peers.values()))
     return Headline(
         by=author.name if is_alone else f"{question.pooled_by} of {len(peers)} forecasters",

@@ -171,7 +171,7 @@ def markdown(found: Overview) -> str:
     ]
     said = "No forecast"
     if top:
-        said = f"{top.shown} ({top.by}, {top.mode}{f'; {OFFLINE}' * (top.kind == 'offline')})"
+        said = f"{top.shown} ({top.by}, {top.mode}{f'; {OFFLINE}' * top.is_offline})"
     title = question.text + " (simulated)" * question.simulated
     return as_markdown(title, said, [part for part in parts if any(part[1:])])
 

@@ -19,6 +19,8 @@ _MOST_WORDS = 50
 
 #: `due` is open and past its resolution date.
 Status = Literal["due", "open", "resolved", "annulled"]
+#: A search can also ask for the open questions whose research needs an update.
+SoughtStatus = Literal[Status, "review"]
 
 
 class Listed(Frozen):

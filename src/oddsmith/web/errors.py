@@ -10,9 +10,11 @@ from starlette.exceptions import HTTPException
 
 from oddsmith.core.base import printable
 from oddsmith.core.errors import BadInput, NotFound, OddsmithError, Refused
-from oddsmith.web.rendering import page
+from oddsmith.web.rendering import page, see
+from oddsmith.web.safety import TOO_LARGE
 
 _STATUSES = {NotFound: 404, Refused: 409, BadInput: 400, OddsmithError: 503}
+_PLAIN_WORDS = {404: "There is nothing at this address.", 413: TOO_LARGE}
 
 
 def handle_errors(app: FastAPI) -> None:
@@ -22,6 +24,8 @@ def handle_errors(app: FastAPI) -> None:
 
 def _respond(request: Request, error: Exception) -> Response:
     details: dict[str, object] = {}
+    path = request.url.path
+    is_api = f"{path}/".startswith("/api/")
     if isinstance(error, OddsmithError):
         status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
         message, details = str(error), error.details
@@ -30,12 +34,16 @@ def _respond(request: Request, error: Exception) -> Response:
         status, message = 400, "; ".join(findings)
     elif isinstance(error, HTTPException):
         status = error.status_code
-        message = "There is nothing at this address." if status == 404 else str(error.detail)
+        message = _PLAIN_WORDS.get(status, str(error.detail))
+        if status == 404 and is_api:
+            message += " /api/v1/openapi.json lists the routes."
+        if (status, request.method, is_api) == (405, "GET", False):
+            return see(path.rpartition("/")[0] or "/")  # a form's address, from history or a tab
     else:
         status, message = 500, f"Oddsmith hit a fault of its own ({type(error).__name__})."
         logging.getLogger("oddsmith").error("%s", message)
     headers, message = getattr(error, "headers", None) or {}, printable(message)
-    if request.url.path.startswith("/api/"):
+    if is_api:
         return JSONResponse({"ok": False, "error": message, **details}, status, headers)
     shown = page(request, "error.html", status, code=status, message=message)
     shown.headers.update(headers)
@@ -45,6 +53,8 @@ def _respond(request: Request, error: Exception) -> Response:
 def _finding(found: dict[str, Any]) -> str:
     if found["type"] == "json_invalid":
         return f"body: is not valid JSON, from character {found['loc'][-1]}"
+    if isinstance(found.get("input"), bytes):
+        return "body: must be JSON, sent with the header Content-Type: application/json"
     message = found["msg"].removeprefix("Value error, ")
     if found["type"] == "extra_forbidden":
         message = "is not a known key; correct its spelling or remove it"

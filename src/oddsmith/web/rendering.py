@@ -28,6 +28,13 @@ def _moment(instant: datetime) -> str:
     return f"{_day(instant)}, {instant:%H:%M} UTC"
 
 
+def _worded(outcome: object, unit: str | None = None) -> str:
+    if isinstance(outcome, dict) and "conditionResolved" in outcome:
+        met = "met" if outcome["conditionResolved"] else "not met"
+        return f"{describe_outcome(outcome['outcomeResolved'])}, with the condition {met}"
+    return describe_outcome(outcome) + (f" {unit}" if unit and isinstance(outcome, float) else "")
+
+
 _templates = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
@@ -43,6 +50,7 @@ _templates.filters |= {
     "moment": _moment,
     "outcome": describe_outcome,
     "percent": percent,
+    "worded": _worded,
 }
 _templates.tests["link"] = lambda address: str(address).startswith(("http://", "https://"))
 

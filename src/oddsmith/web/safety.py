@@ -8,6 +8,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LARGEST_BODY = 1_000_000
+TOO_LARGE = f"The body is over the limit of {LARGEST_BODY:,} bytes. Send less at once."
 
 _HEADERS = {
     # plotly.js writes styles of its own.
@@ -60,5 +61,5 @@ def _refusal(method: str, headers: Headers) -> tuple[int, str] | None:
     ):
         return 403, "This came from another website, which may only link to a page."
     if length.isdigit() and int(length) > LARGEST_BODY:
-        return 413, f"The body is over the limit of {LARGEST_BODY:,} bytes. Send less at once."
+        return 413, TOO_LARGE
     return None

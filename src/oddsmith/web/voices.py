@@ -50,7 +50,7 @@ def beside(found: Overview) -> list[Line]:
 
 def voices(found: Overview) -> list[Voice]:
     """The researchers if research is what is shown, and otherwise everyone who was asked."""
-    if not found.report or (found.headline and found.headline.kind != "research"):
+    if not found.report or (found.headline and not found.headline.is_research):
         asked = sorted(found.latest, key=lambda forecast: forecast.answer is None)
         return [_panelist(forecast) for forecast in asked if forecast.label != "pool"]
     held = found.report.state.judgment.rounds[-1]

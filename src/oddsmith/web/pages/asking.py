@@ -11,14 +11,17 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel
 
 from oddsmith.core.base import digest
-from oddsmith.core.errors import BadInput, located
+from oddsmith.core.errors import BadInput, Refused, located
 from oddsmith.core.kinds import KINDS
-from oddsmith.core.notation import read_number
 from oddsmith.core.request import Depth
+from oddsmith.core.request import Request as Asking
+from oddsmith.core.times import now
 from oddsmith.library import Oddsmith
 from oddsmith.runs.drafts import Draft
 from oddsmith.runs.people import example
 from oddsmith.web.context import Library
+from oddsmith.web.deadlines import deadline_in
+from oddsmith.web.forms import cost_cap
 from oddsmith.web.rendering import page, see
 
 router = APIRouter()
@@ -91,8 +94,11 @@ def home(request: Request, library: Library, prompt: str = "") -> Response:
 def contract(request: Request, library: Library, order: Annotated[Order, Form()]) -> Response:
     """Show the contract, or launch it. A mistake comes back with everything that was typed."""
     offered, draft, error = library.forecasters(), None, None
+    suggested = None
     if not order.key:
         order.key, order.forecasters = uuid4().hex, library.default_panel()
+        if not order.resolution_date and (suggested := deadline_in(order.prompt, now().date())):
+            order.resolution_date = suggested.isoformat()
     try:
         if not order.panel():
             raise BadInput("Choose at least one forecaster.")
@@ -113,6 +119,7 @@ def contract(request: Request, library: Library, order: Annotated[Order, Form()]
         order=order,
         draft=draft,
         error=error,
+        suggested=suggested,
         ticket=_ticket(draft) if draft else "",
         example=_example(draft) if draft else "",
         types=KINDS,
@@ -162,17 +169,28 @@ def cancel(library: Library, run_id: str) -> Response:
 
 def _launch(library: Oddsmith, order: Order) -> str:
     """The person's own forecast goes on record first, before any other could sway it."""
-    request = library.confined(order.body())
-    with located("Cost cap"):
-        cap = read_number(order.max_cost) if order.max_cost.strip() else None
-    if order.own_forecast.strip():
-        if order.as_of:
-            raise BadInput("Your own forecast is made today. Clear it, or the backtest's date.")
-        with located("Your forecast"):
-            library.record(request, order.own_forecast)
+    request, cap = library.confined(order.body()), cost_cap(order.max_cost)
     # Going back and changing the contract makes another order, not a clash with the first.
     key = f"{order.key}:{digest(order.model_dump(exclude={'confirmed'}))}"
-    return library.submit(request, order.panel(), max_cost=cap, key=key).id
+    if not order.own_forecast.strip():
+        return library.submit(request, order.panel(), max_cost=cap, key=key).id
+    _record(library, request, order)
+    order.own_forecast = ""  # if the form comes back, there is no second one to make
+    with located("Your own forecast is on record, but nothing was launched"):
+        return library.submit(request, order.panel(), max_cost=cap, key=key).id
+
+
+def _record(library: Oddsmith, request: Asking, order: Order) -> None:
+    if order.as_of:
+        raise BadInput("Your own forecast is made today. Clear it, or the backtest's date.")
+    try:
+        with located("Your forecast"):
+            library.record(request, order.own_forecast)
+    except Refused:
+        raise Refused(
+            "This question has a forecast of yours already, or is settled. Clear yours here to "
+            "launch; an open question takes updates on its own page."
+        ) from None
 
 
 def _ticket(draft: Draft) -> str:
@@ -182,7 +200,7 @@ def _ticket(draft: Draft) -> str:
 
 def _example(draft: Draft) -> str:
     shown = "70%" if draft.question.type == "binary" else example(draft.question).strip('"')
-    return f"Such as {shown}"
+    return f"Write it like this: {shown}"
 
 
 def _fill_in(order: Order, draft: Draft) -> None:

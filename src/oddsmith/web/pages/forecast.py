@@ -8,9 +8,7 @@ from uuid import uuid4
 from fastapi import APIRouter, Form, Request, Response
 from pydantic import BaseModel, Field
 
-from oddsmith.core.errors import BadInput, Refused, located
-from oddsmith.core.notation import describe_outcome, read_number
-from oddsmith.core.question import Outcome, Question
+from oddsmith.core.errors import BadInput, Refused
 from oddsmith.core.times import now
 from oddsmith.exchange.outcomes import annulling_word, read_verdict
 from oddsmith.library import Oddsmith
@@ -19,6 +17,7 @@ from oddsmith.reports.overview import Overview, markdown
 from oddsmith.web.answer_charts import Line, answer_chart, key_figures, slot_name, spread_chart
 from oddsmith.web.context import Library
 from oddsmith.web.downloads import download
+from oddsmith.web.forms import cost_cap
 from oddsmith.web.rendering import page, see
 from oddsmith.web.voices import beside, voices, yours
 
@@ -126,7 +125,6 @@ def _show(
         spread=spread_chart(question, rows, pooled, found.outcome) if len(rows) > 1 else None,
         yours=yours(found),
         slots={slot: slot_name(question, slot.key) for slot in question.slots()},
-        worded=lambda outcome: _worded(question, outcome),
         plan=library.update(found.id) if found.is_followed else None,
         signposts=library.watch(found.id).signposts if found.is_followed else [],
         quarantines=QUARANTINES,
@@ -137,19 +135,10 @@ def _show(
     )
 
 
-def _worded(question: Question, outcome: Outcome) -> str:
-    if isinstance(outcome, dict):
-        met, happened = (outcome[key] for key in question.outcome_keys)
-        return f"{describe_outcome(happened)}, with the condition {'met' if met else 'not met'}"
-    unit = question.unit if isinstance(outcome, float) else None
-    return f"{describe_outcome(outcome)} {unit or ''}".strip()
-
-
 def _update(library: Oddsmith, found: Overview, typed: Typed) -> str:
     if found.run and found.run.is_going:
         return f"/runs/{found.run.run_id}"
-    with located("Cost cap"):
-        cap = read_number(typed.max_cost) if typed.max_cost.strip() else None
+    cap = cost_cap(typed.max_cost)
     return f"/runs/{library.submit_update(found.id, max_cost=cap, key=typed.key or None).id}"
 
 

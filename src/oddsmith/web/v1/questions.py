@@ -9,9 +9,10 @@ from oddsmith.core.base import Line, Name, Probability, Prose
 from oddsmith.core.errors import BadInput, located
 from oddsmith.core.terms import Kind, Terms, Typed, or_else
 from oddsmith.core.views import ForecastView
+from oddsmith.exchange.outcomes import read_verdict
 from oddsmith.exchange.resolving import Resolved
 from oddsmith.ledger.finding import SORTS
-from oddsmith.reports.questions import Listing, QuestionRecord, Status
+from oddsmith.reports.questions import Listing, QuestionRecord, SoughtStatus
 from oddsmith.web.context import Library
 from oddsmith.web.v1.conventions import Paged, Paging, errors
 
@@ -20,7 +21,7 @@ router = APIRouter()
 
 class Search(Paging):
     search: str | None = Field(None, max_length=200, description="Words that the text all has.")
-    status: Status | None = Field(
+    status: SoughtStatus | None = Field(
         None, description="`due` is past its date, `review` needs an update, and `open` has both."
     )
     type: Kind | None = None
@@ -125,6 +126,9 @@ def record_forecast(library: Library, own: OwnForecast) -> ForecastView:
 @router.post("/questions/{question_id}/resolve", responses=errors(404, 409, 413))
 def resolve_question(library: Library, question_id: str, settlement: Settlement) -> Resolved:
     """Append an outcome, or a correction of one. Repeating what stands changes nothing."""
+    question = library.show(question_id).question
+    with located("outcome"):
+        read_verdict(question, settlement.outcome)
     notes = settlement.model_dump(exclude={"outcome"})
     return library.resolve(question_id, settlement.outcome, **notes)
 
