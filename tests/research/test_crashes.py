@@ -9,6 +9,8 @@ import pytest
 from scripted_team import QUOTE, has_looked, part
 from support import start, wait_until
 
+pytestmark = pytest.mark.slow
+
 VIEWS = {"base-rate": 0.1, "inside-view": 0.35, "skeptic": 0.6, "supervisor": 0.5}
 ASK = ("ask", "Will the harbour tunnel open?", "--json")
 #: Where to stall, and how many model calls and searches have arrived once all else is waiting too.
@@ -64,10 +66,7 @@ def assert_each_has_its_own_answer(library, result):
 
 @pytest.mark.parametrize(
     "name",
-    [
-        name if name == "skeptic again" else pytest.param(name, marks=pytest.mark.slow)
-        for name in STAGES
-    ],
+    STAGES,
 )
 def test_a_kill_repeats_only_the_call_in_flight(oddsmith, server, team, web, cli, database, name):
     stage, library = Stage(name, server, team, web), oddsmith()

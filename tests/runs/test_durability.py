@@ -9,6 +9,8 @@ from collections import Counter
 import pytest
 from support import questions_file, start, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 def item(request):
     return int(re.search(r"item (\d+)", request.text)[1])
