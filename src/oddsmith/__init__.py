@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from oddsmith.bench.selection import Selection
     from oddsmith.core.brief import Brief, Judgement
     from oddsmith.core.errors import BadInput, NotFound, OddsmithError, Refused
     from oddsmith.core.records import Identity
@@ -23,12 +24,19 @@ __all__ = [
     "Oddsmith",
     "OddsmithError",
     "Refused",
+    "Selection",
 ]
 
 
 def __getattr__(name: str) -> object:
     if name in __all__:
-        for module in ("core.errors", "core.records", "forecasters.base", "library"):
+        for module in (
+            "core.errors",
+            "core.records",
+            "bench.selection",
+            "forecasters.base",
+            "library",
+        ):
             if found := getattr(import_module(f"oddsmith.{module}"), name, None):
                 return found
     raise AttributeError(f"module 'oddsmith' has no attribute {name!r}")

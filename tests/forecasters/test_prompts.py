@@ -55,7 +55,9 @@ def test_the_prompt_shows_the_question_and_nothing_else():
     }
     shown = fill_prompt(DEFAULT_PROMPT, brief(contract))
     assert all(part in shown for part in [*contract.values(), "Today is 2027-01-01"])
-    assert fill_prompt(DEFAULT_PROMPT, brief(contract | provenance, market_price=0.37)) == shown
+    assert fill_prompt(DEFAULT_PROMPT, brief(contract | provenance)) == shown
+    # Only the assisted track's briefs have a price.
+    assert "0.37" in fill_prompt(DEFAULT_PROMPT, brief(contract, market_price=0.37))
 
 
 @pytest.mark.parametrize(

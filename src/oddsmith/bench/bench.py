@@ -1,7 +1,19 @@
 """`Oddsmith.bench`. Modules load when they are used, as most bring numpy."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from oddsmith.bench.selection import Selection, Wanted
+from oddsmith.forecasters import registry
+from oddsmith.forecasters.base import Panelist
 from oddsmith.ledger import Ledger
+from oddsmith.runs.results import Estimate, Watcher
 from oddsmith.settings import Settings
+
+if TYPE_CHECKING:
+    from oddsmith.bench.results import BenchRun
+    from oddsmith.bench.rounds import Rounds
+    from oddsmith.bench.running import Contest
 
 
 class Bench:
@@ -9,3 +21,43 @@ class Bench:
 
     def __init__(self, settings: Settings, ledger: Ledger) -> None:
         self._settings, self._ledger = settings, ledger
+
+    def rounds(self) -> "Rounds":
+        from oddsmith.bench.rounds import survey
+
+        return survey(self._ledger)
+
+    def run(
+        self,
+        forecasters: str | Sequence[str | Panelist],
+        rounds: Selection | Wanted,
+        *,
+        track: str | None = None,
+        concurrency: int | None = None,
+        max_cost: float | None = None,
+        watch: Watcher | None = None,
+    ) -> "BenchRun":
+        """Put rounds to forecasters as of each due date. `assisted` shows them market prices."""
+        return self._contest(forecasters, rounds, track).run(concurrency, max_cost, watch)
+
+    def estimate(
+        self,
+        forecasters: str | Sequence[str | Panelist],
+        rounds: Selection | Wanted,
+        *,
+        track: str | None = None,
+    ) -> Estimate:
+        """What `run` would be likely to spend. Nothing is called or recorded."""
+        return self._contest(forecasters, rounds, track).estimate()
+
+    def _contest(
+        self,
+        forecasters: str | Sequence[str | Panelist],
+        rounds: Selection | Wanted,
+        track: str | None,
+    ) -> "Contest":
+        from oddsmith.bench.running import set_up
+
+        chosen = [forecasters] if isinstance(forecasters, str) else forecasters
+        panel = registry.panel(chosen, self._settings)
+        return set_up(self._settings, self._ledger, panel, Selection.of(rounds), track)

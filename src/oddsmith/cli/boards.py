@@ -1,28 +1,28 @@
-"""Scoreboards, comparisons and calibration plots for a terminal.
-
-All that is printed is `Text`, so nobody's name is read as markup.
-"""
+"""Scoreboards, comparisons and calibration plots for a terminal."""
 
 import math
 from collections.abc import Sequence
 from string import ascii_uppercase
 
-from rich import box
-from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table as RichTable
 from rich.text import Text
 
+from oddsmith.cli.tables import (
+    ABSENT,
+    Columns,
+    column_widths,
+    number,
+    print_columns,
+    print_notes,
+    print_title,
+    widest,
+)
 from oddsmith.core.notation import percent
 from oddsmith.core.records import OFFLINE
 from oddsmith.reports.comparison import Comparison, Side
 from oddsmith.reports.scoreboard import Row, Scoreboard, Table
 from oddsmith.scoring import Bin, Murphy
 
-#: A heading, and the cells under it.
-Columns = dict[str, list[str]]
-
-ABSENT = "-"
 _HEADINGS = {
     "wis": "WIS",
     "ece": "ECE",
@@ -46,19 +46,24 @@ def show_scoreboard(console: Console, board: Scoreboard) -> None:
         which = f", {board.by}: {table.slice}" if is_slice else ""
         if names_tracks and not (is_slice and board.by == "track"):
             which = f", {table.track} track{which}"
-        _title(console, _questions(table) + which, f"{_heading(table.metric)}, lower is better")
+        print_title(
+            console, _questions(table) + which, f"{_heading(table.metric)}, lower is better"
+        )
         ranking = _ranking(table)
         with_kinds = ranking | {"Kind": [row.kind for row in rows]}
-        fits = _widest(names) + sum(_widths(with_kinds).values()) <= console.width
-        _print_columns(console, names, with_kinds if fits else ranking)
+        fits = (
+            widest([Text("Forecaster"), *names]) + sum(column_widths(with_kinds).values())
+            <= console.width
+        )
+        print_columns(console, names, with_kinds if fits else ranking)
         if table.slice is None:
-            _print_columns(console, names, _other_scores(table))
-            _print_columns(console, names, _murphy_terms(rows))
+            print_columns(console, names, _other_scores(table))
+            print_columns(console, names, _murphy_terms(rows))
         _footnote(console, rows)
         pairs = zip(names, rows, strict=True)
         if counts := [f"{row.hindsight:,} by {name}" for name, row in pairs if row.hindsight]:
             console.print(Text(f"Possibly remembered: {', '.join(counts)}", "yellow"))
-    _notes(console, board.notes)
+    print_notes(console, board.notes)
 
 
 def show_comparison(console: Console, comparison: Comparison) -> None:
@@ -68,16 +73,16 @@ def show_comparison(console: Console, comparison: Comparison) -> None:
     relation = {"indistinguishable": "cannot be told apart from"}.get(
         comparison.verdict, f"is {comparison.verdict} than"
     )
-    _title(console, f"{a} {relation} {b}")
+    print_title(console, f"{a} {relation} {b}")
     columns = {
-        metric: [_number(side.mean) for side in sides],
+        metric: [number(side.mean) for side in sides],
         "Failed": [f"{side.failed:,}" for side in sides],
         "Mode": [", ".join(side.modes) or ABSENT for side in sides],
         "Kind": [side.kind for side in sides],
     }
     if any(side.track != "autonomous" for side in sides):
         columns["Track"] = [side.track for side in sides]
-    _print_columns(console, names, columns)
+    print_columns(console, names, columns)
     _footnote(console, sides)
     lines = []
     if comparison.n:
@@ -85,7 +90,7 @@ def show_comparison(console: Console, comparison: Comparison) -> None:
             "",
             f"{_questions(comparison)}: {comparison.n:,} in common. "
             f"Event families: {comparison.families:,}.",
-            f"Difference in {metric}: {_number(comparison.delta)} (below 0 favours the first).",
+            f"Difference in {metric}: {number(comparison.delta)} (below 0 favours the first).",
         ]
     if comparison.low is not None:
         lines.append(f"95% interval: {_interval(comparison)}.")
@@ -96,7 +101,7 @@ def show_comparison(console: Console, comparison: Comparison) -> None:
         )
     for line in lines:
         console.print(Text(line))
-    _notes(console, comparison.notes)
+    print_notes(console, comparison.notes)
 
 
 def show_calibration(console: Console, rows: Sequence[Row]) -> None:
@@ -110,14 +115,14 @@ def show_calibration(console: Console, rows: Sequence[Row]) -> None:
         share = slice(len(named) * plot // plots, len(named) * (plot + 1) // plots)
         names, shown = zip(*named[share], strict=True)
         markers = [Text(ascii_uppercase[n], f"bold {_COLOURS[n]}") for n in range(len(shown))]
-        _title(console, "Calibration", "a calibrated forecaster lies on the dots")
+        print_title(console, "Calibration", "a calibrated forecaster lies on the dots")
         _plot(console, [row.calibration for row in shown], markers)
         columns = {
             f"{bins[0].low * 100:.0f}-{bins[0].high:.0%}": list(map(_observed, bins))
             for bins in zip(*(row.calibration for row in shown), strict=True)
         }
         legend = [Text(" ").join(pair) for pair in zip(markers, names, strict=True)]
-        _print_columns(console, legend, columns)
+        print_columns(console, legend, columns)
         key = "The share of forecasts in each range that came true. + marks an overlap."
         console.print(Text(key, "dim"))
         _footnote(console, shown)
@@ -148,7 +153,7 @@ def _plot(console: Console, curves: list[tuple[Bin, ...]], markers: list[Text]) 
 def _ranking(table: Table) -> Columns:
     rows = table.forecasters
     return {
-        _heading(table.metric): [_number(row.score) for row in rows],
+        _heading(table.metric): [number(row.score) for row in rows],
         "95% interval": [_interval(row) for row in rows],
         "n": [f"{row.n:,}" for row in rows],
         "Failed": [f"{row.failed:,}" for row in rows],
@@ -172,43 +177,9 @@ def _other_scores(table: Table) -> Columns:
 
 def _murphy_terms(rows: list[Row]) -> Columns:
     return {
-        _heading(term): [_number(getattr(row.murphy, term, None)) for row in rows]
+        _heading(term): [number(getattr(row.murphy, term, None)) for row in rows]
         for term in Murphy.model_fields
     }
-
-
-def _print_columns(console: Console, names: Sequence[Text], columns: Columns) -> None:
-    """As many tables as it takes, each led by the names, so that no figure is ever cut short."""
-    widths = _widths(columns)
-    name_width = min(_widest(names), max(console.width - sum(widths.values()), console.width // 3))
-    tables: list[RichTable] = []
-    room = 0
-    for heading, width in widths.items():
-        if width > room:
-            tables.append(RichTable(box=box.SIMPLE_HEAD, show_edge=False, padding=0))
-            tables[-1].add_column("Forecaster", width=name_width, overflow="fold")
-            room = console.width - name_width
-        tables[-1].add_column(Text(heading), justify="right", width=width - 1, overflow="fold")
-        room -= width
-    for table in tables:
-        shown = [columns[str(column.header)] for column in table.columns[1:]]
-        for name, *cells in zip(names, *shown, strict=True):
-            table.add_row(name, *map(Text, cells))
-        console.print()
-        console.print(table)
-
-
-def _widths(columns: Columns) -> dict[str, int]:
-    """The room that each column takes with its gap, leaving out those that are empty."""
-    return {
-        heading: max(map(cell_len, [heading, *cells])) + 2
-        for heading, cells in columns.items()
-        if set(cells) != {ABSENT}
-    }
-
-
-def _widest(names: Sequence[Text]) -> int:
-    return max(len("Forecaster"), *(name.cell_len for name in names))
 
 
 def _names(rows: Sequence[Row | Side]) -> list[Text]:
@@ -233,24 +204,9 @@ def _names(rows: Sequence[Row | Side]) -> list[Text]:
     return names
 
 
-def _title(console: Console, title: str, aside: str = "") -> None:
-    console.print(Text.assemble("\n", (title, "bold"), (f" ({aside})" if aside else "", "dim")))
-
-
 def _footnote(console: Console, rows: Sequence[Row | Side]) -> None:
     if any(row.label == OFFLINE for row in rows):
         console.print(Text(f"* {OFFLINE}", "dim"))
-
-
-def _notes(console: Console, notes: list[str]) -> None:
-    if notes:
-        grid = RichTable.grid(padding=(0, 1))
-        grid.add_column(style="yellow", no_wrap=True)
-        grid.add_column(overflow="fold")
-        for note in notes:
-            grid.add_row("Note:", Text(note))
-        console.print()
-        console.print(grid)
 
 
 def _questions(scale: Table | Comparison) -> str:
@@ -264,20 +220,11 @@ def _heading(score: str) -> str:
 def _score(name: str, value: float | None) -> str:
     if value is not None and name.startswith("coverage"):
         return percent(value)
-    return f"{value:.1f}" if value is not None and name == "brier_index" else _number(value)
-
-
-def _number(value: float | None) -> str:
-    if value is None:
-        return ABSENT
-    size = abs(value)
-    if size >= 1e12 or 1e-12 < size < 5e-5:  # too long, or would be shown as 0
-        return f"{value:.1e}"
-    return f"{value:z,.{4 if size < 10 else 2 if size < 1_000 else 0}f}"
+    return f"{value:.1f}" if value is not None and name == "brier_index" else number(value)
 
 
 def _interval(result: Row | Comparison) -> str:
-    return ABSENT if result.low is None else f"{_number(result.low)} to {_number(result.high)}"
+    return ABSENT if result.low is None else f"{number(result.low)} to {number(result.high)}"
 
 
 def _cost(row: Row) -> str:

@@ -106,10 +106,12 @@ class Item(Frozen):
         text = text.replace("{forecast_due_date}", str(self.round))
         return text.replace("{resolution_date}", str(day or "the resolution date"))
 
+    def asked(self, day: date | None) -> str:
+        """The question itself. Paragraphs after the first only explain it."""
+        return self.filled(self.text.partition("\n\n")[0], day)
+
     def rows(self) -> list[BinaryQuestion]:
-        """Each with the question itself. Paragraphs after the first only explain it."""
-        asked = self.text.partition("\n\n")[0]
-        return [key.question(self.filled(asked, key.day)) for key in self.keys()]
+        return [key.question(self.asked(key.day)) for key in self.keys()]
 
     def posed(self) -> Question:
         """The whole of it, as a forecaster is asked it."""

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Protocol
+from typing import Protocol, Self
 
 from oddsmith.core.brief import Brief, Judgement
 from oddsmith.core.calls import ModelChoice, Prompt, Reply
@@ -29,23 +29,29 @@ class Desk(Protocol):
         """Run the forecaster's `assist` on each named errand, side by side."""
 
 
-class Forecaster(ABC):
-    """Answers at once and for nothing, so it runs in bulk."""
-
+class _Panelist(ABC):
     identity: Identity
     #: Whether its briefs need `history`, which costs a query for each as-of time.
     uses_history = False
+    #: Whether a benchmark shows it market prices unless told not to.
+    prefers_price = False
+
+    def with_price(self) -> Self:
+        """Its version on the assisted track, if it has a use for a market's price."""
+        return self
+
+
+class Forecaster(_Panelist):
+    """Answers at once and for nothing, so it runs in bulk."""
 
     @abstractmethod
     def judge(self, brief: Brief) -> Judgement: ...
 
 
-class DurableForecaster(ABC):
+class DurableForecaster(_Panelist):
     """Calls models. After a crash `judge` runs again and its finished calls are replayed, so
     given the same replies it must make the same calls in the same order."""
 
-    identity: Identity
-    uses_history = False
     #: Where its lookups go.
     sources: tuple[str, ...] = ()
 

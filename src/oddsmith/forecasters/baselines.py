@@ -6,6 +6,16 @@ from oddsmith.core.brief import Brief, Judgement
 from oddsmith.core.records import Identity
 from oddsmith.forecasters.base import Forecaster
 
+
+def uniform_draw(question_id: str) -> float:
+    """An id is a hash, so its digits are as good as dice, and fall the same way every time."""
+    return round(int(question_id[:8], 16) / 16**8, 6)
+
+
+def _imputed(brief: Brief) -> float:
+    return 0.5 if brief.market_price is None else brief.market_price
+
+
 RULES: dict[str, Callable[[Brief], float | None]] = {
     "coin": lambda brief: 0.5,
     "base-rate": lambda brief: brief.history.base_rate,
@@ -13,13 +23,17 @@ RULES: dict[str, Callable[[Brief], float | None]] = {
     "always-0": lambda brief: 0.0,
     "always-0.5": lambda brief: 0.5,
     "always-1": lambda brief: 1.0,
+    "random-uniform": lambda brief: uniform_draw(brief.question_id),
+    "imputed": _imputed,
 }
 
 
 class Baseline(Forecaster):
     def __init__(self, name: str) -> None:
         self.identity = Identity(
-            name=name, kind="baseline", track="market" if name == "market" else "autonomous"
+            name=name,
+            kind="baseline",
+            track="market" if name in ("market", "imputed") else "autonomous",
         )
         self.uses_history = name == "base-rate"
 

@@ -7,7 +7,7 @@ from oddsmith.core.brief import Brief, Judgement
 from oddsmith.core.calls import Message, ModelChoice, Prompt, Reply
 from oddsmith.core.errors import BadInput, UnusableAnswer, located
 from oddsmith.core.question import Question
-from oddsmith.core.records import Identity
+from oddsmith.core.records import Identity, Track
 from oddsmith.forecasters.base import Desk, DurableForecaster
 from oddsmith.forecasters.prompts import (
     COPIED,
@@ -25,7 +25,13 @@ _LONGEST_ECHO = 2_000
 
 
 class ModelForecaster(DurableForecaster):
-    def __init__(self, name: str, model: ModelChoice, prompt: str = DEFAULT_PROMPT) -> None:
+    def __init__(
+        self,
+        name: str,
+        model: ModelChoice,
+        prompt: str = DEFAULT_PROMPT,
+        track: Track = "autonomous",
+    ) -> None:
         self.model = model
         with located(f"the prompt of {name}"):
             self.prompt = checked_prompt(prompt)
@@ -34,7 +40,9 @@ class ModelForecaster(DurableForecaster):
             "prompt": self.prompt,
             "format": FORMAT_VERSION,
         }
-        self.identity = Identity.checked({"name": name, "kind": "model", "config": config})
+        self.identity = Identity.checked(
+            {"name": name, "kind": "model", "track": track, "config": config}
+        )
 
     @classmethod
     def from_identity(cls, identity: Identity) -> Self:
@@ -45,7 +53,14 @@ class ModelForecaster(DurableForecaster):
                 f"{identity.name} cannot be asked as it was set up: it is not a model, or another "
                 "version of Oddsmith worded its prompt. Ask again to start a new run."
             )
-        return cls(identity.name, ModelChoice.checked(config["model"]), config["prompt"])
+        return cls(
+            identity.name, ModelChoice.checked(config["model"]), config["prompt"], identity.track
+        )
+
+    def with_price(self) -> Self:
+        return type(self)(
+            f"{self.identity.name[:190]}/assisted", self.model, self.prompt, "assisted"
+        )
 
     def expected_calls(self, brief: Brief) -> list[tuple[ModelChoice, Prompt]]:
         return [(self.model, self._opening(brief))]

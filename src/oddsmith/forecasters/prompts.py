@@ -73,9 +73,11 @@ def checked_prompt(text: str) -> str:
 
 def fill_prompt(prompt: str, brief: Brief) -> str:
     """One pass, so that a `$word` in the question itself stays text."""
-    today = brief.as_of.date()
+    today, question = brief.as_of.date(), contract_text(brief)
+    if brief.market_price is not None:
+        question += f"\nA market or crowd lately put the probability at: {brief.market_price:.3g}"
     return Template(prompt).safe_substitute(
-        question=contract_text(brief), today=today, format=answer_format(brief.question, today)
+        question=question, today=today, format=answer_format(brief.question, today)
     )
 
 

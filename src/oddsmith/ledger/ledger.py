@@ -187,6 +187,8 @@ class Ledger:
         """The ids of the questions that have a live research forecast, or a try at one."""
         states = schema.states.c
         live = (states.purpose == "forecast") & (states.contest == "live")
+        own = sa.select(schema.questions.c.id).where(schema.questions.c.round.is_(None))
+        live &= states.question_id.in_(own)  # a benchmark takes no updates
         query = sa.select(states.question_id).where(live).group_by(states.question_id)
         return [found for (found,) in self.select(query.order_by(sa.func.min(states.seq)))]
 

@@ -87,7 +87,7 @@ def compare(
 
 
 def compared(sheet: Sheet, a: str, b: str, type: str | None, unit: str | None) -> Comparison:
-    first, second = _find(sheet, a), _find(sheet, b)
+    first, second = (find_forecaster(_everyone(sheet), reference) for reference in (a, b))
     scale, sheet, pairs = _common_ground(sheet, first, second, type, unit)
     return _comparison(sheet, scale, first, second, pairs)
 
@@ -157,8 +157,7 @@ def _never(sheet: Sheet, scale: Scale, first: Identity, second: Identity) -> lis
     ]
 
 
-def _find(sheet: Sheet, reference: str) -> Identity:
-    everyone = _everyone(sheet)
+def find_forecaster(everyone: list[Identity], reference: str) -> Identity:
     names = sorted({who.name for who in everyone})
     name, prefix = reference, ""
     if reference not in names and "@" in reference:  # a name may have an @ of its own

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from oddsmith.core.base import Frozen, digest, printable
+from oddsmith.core.benchmark import keys_of
 from oddsmith.core.brief import Brief, Judgement
 from oddsmith.core.errors import BadInput, OddsmithError
 from oddsmith.core.question import Answer, Question
@@ -52,15 +53,19 @@ class Plan(Frozen):
         return self.requests[task.request].backtest_time(self.made_at) or clock
 
 
+def contest_of(request: Request, clock: datetime) -> str:
+    if not (past := request.backtest_time(clock)):
+        return LIVE
+    limit = min(filter(None, (past, request.evidence_as_of, request.cutoff_date)))
+    # Less evidence makes it another test.
+    return f"backtest:{stamp(past)}" + (f":{stamp(limit)}" if limit < past else "")
+
+
 def make_plan(ledger: Ledger, lineups: Sequence[Lineup], concurrency: int) -> Plan:
     clock = now()
     distinct: dict[tuple[str, ...], Lineup] = {}
     for request, panel in lineups:
-        past = request.backtest_time(clock)
-        contest = f"backtest:{stamp(past)}" if past else LIVE
-        limits = [time for time in (request.evidence_as_of, request.cutoff_date) if time]
-        if past and limits and min(limits) < past:  # less evidence makes it another test
-            contest += f":{stamp(min(limits))}"
+        contest = contest_of(request, clock)
         key = (request.question.id, contest, *(member.identity.id for member in panel))
         distinct.setdefault(key, (request, panel))
     question_ids = [key[0] for key in distinct]
@@ -136,6 +141,19 @@ def as_forecast(
         run_id=run_id,
         label=OFFLINE if author.kind == "offline" else None,
     )
+
+
+def on_rows(posed: Question, forecast: Forecast) -> list[Forecast]:
+    """An answer to a benchmark question as one forecast for each row, which share its cost."""
+    keys = keys_of(posed)
+    stated = posed.values(forecast.answer) if forecast.answer else {}
+    cost = forecast.cost and forecast.cost / len(keys)
+    shared = {"cost": cost, "parents": (forecast.id,), "raw": None}
+    answers = [{"probability": stated[slot.key]} if stated else None for slot in posed.slots()]
+    return [
+        forecast.model_copy(update=shared | {"question_id": key.id, "answer": answer})
+        for key, answer in zip(keys, answers, strict=True)
+    ]
 
 
 def _checked(question: Question, judgement: Judgement) -> Judgement:

@@ -22,7 +22,7 @@ from oddsmith.ledger.rows import Record
 from oddsmith.runs.companions import with_companions
 from oddsmith.runs.desk import RunDesk
 from oddsmith.runs.jobs import Job
-from oddsmith.runs.plans import Task, as_failure, as_forecast
+from oddsmith.runs.plans import Task, as_failure, as_forecast, on_rows
 from oddsmith.runs.states import state_of
 from oddsmith.runs.tools import Tools
 
@@ -81,6 +81,8 @@ class Case:
             records = (
                 with_companions(job.ledger, author, forecast, state) if is_forecast else [state]
             )
+        if (question := self.request.question).round and not question.is_row:
+            records += on_rows(question, forecast)
         with suppress(Refused):  # it settled while we worked, as the result will say
             job.ledger.append(records)
 

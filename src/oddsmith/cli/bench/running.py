@@ -1,5 +1,80 @@
 """Rounds, and runs on them."""
 
+from typing import Annotated
+
 import typer
+from typer import Argument, Option
+
+import oddsmith
+from oddsmith.cli.terminal import AsJson, MaxCost, report
 
 app = typer.Typer()
+
+
+@app.command()
+def rounds(as_json: AsJson = False) -> None:
+    """List the rounds on the ledger."""
+    from oddsmith.cli.bench.run_views import show_rounds
+
+    with oddsmith.Oddsmith() as library:
+        report(library.bench.rounds(), as_json, show_rounds)
+
+
+@app.command()
+def run(
+    more: Annotated[list[str] | None, Argument(metavar="[DATE]...", help="More rounds.")] = None,
+    forecasters: Annotated[
+        list[str] | None,
+        Option("--forecaster", "-f", metavar="NAME", help="Any forecaster. Repeat it."),
+    ] = None,
+    wanted: Annotated[
+        list[str] | None,
+        Option("--round", metavar="DATE", help="A due date, A..B, latest, latest:N or all."),
+    ] = None,
+    hold_out: Annotated[int, Option(metavar="N", help="Set the newest N rounds aside.")] = 0,
+    sample_rounds: Annotated[int | None, Option(metavar="N", help="Draw N of the rounds.")] = None,
+    sample: Annotated[
+        int | None, Option(metavar="N", help="Draw N questions of each round.")
+    ] = None,
+    sources: Annotated[
+        list[str] | None, Option("--source", metavar="NAME", help="Only this source. Repeat it.")
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="For the draws.")] = 0,
+    track: Annotated[
+        str | None,
+        Option(metavar="TRACK", help="assisted shows market prices; autonomous hides them."),
+    ] = None,
+    estimate: Annotated[bool, Option("--estimate", help="Only show the likely cost.")] = False,
+    concurrency: Annotated[int | None, Option(metavar="N", help="Calls at once.")] = None,
+    max_cost: MaxCost = None,
+    as_json: AsJson = False,
+) -> None:
+    """Put rounds to forecasters, as of each due date. Finished answers are reused."""
+    from oddsmith.bench.selection import Selection
+    from oddsmith.cli.bench.run_views import show_run
+    from oddsmith.cli.progress import watching
+
+    selection = Selection(
+        [*(wanted or ()), *(more or ())],
+        hold_out=hold_out,
+        sample_rounds=sample_rounds,
+        sample=sample,
+        sources=sources or (),
+        seed=seed,
+    )
+    with oddsmith.Oddsmith() as library, watching() as watch:
+        if estimate:
+            likely = library.bench.estimate(forecasters or (), selection, track=track)
+            report(likely, as_json, lambda out, _: out.print(f"{likely.describe()}."))
+            return
+        done = library.bench.run(
+            forecasters or (),
+            selection,
+            track=track,
+            concurrency=concurrency,
+            max_cost=max_cost,
+            watch=watch,
+        )
+    report(done, as_json, show_run)
+    if not done.succeeded:
+        raise typer.Exit(1)

@@ -44,6 +44,10 @@ class ResearchTeam(DurableForecaster):
     def with_design(self, **changes: object) -> Self:
         return type(self)(self.identity.name, self.design.model_copy(update=changes))
 
+    def with_price(self) -> Self:
+        name = self.identity.name
+        raise BadInput(f"researchers never see a price. Blend it in: -f blend:{name}+market")
+
     def suited(self, request: Request, sources: tuple[str, ...]) -> Self:
         """The version that this request calls for, which is scored apart from the others."""
         treatment = request.research_treatment or self.design.treatment

@@ -1,0 +1,163 @@
+"""Who forecast what on the benchmark's rows, read from the ledger."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import date
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from oddsmith.bench.panel import OFFICIAL_NAMES, Entrant, Panel, Role
+from oddsmith.bench.rounds import keys_at, listed, quotes
+from oddsmith.core.errors import NotFound
+from oddsmith.core.records import OFFLINE, Forecast, Identity
+from oddsmith.forecasters.baselines import uniform_draw
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.scorable import MODES, Column, Columns
+from oddsmith.reports.comparison import find_forecaster
+from oddsmith.reports.sheet import REMEMBERING, Sheet, distinct
+
+#: The reference forecasters that follow from the rows alone, by the name that `-f` takes.
+BUILT_IN: dict[str, Role] = {
+    "always-0": "always-0",
+    "always-0.5": "always-0.5",
+    "always-1": "always-1",
+    "random-uniform": "uniform",
+    "imputed": "imputed",
+}
+_ROLES = {name: role for role, name in OFFICIAL_NAMES.items()}
+
+_panels: WeakKeyDictionary[Ledger, tuple[Sheet, Panel]] = WeakKeyDictionary()
+
+
+def read_panel(ledger: Ledger, rounds: Sequence[date] | None = None) -> Panel:
+    """Everyone with forecasts on rows, on the rounds they entered, and reference forecasters."""
+    sheet = Sheet.read(ledger)
+    if rounds is not None:
+        return _panel(ledger, sheet.where(np.isin(sheet["round"], np.array(rounds, "M8[D]"))))
+    if ledger not in _panels or _panels[ledger][0] is not sheet:
+        _panels[ledger] = sheet, _panel(ledger, sheet)
+    return _panels[ledger][1]
+
+
+def answers_of(ledger: Ledger, name: str, due: date) -> dict[str, Forecast]:
+    """A forecaster's answers on a round, by row."""
+    sheet = Sheet.read(ledger)
+    sheet = sheet.where(
+        sheet["is_row"] & (sheet["round"] == np.datetime64(due)) & sheet["answered"]
+    )
+    present = [sheet.forecasters[number] for number in distinct(sheet["forecaster"])]
+    if not present:
+        raise NotFound(f"nobody has answered round {due}. Try: oddsmith bench run --round {due}")
+    try:
+        who = find_forecaster(present, name)
+    except NotFound as error:
+        raise NotFound(f"on round {due}, {error}") from None
+    rows = sheet["id"][sheet.of_forecaster("id") == who.id]
+    own = (f for f in ledger.forecasts(rows) if f.forecaster_id == who.id and f.answer)
+    return {forecast.question_id: forecast for forecast in own}
+
+
+def _panel(ledger: Ledger, sheet: Sheet) -> Panel:
+    sheet = sheet.where(sheet["is_row"])
+    positions, rows = _rows(ledger, sheet)
+    row_of = np.full(len(sheet.questions["id"]), -1)
+    row_of[positions] = np.arange(len(positions))
+    sheet = sheet.where(np.isin(sheet["round"], rows["round"]))
+    sets = list(_sets(sheet, rows, row_of))
+    none = np.arange(0)
+    forecasts = {
+        "entrant": np.repeat(np.arange(len(sets)), [len(entered) for _, entered, _ in sets]),
+        "row": np.concatenate([none, *(entered for _, entered, _ in sets)]),
+        "probability": np.concatenate([none, *(said[entered] for _, entered, said in sets)]) + 0.0,
+    }
+    return Panel([entrant for entrant, *_ in sets], rows, forecasts)
+
+
+def _rows(ledger: Ledger, sheet: Sheet) -> tuple[Column, Columns]:
+    """Those in the latest resolution sets of the sheet's rounds, and where among its questions."""
+    questions = sheet.questions
+    latest = {file.round: file for file in ledger.snapshots("resolutions")}
+    still_open = {row for file in latest.values() for row in file.open_rows}
+    is_open = np.fromiter((row in still_open for row in questions["id"]), bool)
+    entered = questions["is_row"] & np.isin(questions["round"], np.unique(sheet["round"]))
+    at = np.flatnonzero(entered & (questions["resolved"] | is_open))
+    keys, ids, resolved = keys_at(questions, at), questions["id"][at], questions["resolved"][at]
+    items = {
+        (i.round, i.source, i.external_id): i for same in listed(ledger).values() for i in same
+    }
+    asked, known = [items.get(key[:3]) for key in keys], quotes(ledger)
+    freeze = np.array([item and item.price for item in asked], float)
+    on_due, day_before = (
+        np.array([known.get(row, (None,) * 2) for row in ids], float).reshape(-1, 2).T
+    )
+    texts = [
+        item.asked(key.day) if item else key.question().text
+        for item, key in zip(asked, keys, strict=True)
+    ]
+    return at, {
+        "question_id": ids,
+        "text": np.array(texts, object),
+        "round": questions["round"][at],
+        "source": questions["source"][at],
+        "external_id": np.array([key.external_id for key in keys], object),
+        "day": questions["resolution_date"][at],
+        "is_market": np.isnat(questions["resolution_date"][at]),
+        "resolved": resolved,
+        "outcome": np.where(resolved, questions["yes"][at], np.nan),
+        "on_due": np.where(np.isnan(on_due), freeze, on_due),
+        "day_before": np.where(np.isnan(day_before), freeze, day_before),
+        "is_frozen": np.isnan(on_due) & ~np.isnan(freeze),
+    }
+
+
+def _sets(sheet: Sheet, rows: Columns, row_of: Column) -> Iterator[tuple[Entrant, Column, Column]]:
+    """Each entrant, the rows of the rounds that it entered, and what it said of every row."""
+    present = [sheet.forecasters[number] for number in distinct(sheet["forecaster"])]
+    versions, built_in = Counter(who.name for who in present), {}
+    for number, own in sheet.split(sheet["forecaster"]):
+        who = sheet.forecasters[number]
+        if (role := _role(who)) in BUILT_IN.values():
+            built_in[role] = who.name  # worked out below, for every round
+            continue
+        said = np.full(len(rows["round"]), np.nan)
+        given = own.where(own["answered"] & (row_of[own["question"]] >= 0))
+        said[row_of[given["question"]]] = given["probability"]
+        entered = np.isin(rows["round"], np.unique(own["round"]))
+        entrant = Entrant(
+            name=who.name if versions[who.name] == 1 else f"{who.name}@{who.id[:8]}",
+            kind="reference" if role else "external" if who.kind == "imported" else "own",
+            role=role,
+            label=_label(who, own),
+            track=who.track,
+        )
+        is_median = role in ("supers", "public")
+        yield entrant, np.flatnonzero(~np.isnan(said) if is_median else entered), said
+    everything = np.arange(len(rows["round"]))
+    for role in BUILT_IN.values() if len(everything) else ():
+        name, track = built_in.get(role, OFFICIAL_NAMES[role]), "autonomous"
+        if role == "imputed":
+            said, track = np.where(rows["is_market"], rows["on_due"], 0.5), "market"
+        elif role == "uniform":
+            said = np.fromiter(map(uniform_draw, rows["question_id"]), float)
+        else:
+            said = np.full(len(everything), float(role.removeprefix("always-")))
+        yield Entrant(name, "reference", role, label="built in", track=track), everything, said
+
+
+def _role(who: Identity) -> Role | None:
+    if who.kind == "imported" and who.config.get("organization") == "ForecastBench":
+        return _ROLES.get(who.name)
+    if who.kind == "baseline":
+        return "naive" if who.name == "naive" else BUILT_IN.get(who.name)
+    return None
+
+
+def _label(who: Identity, own: Sheet) -> str:
+    modes = [MODES[mode] for mode in distinct(own["mode"])]
+    said = [" and ".join(modes)]
+    if "backtest" in modes and (who.kind in REMEMBERING or who.config.get("remembers")):
+        said.append("possibly remembered")
+    if label := OFFLINE if who.kind == "offline" else who.config.get("label"):
+        said.append(label)
+    return ", ".join(said)

@@ -1,0 +1,92 @@
+"""The rounds on the ledger."""
+
+from collections import defaultdict
+from datetime import date
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from oddsmith.bench.selection import FETCH
+from oddsmith.core.base import Frozen
+from oddsmith.core.benchmark import Item, Key, Quote
+from oddsmith.ledger import Ledger, scorable
+from oddsmith.ledger.scorable import Columns
+from oddsmith.reports.sheet import Sheet
+
+_listed: WeakKeyDictionary[Ledger, tuple[int, dict[date, list[Item]]]] = WeakKeyDictionary()
+
+
+class Round(Frozen):
+    due: date
+    #: 0 where we have its outcomes and not its question set.
+    questions: int
+    rows: int
+    resolved_dataset: int
+    resolved_market: int
+    forecasters: int
+
+
+class Rounds(Frozen):
+    rounds: list[Round]
+    notes: list[str] = []
+
+
+def listed(ledger: Ledger) -> dict[date, list[Item]]:
+    """The questions of each round whose question set we have. Kept until another set is read."""
+    sets = len(ledger.snapshots("questions"))
+    if _listed.get(ledger, (-1,))[0] != sets:
+        by_round = defaultdict(list)
+        for item in ledger.items():
+            by_round[item.round].append(item)
+        _listed[ledger] = sets, dict(by_round)
+    return _listed[ledger][1]
+
+
+def items_of(ledger: Ledger, due: date) -> list[Item]:
+    """Its questions as listed, or else wordless ones made from the rows that we know of."""
+    if items := ledger.items([due]):
+        return items
+    questions = scorable.read(ledger).questions
+    days = defaultdict[tuple[str, str], list[date]](list)
+    for key in keys_at(questions, questions["is_row"] & (questions["round"] == np.datetime64(due))):
+        days[key.source, key.external_id] += [key.day] if key.day else []
+    return [
+        Item(round=due, source=source, external_id=outside, dates=sorted(dates))
+        for (source, outside), dates in days.items()
+    ]
+
+
+def keys_at(questions: Columns, chosen: scorable.Column) -> list[Key]:
+    cells = (questions[name][chosen].tolist() for name in ("round", "event", "resolution_date"))
+    return [
+        Key._make((due, *event.split(":", 1), day)) for due, event, day in zip(*cells, strict=True)
+    ]
+
+
+def quotes(ledger: Ledger) -> dict[str, Quote]:
+    """Due-date market values, by row. Only processed forecast sets give them."""
+    return {row: q for file in ledger.snapshots("forecasts") for row, q in file.quotes.items()}
+
+
+def known_rounds(ledger: Ledger) -> list[date]:
+    dues = scorable.read(ledger).questions["round"]
+    return list(np.unique(dues[~np.isnat(dues)]).tolist())
+
+
+def survey(ledger: Ledger) -> Rounds:
+    sheet, items = Sheet.read(ledger), listed(ledger)
+    questions, rounds = sheet.questions, []
+    is_market = np.isnat(questions["resolution_date"])
+    for due in known_rounds(ledger):
+        rows = questions["is_row"] & (questions["round"] == np.datetime64(due))
+        resolved = rows & questions["resolved"]
+        summary = Round(
+            due=due,
+            questions=len(items.get(due, ())),
+            rows=rows.sum(),
+            resolved_dataset=np.sum(resolved & ~is_market),
+            resolved_market=np.sum(resolved & is_market),
+            forecasters=len(np.unique(sheet["forecaster"][rows[sheet["question"]]])),
+        )
+        rounds.append(summary)
+    return Rounds(rounds=rounds, notes=[] if rounds else [f"There are no rounds yet. {FETCH}"])

@@ -1,0 +1,61 @@
+"""Rounds and runs for a terminal."""
+
+from rich.console import Console
+from rich.text import Text
+
+from oddsmith.bench.results import BenchRun
+from oddsmith.bench.rounds import Rounds
+from oddsmith.cli.tables import ABSENT, print_columns, print_notes, print_title
+
+_COUNTS = {
+    "Questions": "questions",
+    "Rows": "rows",
+    "Resolved: dataset": "resolved_dataset",
+    "market": "resolved_market",
+    "Forecasters": "forecasters",
+}
+
+
+def show_rounds(console: Console, known: Rounds) -> None:
+    if rounds := known.rounds:
+        columns = {
+            heading: [_count(getattr(each, field)) for each in rounds]
+            for heading, field in _COUNTS.items()
+        }
+        print_columns(console, [Text(str(each.due)) for each in rounds], columns, "Round")
+    print_notes(console, known.notes)
+
+
+def show_run(console: Console, run: BenchRun) -> None:
+    first, last, entries = run.rounds[0], run.rounds[-1], run.forecasters
+    title = f"Round {first}" if first == last else f"{len(run.rounds)} rounds, {first} to {last}"
+    print_title(console, title, f"{run.questions:,} questions, {run.rows:,} rows")
+    names = [
+        Text.assemble(entry.name, (f" ({entry.track})" * (entry.track == "assisted"), "dim"))
+        for entry in entries
+    ]
+    columns = {
+        "Answered": [f"{entry.answered:,}" for entry in entries],
+        "Reused": [_count(entry.reused) for entry in entries],
+        "Failed": [f"{entry.failed:,}" for entry in entries],
+        "Scored": [f"{entry.n_dataset + entry.n_market:,}" for entry in entries],
+        "Raw index": [index(entry.index_overall) for entry in entries],
+        "dataset": [index(entry.index_dataset) for entry in entries],
+        "market": [index(entry.index_market) for entry in entries],
+    }
+    print_columns(console, names, columns)
+    for entry in entries:
+        for cause, count in entry.errors.items():
+            console.print(Text(f"{entry.name} failed on {count:,} rows: {cause}", "red"))
+    if run.calls:
+        cost = "an unknown cost" if run.cost is None else f"${run.cost:,.4f}"
+        console.print(Text(f"\n{run.calls:,} model calls, for {cost}."))
+    print_notes(console, run.notes)
+
+
+def index(value: float | None) -> str:
+    return ABSENT if value is None else f"{value:.1f}"
+
+
+def _count(value: int) -> str:
+    return f"{value:,}" if value else ABSENT

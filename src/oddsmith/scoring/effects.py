@@ -1,0 +1,154 @@
+"""Mean losses adjusted for how hard each question was, refitted exactly for any resample.
+
+The model is loss(i, j) = skill(i) + difficulty(j), by least squares. Given the skills, a question's
+difficulty is the mean of loss - skill over those who answered it, which leaves one small linear
+system in the skills. Questions that the same forecasters answered enter it only through sums, and
+a resample only changes each question's weight in those sums, so many resamples are a few matrix
+products and one small solve each.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Positions = NDArray[np.intp]
+
+#: Numbers in the largest array of one batch of replicates.
+_BATCH_CELLS = 4_000_000
+
+
+class _Block(NamedTuple):
+    """Questions that share their forecasters and their pool."""
+
+    questions: Positions
+    members: Positions
+    #: Members by questions: each loss, less what is known of its question's difficulty.
+    excess: Floats
+
+
+class Effects:
+    """Each forecaster's mean of loss - difficulty, plus the mean difficulty of `anchor` questions.
+
+    `losses` is questions by forecasters, NaN where there is none. Difficulty is fitted on the cells
+    that `pool` marks, of which each question needs one. Without a pool it is `difficulty`, and
+    where that is 0 the scores are plain means.
+    """
+
+    def __init__(
+        self,
+        losses: Floats,
+        anchor: Flags,
+        pool: Flags | None = None,
+        difficulty: Floats | float = 0.0,
+    ) -> None:
+        pool = np.zeros(losses.shape, bool) if pool is None else pool
+        # The anchor is scored as one more forecaster, whose every loss is 0.
+        present = np.column_stack([~np.isnan(losses), anchor])
+        groups = _alike(np.column_stack([present, pool]))
+        firsts = [questions[0] for questions in groups]
+        self._present = present[firsts].astype(float)
+        self._fitted = np.flatnonzero(pool.any(axis=0))
+        self._pool = pool[firsts][:, self._fitted]
+        self._pooled = np.column_stack([pool[firsts], np.zeros(len(groups), bool)])
+        known = np.broadcast_to(difficulty, len(losses))
+        self._blocks = []
+        for questions, is_member, is_pooled in zip(
+            groups, present[firsts], self._pooled, strict=True
+        ):
+            members = np.flatnonzero(is_member)
+            block = np.zeros((len(members), len(questions)))
+            real = members[members < losses.shape[1]]
+            block[: len(real)] = losses[np.ix_(questions, real)].T
+            block -= block[is_pooled[members]].mean(axis=0) if is_pooled.any() else known[questions]
+            self._blocks.append(_Block(questions, members, block))
+        self._questions = len(losses)
+
+    def scores(self) -> Floats:
+        return np.asarray(self.reweighted(np.ones((self._questions, 1)))[0])
+
+    def reweighted(self, weights: Floats) -> Floats:
+        """Replicates by forecasters, given how often each question (row) is in each (column).
+
+        NaN for a forecaster with no question in a replicate, and for everyone in a replicate whose
+        pool has fallen into parts that share no question.
+        """
+        replicates = weights.shape[1]
+        sizes = np.empty((len(self._blocks), replicates))
+        totals = np.zeros((self._present.shape[1], replicates))
+        pooled_totals = np.zeros_like(totals)
+        for number, (questions, members, excess) in enumerate(self._blocks):
+            drawn = weights[questions]
+            sizes[number] = drawn.sum(axis=0)
+            sums = excess @ drawn
+            totals[members] += sums
+            is_pooled = self._pooled[number, members]
+            pooled_totals[members[is_pooled]] += sums[is_pooled]
+        if len(self._fitted):
+            shares = self._pool / self._pool.sum(axis=1, keepdims=True)
+            skills = self._skills(sizes.T, shares, pooled_totals[self._fitted].T)
+            totals += self._present.T @ (sizes * (shares @ skills.T))
+        counts = self._present.T @ sizes
+        means = np.divide(totals, counts, out=np.full_like(totals, np.nan), where=counts > 0)
+        return np.asarray((means[:-1] - means[-1]).T)
+
+    def bootstrap(self, strata: Positions, replicates: int, rng: np.random.Generator) -> Floats:
+        """`reweighted`, drawing from each stratum as many questions as it has."""
+        fitted, blocks = len(self._fitted), len(self._blocks)
+        batch = _BATCH_CELLS // max(self._questions, fitted * max(fitted, blocks)) or 1
+        batches = resamples(strata, replicates, batch, rng)
+        return np.concatenate([self.reweighted(weights) for weights in batches])
+
+    def _skills(self, sizes: Floats, shares: Floats, totals: Floats) -> Floats:
+        """Solve each replicate's normal equations. `sizes` is replicates by blocks."""
+        replicates, fitted = totals.shape
+        weighted = self._pool.T * -sizes[:, None, :]
+        systems = (weighted.reshape(-1, len(shares)) @ shares).reshape(replicates, fitted, fitted)
+        counts = sizes @ self._pool
+        diagonals = systems.reshape(replicates, -1)[:, :: fitted + 1]
+        diagonals += np.maximum(counts, 1)  # whoever drew nothing gets a skill of 0, never used
+        # Skills are known only up to a constant, so one of them is held at 0.
+        diagonals[np.arange(replicates), counts.argmax(axis=1)] += counts.max(axis=1)
+        is_split = np.array([not (n.all() or is_connected(self._pool[n > 0])) for n in sizes])
+        systems[is_split] = np.eye(fitted)
+        skills = np.linalg.solve(systems, totals[..., None])[..., 0]
+        return np.where(is_split[:, None], np.nan, skills)
+
+
+def resamples(
+    strata: Positions, replicates: int, batch: int, rng: np.random.Generator
+) -> Iterator[Floats]:
+    """How often each question (row) is drawn in each replicate (column), a batch at a time."""
+    groups = _grouped(strata)
+    for done in range(0, replicates, batch):
+        width = min(batch, replicates - done)
+        weights = np.empty((len(strata), width))
+        for questions in groups:
+            cells = rng.integers(len(questions), size=(len(questions), width))
+            cells *= width
+            cells += np.arange(width)
+            weights[questions] = np.bincount(cells.ravel(), minlength=cells.size).reshape(-1, width)
+        yield weights
+
+
+def is_connected(answered: Flags) -> bool:
+    """Whether shared questions (rows) chain together all forecasters (columns) that have any."""
+    everyone = answered.sum(axis=0) > 0
+    reached = np.arange(len(everyone)) == everyone.argmax()
+    while (further := answered[answered @ reached].sum(axis=0) > 0)[~reached].any():
+        reached |= further
+    return bool(reached[everyone].all())
+
+
+def _alike(flags: Flags) -> list[Positions]:
+    """The positions of each distinct row."""
+    packed = np.ascontiguousarray(np.packbits(flags, axis=1))
+    return _grouped(np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)[1])
+
+
+def _grouped(labels: Positions) -> list[Positions]:
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
