@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from oddsmith.bench.bench_analysis import BenchAnalysis
+from oddsmith.bench.bench_board import BenchBoard
+from oddsmith.bench.bench_files import BenchFiles
 from oddsmith.bench.selection import Selection, Wanted
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import Panelist
@@ -16,7 +19,7 @@ if TYPE_CHECKING:
     from oddsmith.bench.running import Contest
 
 
-class Bench:
+class Bench(BenchFiles, BenchBoard, BenchAnalysis):
     """Each method returns what the `bench` command of the same name prints with `--json`."""
 
     def __init__(self, settings: Settings, ledger: Ledger) -> None:

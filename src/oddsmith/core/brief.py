@@ -3,8 +3,11 @@
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from pydantic import Field, InstanceOf
+
 from oddsmith.core.base import Frozen, Probability
 from oddsmith.core.benchmark import Item
+from oddsmith.core.precedents import Precedents
 from oddsmith.core.question import Answer, Question
 from oddsmith.core.series import Series
 from oddsmith.core.state import ForecastState
@@ -37,6 +40,7 @@ class Brief(Frozen):
     evidence_as_of: Instant | None = None
     cutoff_date: Instant | None = None
     history: Tally = Tally()
+    precedents: InstanceOf[Precedents] | None = Field(None, exclude=True)
     series: Series | None = None
     #: Absent from the autonomous track.
     market_price: Probability | None = None

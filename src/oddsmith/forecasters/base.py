@@ -33,6 +33,8 @@ class _Panelist(ABC):
     identity: Identity
     #: Whether its briefs need `history`, which costs a query for each as-of time.
     uses_history = False
+    #: Likewise `precedents`.
+    uses_precedents = False
     #: Whether a benchmark shows it market prices unless told not to.
     prefers_price = False
 

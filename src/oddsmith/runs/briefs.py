@@ -11,6 +11,7 @@ from oddsmith.core.question import Question
 from oddsmith.core.request import Request
 from oddsmith.forecasters.base import Panelist
 from oddsmith.ledger import Ledger
+from oddsmith.ledger.precedents import Archive
 from oddsmith.sources.series import read_series
 
 #: How the outcome will be read, what others think of it, and where it could be looked up.
@@ -22,6 +23,7 @@ class Briefer:
     def __init__(self, ledger: Ledger) -> None:
         self._state = ledger.state
         self._tally = cache(ledger.tally)
+        self._precedents = cache(Archive(ledger).known_at)
         self._series = cache(read_series)
 
     def brief(self, request: Request, reader: Panelist, as_of: datetime, backtest: bool) -> Brief:
@@ -37,6 +39,8 @@ class Briefer:
         known: dict[str, object] = {}
         if reader.uses_history:
             known["history"] = self._tally(brief.fence)
+        if reader.uses_precedents:
+            known["precedents"] = self._precedents(brief.fence)
         if request.series:
             series = self._series(Path(request.series), request.series_column)
             known["series"] = series.known_at(brief.fence)

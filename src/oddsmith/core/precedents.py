@@ -1,0 +1,5 @@
+"""Earlier questions whose outcomes were known at some instant."""
+
+
+class Precedents:
+    pass
