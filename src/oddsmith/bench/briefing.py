@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import date, datetime
 from functools import cached_property
+from pathlib import Path
 
 from oddsmith.bench.rounds import quotes
 from oddsmith.core.benchmark import Item, Key, Quote
@@ -24,8 +25,9 @@ def request_for(item: Item) -> Request:
 class RowBriefer:
     """Forecasters that cost nothing are asked row by row, as plain binary questions."""
 
-    def __init__(self, ledger: Ledger, clock: datetime) -> None:
+    def __init__(self, ledger: Ledger, clock: datetime, series_dir: Path | None = None) -> None:
         self._ledger, self._clock, self._briefer = ledger, clock, Briefer(ledger)
+        self._series_dir = series_dir
 
     @cached_property
     def quotes(self) -> dict[str, Quote]:
