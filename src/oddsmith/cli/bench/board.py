@@ -1,5 +1,60 @@
 """The leaderboard."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
+from typer import Option
+
+import oddsmith
+from oddsmith.cli.terminal import AsJson, report
 
 app = typer.Typer()
+
+
+@app.command()
+def board(
+    name: Annotated[
+        str,
+        Option(
+            "--board",
+            metavar="NAME",
+            help="tournament, baseline, preliminary, all_market_brier or "
+            "all_two_way_fixed_effects.",
+        ),
+    ] = "tournament",
+    panel: Annotated[
+        Path | None, Option(metavar="CSV", help="Score this file instead of the ledger.")
+    ] = None,
+    rounds: Annotated[
+        list[str] | None,
+        Option("--round", metavar="DATE", help="Only a due date, A..B or latest:N. Repeat it."),
+    ] = None,
+    raw: Annotated[bool, Option("--raw", help="Do not adjust for difficulty.")] = False,
+    partial: Annotated[
+        bool, Option("--partial", help="Score just the rows that each forecaster answered.")
+    ] = False,
+    replicates: Annotated[
+        int, Option(metavar="N", help="Bootstrap replicates; 0 skips the intervals.")
+    ] = 1_999,
+    seed: Annotated[int, Option(metavar="N", help="For the bootstrap.")] = 0,
+    today: Annotated[
+        str | None, Option(metavar="DATE", help="The day that the 50-day delay counts to.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rank forecasters by ForecastBench's rules, beside the official board."""
+    from oddsmith.cli.bench.board_views import show_board
+
+    with oddsmith.Oddsmith() as library:
+        ranked = library.bench.board(
+            name,
+            panel=panel,
+            rounds=tuple(rounds or ()),
+            raw=raw,
+            partial=partial,
+            replicates=replicates,
+            seed=seed,
+            today=today,
+        )
+    report(ranked, as_json, show_board)
