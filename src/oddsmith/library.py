@@ -179,7 +179,8 @@ class Oddsmith:
         self, requests: Askable | Iterable[Askable], forecasters: str | Sequence[str | Panelist]
     ) -> list[Lineup]:
         chosen = [forecasters] if isinstance(forecasters, str) else forecasters
-        parsed, panel = _requests(requests), registry.panel(chosen, self._settings)
+        parsed = _requests(requests)
+        panel = registry.panel(chosen, self._settings, lambda: self._ledger.forecasters().values())
         return line_up(self._settings, self._ledger, parsed, panel)
 
     def report(self, reference: str) -> research.Report:

@@ -1,13 +1,13 @@
 """`Oddsmith.bench`. Modules load when they are used, as most bring numpy."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oddsmith.bench.bench_analysis import BenchAnalysis
 from oddsmith.bench.bench_board import BenchBoard
 from oddsmith.bench.bench_files import BenchFiles
 from oddsmith.bench.selection import Selection, Wanted
-from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import Panelist
 from oddsmith.ledger import Ledger
 from oddsmith.runs.results import Estimate, Watcher
@@ -36,12 +36,16 @@ class Bench(BenchFiles, BenchBoard, BenchAnalysis):
         rounds: Selection | Wanted,
         *,
         track: str | None = None,
+        series: str | Path | None = None,
         concurrency: int | None = None,
         max_cost: float | None = None,
         watch: Watcher | None = None,
     ) -> "BenchRun":
-        """Put rounds to forecasters as of each due date. `assisted` shows them market prices."""
-        return self._contest(forecasters, rounds, track).run(concurrency, max_cost, watch)
+        """Put rounds to forecasters as of each due date. `assisted` shows them market prices.
+
+        `series` is a folder of CSV files, each named by a question's id.
+        """
+        return self._contest(forecasters, rounds, track, series).run(concurrency, max_cost, watch)
 
     def estimate(
         self,
@@ -58,9 +62,9 @@ class Bench(BenchFiles, BenchBoard, BenchAnalysis):
         forecasters: str | Sequence[str | Panelist],
         rounds: Selection | Wanted,
         track: str | None,
+        series: str | Path | None = None,
     ) -> "Contest":
         from oddsmith.bench.running import set_up
 
         chosen = [forecasters] if isinstance(forecasters, str) else forecasters
-        panel = registry.panel(chosen, self._settings)
-        return set_up(self._settings, self._ledger, panel, Selection.of(rounds), track)
+        return set_up(self._settings, self._ledger, chosen, Selection.of(rounds), track, series)

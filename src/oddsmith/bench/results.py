@@ -13,7 +13,7 @@ from oddsmith.core.records import Identity, Track
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.runs import RunStatus
 from oddsmith.ledger.scorable import Column
-from oddsmith.reports.notes import caveats
+from oddsmith.reports.notes import caveats, listed
 from oddsmith.reports.sheet import Sheet
 from oddsmith.runs.results import NO_JUDGEMENT, Asked
 from oddsmith.scoring import brier_index
@@ -112,7 +112,7 @@ def summary(
 def _entry(ledger: Ledger, who: Identity, own: Sheet, reused: int) -> Entry:
     answered = set(own["id"][own["answered"]])
     failed = set(own["id"]) - answered
-    causes = {f.question_id: f.error for f in ledger.forecasts(failed) if f.forecaster_id == who.id}
+    causes = {f.question_id: f.error for f in ledger.forecasts(failed, by=[who.id])}
     scored = own.scored()
     briers = (scored["probability"] - scored["yes"]) ** 2
     return Entry(
@@ -133,6 +133,11 @@ def _notes(
 ) -> Iterator[str]:
     if any(who.kind == "offline" for who in panel):
         yield NO_JUDGEMENT
+    if imported := [who.name for who in panel if who.kind == "imported"]:
+        yield (
+            f"{listed(imported)}: imported, so not asked, and scored on its own rows only. "
+            "`oddsmith bench compare A B` compares two forecasters on the rows that they share."
+        )
     if wordless := {item.round for item in items if not item.text}:
         yield (
             f"For {len(wordless)} of these rounds we have outcomes and no question set, so there "

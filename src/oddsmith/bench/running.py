@@ -1,7 +1,8 @@
 """Putting rounds to forecasters. What one has answered, it is never asked again."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -10,12 +11,16 @@ from oddsmith.bench.results import BenchRun, summary
 from oddsmith.bench.rounds import items_of, known_rounds
 from oddsmith.bench.selection import FETCH, Selection
 from oddsmith.core.benchmark import Item
+from oddsmith.core.brief import Brief
 from oddsmith.core.errors import BadInput, quoted
-from oddsmith.core.records import Forecast, Place
+from oddsmith.core.records import Forecast, Identity, Place
 from oddsmith.core.times import now
+from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import DurableForecaster, Forecaster, Panelist
+from oddsmith.forecasters.blend import Blend
 from oddsmith.ledger import Ledger, scorable
 from oddsmith.runs import asking
+from oddsmith.runs.blends import Blender
 from oddsmith.runs.lineups import line_up
 from oddsmith.runs.plans import Lineup, Task, as_failure, as_forecast, contest_of
 from oddsmith.runs.results import Asked, Estimate, Watcher
@@ -30,6 +35,11 @@ class Contest:
     ledger: Ledger
     items: list[Item]
     panel: list[Panelist]
+    #: Those whose answers are only reported beside the panel's.
+    imported: list[Identity] = field(default_factory=list)
+    series: Path | None = None
+    #: The questions that may be paid for, in order, if not all of them.
+    paid: list[Item] | None = None
 
     def estimate(self) -> Estimate:
         return asking.estimate(self.settings, self.ledger, self._lineups())
@@ -37,8 +47,9 @@ class Contest:
     def run(
         self, concurrency: int | None, max_cost: float | None, watch: Watcher | None
     ) -> BenchRun:
-        rows = {key.id for item in self.items for key in item.keys()}  # noqa: SIM118
-        before = [len(rows & self._on_record(member)[0]) for member in self.panel]
+        rows = set(_rows(self.items))
+        everyone = [*(member.identity for member in self.panel), *self.imported]
+        before = [len(rows & self._on_record(who)[0]) for who in everyone]
         asked = Asked()
         if lineups := self._lineups():
             asked = asking.ask(
@@ -50,81 +61,111 @@ class Contest:
                 watch=watch,
             )
         for member in self.panel:
-            if isinstance(member, Forecaster):
-                self._answer_at_once(member)
-        return summary(self.ledger, self.items, [m.identity for m in self.panel], asked, before)
+            if isinstance(member, Forecaster) and not isinstance(member, Blend):
+                self.ledger.append([member.identity, *self._judged(member)])
+        for member in self.panel:
+            if isinstance(member, Blend) and asked.status == "finished":
+                self.ledger.append([*member.voices, member.identity, *self._blended(member)])
+        return summary(self.ledger, self.items, everyone, asked, before)
 
     def _lineups(self) -> list[Lineup]:
         """One for each paid answer. Alone, so that no pool of them is made."""
         lineups: list[Lineup] = []
+        items = self.items if self.paid is None else self.paid
         for member in self.panel:
             if isinstance(member, DurableForecaster):
-                answered, _ = self._on_record(member)
-                unanswered = (i for i in self.items if i.text and i.keys()[0].id not in answered)
+                answered, _ = self._on_record(member.identity)
+                unanswered = (i for i in items if i.text and i.keys()[0].id not in answered)
                 lineups += [(request_for(item), [member]) for item in unanswered]
         return lineups
 
-    def _on_record(self, member: Panelist) -> tuple[set[str], set[str]]:
+    def _on_record(self, author: Identity) -> tuple[set[str], set[str]]:
         """The rows that this very version has answered, live or since, and those it failed on."""
         records = scorable.read(self.ledger)
         made = records.forecasts
-        own = np.array([who.id == member.identity.id for who in records.forecasters], bool)
+        own = np.array([who.id == author.id for who in records.forecasters], bool)
         at = np.flatnonzero(own[made["forecaster"]])
-        rows, failed = (
-            records.questions["id"][made["question"][at]],
-            np.isnan(made["probability"][at]),
-        )
+        rows = records.questions["id"][made["question"][at]]
+        failed = np.isnan(made["probability"][at])
         return set(rows[~failed]), set(rows[failed])
 
-    def _answer_at_once(self, member: Forecaster) -> None:
-        forecasts = list(self._judged(member, *self._on_record(member)))
-        self.ledger.append([member.identity, *forecasts])
-
-    def _judged(
-        self, member: Forecaster, answered: set[str], failed: set[str]
-    ) -> Iterator[Forecast]:
-        clock, author = now(), member.identity
-        briefer = RowBriefer(self.ledger, clock)
+    def _briefs(self, reader: Forecaster, done: set[str]) -> Iterator[tuple[Item, Brief, str]]:
+        """For each row that is not `done`, its question, its brief and its contest."""
+        clock = now()
+        briefer = RowBriefer(self.ledger, clock, self.series)
         for item in self.items:
-            if answered and all(key.id in answered for key in item.keys()):  # noqa: SIM118
+            if not (done and done.issuperset(_rows([item]))):
+                request = request_for(item)
+                contest = contest_of(request, clock)
+                briefs = (brief for _, brief in briefer.briefs(item, request, reader))
+                yield from ((item, b, contest) for b in briefs if b.question_id not in done)
+
+    def _judged(self, member: Forecaster) -> Iterator[Forecast]:
+        author = member.identity
+        answered, failed = self._on_record(author)
+        for _, brief, contest in self._briefs(member, answered):
+            try:
+                judgement = member.judge(brief)
+            except Exception as error:  # one forecaster's fault must not lose the batch
+                judgement = as_failure(error, self.settings)
+            row = brief.question_id
+            task = Task(0, Place(row, author.id, contest), attempt=int(row in failed))
+            forecast = as_forecast(task, author, brief, judgement)
+            if forecast.answer or row not in failed:  # one failure on record says enough
+                yield forecast
+
+    def _blended(self, blend: Blend) -> Iterator[Forecast]:
+        blender = Blender(self.ledger, blend, _rows(self.items))
+        answered, _ = self._on_record(blend.identity)
+        # A backtest has one answer for good, so it waits for members that a cost cap held up.
+        awaited = [m.identity.id for m in blend.members if isinstance(m, DurableForecaster)]
+        for item, brief, contest in self._briefs(blend, set()):
+            row = brief.question_id
+            is_heard = all(blender.has_heard(row, member) for member in awaited)
+            is_early = self.paid is None and item.text and not is_heard
+            if brief.backtest and (is_early or row in answered):
                 continue
-            request = request_for(item)
-            contest = contest_of(request, clock)
-            for _, brief in briefer.briefs(item, request, member):
-                if (row := brief.question_id) in answered:
-                    continue
-                try:
-                    judgement = member.judge(brief)
-                except Exception as error:  # one forecaster's fault must not lose the batch
-                    judgement = as_failure(error, self.settings)
-                task = Task(0, Place(row, author.id, contest), attempt=int(row in failed))
-                forecast = as_forecast(task, author, brief, judgement)
-                if forecast.answer or row not in failed:  # one failure on record says enough
-                    yield forecast
+            if made := blender.forecast(brief, item.source, contest):
+                yield made
+
+
+def _rows(items: Sequence[Item]) -> list[str]:
+    return [key.id for item in items for key in item.keys()]  # noqa: SIM118
 
 
 def set_up(
     settings: Settings,
     ledger: Ledger,
-    panel: Sequence[Panelist],
+    chosen: Sequence[str | Panelist],
     selection: Selection,
-    track: str | None,
+    track: str | None = None,
+    series: str | Path | None = None,
 ) -> Contest:
     if track not in (None, "autonomous", "assisted"):
         raise BadInput(f"{quoted(track)} is not a track. Use autonomous or assisted.")
+    if series is not None and not Path(series).is_dir():
+        raise BadInput(f"{series} is not a folder. Give one with files such as DCOILWTICO.csv.")
+    if not chosen and not registry.default_panel(settings):
+        raise BadInput("say who is to answer, such as -f reference-class, which needs no key")
     items = selection.within([items_of(ledger, d) for d in selection.among(known_rounds(ledger))])
-    if not any(item.text for item in items) and any(
-        isinstance(m, DurableForecaster) for m in panel
-    ):
-        raise BadInput(f"a model needs the questions, and we have only their outcomes. {FETCH}")
-    shown = [
-        m.with_price() if track == "assisted" or (m.prefers_price and not track) else m
-        for m in panel
-    ]
+    known = list(ledger.forecasters().values())
+    found = [registry.unaskable(m, settings, known) if isinstance(m, str) else None for m in chosen]
+    askable = [member for member, who in zip(chosen, found, strict=True) if not who]
+    panel = registry.panel(askable, settings, lambda: known) if askable or not chosen else []
+
+    def shown(member: Panelist) -> Panelist:
+        if isinstance(member, Blend):
+            return member.having(shown)
+        sees_price = track == "assisted" or (member.prefers_price and not track)
+        return member.with_price() if sees_price else member
+
     # A research team takes its shape from one request, so that it is one version throughout.
-    [(_, members)] = line_up(settings, ledger, [request_for(_plain(items[0]))], shown)
-    return Contest(settings, ledger, items, list(members))
-
-
-def _plain(item: Item) -> Item:
-    return item.model_copy(update={"text": "", "criteria": "", "rules": ""})
+    plain = items[0].model_copy(update={"text": "", "criteria": "", "rules": ""})
+    [(_, members)] = line_up(settings, ledger, [request_for(plain)], list(map(shown, panel)))
+    is_wordless = not any(item.text for item in items)
+    if is_wordless and any(isinstance(member, DurableForecaster) for member in members):
+        raise BadInput(f"a model needs the questions, and we have only their outcomes. {FETCH}")
+    blended = (m for blend in members if isinstance(blend, Blend) for m in blend.members)
+    imported = {who.id: who for who in (*found, *blended) if isinstance(who, Identity)}
+    folder = None if series is None else Path(series)
+    return Contest(settings, ledger, items, list(members), list(imported.values()), folder)

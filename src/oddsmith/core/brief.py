@@ -7,6 +7,7 @@ from pydantic import Field, InstanceOf
 
 from oddsmith.core.base import Frozen, Probability
 from oddsmith.core.benchmark import Item
+from oddsmith.core.opinions import Opinions
 from oddsmith.core.precedents import Precedents
 from oddsmith.core.question import Answer, Question
 from oddsmith.core.series import Series
@@ -46,6 +47,8 @@ class Brief(Frozen):
     market_price: Probability | None = None
     #: In a benchmark round: the question as listed, less its price if the track may not see that.
     item: Item | None = None
+    #: For a blend.
+    opinions: InstanceOf[Opinions] | None = Field(None, exclude=True)
     #: The state that this forecast is to follow.
     previous: ForecastState | None = None
 

@@ -31,6 +31,11 @@ class Identity(Frozen):
         return digest(self.name, self.kind, self.track, self.config)
 
     @property
+    def remembers(self) -> bool:
+        """Whether it may have read about the past that a backtest asks it to forecast."""
+        return self.kind in ("model", "research") or bool(self.config.get("remembers"))
+
+    @property
     def label(self) -> str:
         """An offline forecaster says what it is even after a trip through a CSV file."""
         return (

@@ -1,6 +1,6 @@
 """From a name to a forecaster: built in, named in `oddsmith.toml`, or a model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 
 from oddsmith.core.base import printable
@@ -8,6 +8,7 @@ from oddsmith.core.errors import BadInput, OddsmithError, quoted
 from oddsmith.core.records import OFFLINE, Identity
 from oddsmith.forecasters.base import Panelist
 from oddsmith.forecasters.baselines import RULES, Baseline
+from oddsmith.forecasters.blend import BLEND, Blend, member_names
 from oddsmith.forecasters.model import ModelForecaster
 from oddsmith.forecasters.offline import CHARACTERS, Offline
 from oddsmith.forecasters.prompts import DEFAULT_PROMPT, load_prompt
@@ -18,7 +19,10 @@ from oddsmith.settings import Settings
 
 LARGEST_PANEL = 100
 RESEARCH = "research"
-BUILT_IN = [*CHARACTERS, *RULES, RESEARCH]
+BUILT_IN = [*CHARACTERS, *RULES, RESEARCH, BLEND]
+
+#: Gives the forecasters on the ledger.
+OnRecord = Callable[[], Iterable[Identity]]
 
 
 def default_panel(settings: Settings) -> tuple[str, ...]:
@@ -34,13 +38,40 @@ def offered(settings: Settings) -> dict[str, str]:
     return {name: kinds.get(name.partition(":")[0], "model") for name in names}
 
 
-def panel(chosen: Sequence[str | Panelist], settings: Settings) -> list[Panelist]:
+def panel(
+    chosen: Sequence[str | Panelist], settings: Settings, on_record: OnRecord = list
+) -> list[Panelist]:
     chosen = chosen or default_panel(settings) or list(CHARACTERS)
     if len(chosen) > LARGEST_PANEL:
         raise BadInput(f"a panel has at most {LARGEST_PANEL} forecasters. Ask in several goes.")
     beside = [member for member in chosen if isinstance(member, str)]
-    members = [named(m, settings, beside) if isinstance(m, str) else m for m in chosen]
+
+    def build(name: str) -> Panelist:
+        if name.strip().partition(":")[0] == BLEND:
+            return _blend(printable(name).strip(), settings, on_record)
+        return named(name, settings, beside)
+
+    members = [build(member) if isinstance(member, str) else member for member in chosen]
     return list({member.identity.id: member for member in members}.values())
+
+
+def _blend(name: str, settings: Settings, on_record: OnRecord) -> Blend:
+    everyone = list(on_record())
+    names = member_names(name, {who.name for who in everyone})
+    recorded = {each: unaskable(each, settings, everyone) for each in names}
+    asked = [each for each in names if not recorded[each]]
+    return Blend([recorded[each] or named(each, settings, asked) for each in names])
+
+
+def unaskable(name: str, settings: Settings, everyone: Iterable[Identity]) -> Identity | None:
+    """The person or import of that name. It goes before a model's, as it spends nothing."""
+    if name in BUILT_IN or name in settings.forecasters:
+        return None
+    tagged = {f"{w.name}@{w.id[:8]}": w for w in everyone if w.kind in ("imported", "person")}
+    found = {tag: who for tag, who in tagged.items() if name in (tag, who.name)}
+    if len(found) > 1:
+        raise BadInput(f"{quoted(name)} has several versions. Use one of: {', '.join(found)}")
+    return next(iter(found.values()), None)
 
 
 def named(name: str, settings: Settings, beside: Sequence[str] = ()) -> Panelist:

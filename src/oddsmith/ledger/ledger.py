@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
 from itertools import islice
@@ -102,9 +102,12 @@ class Ledger:
     def forecasters(self) -> dict[str, Identity]:
         return {identity.id: identity for identity in self._records(schema.forecasters)}
 
-    def forecasts(self, question_ids: Iterable[str] | None = None) -> list[Forecast]:
-        """Answers and failures; each question's come in the order they were recorded."""
-        return self._among(schema.forecasts.c.question_id, question_ids)
+    def forecasts(
+        self, question_ids: Iterable[str] | None = None, *, by: Sequence[str] = ()
+    ) -> list[Forecast]:
+        """Answers and failures, `by` some forecasters or all; each question's come in order."""
+        theirs = [schema.forecasts.c.forecaster_id.in_(by)] if by else []
+        return self._among(schema.forecasts.c.question_id, question_ids, *theirs)
 
     def forecast(self, forecast_id: str) -> Forecast | None:
         return next(iter(self._among(schema.forecasts.c.id, [forecast_id])), None)
@@ -217,13 +220,18 @@ class Ledger:
         costs = self.select(sa.select(calls.cost).where(calls.forecast_id == forecast_id))
         return None if (None,) in costs else sum(cost for (cost,) in costs)
 
-    def _among(self, column: sa.ColumnClause[Any], keys: Iterable[str] | None) -> list[Any]:
+    def _among(
+        self,
+        column: sa.ColumnClause[Any],
+        keys: Iterable[str] | None,
+        *where: sa.ColumnElement[bool],
+    ) -> list[Any]:
         assert isinstance(column.table, sa.Table)
         if keys is None:
-            return self._records(column.table)
+            return self._records(column.table, *where)
         records, remaining = [], iter(dict.fromkeys(keys))
         while batch := list(islice(remaining, chain.BATCH)):
-            records += self._records(column.table, column.in_(batch))
+            records += self._records(column.table, column.in_(batch), *where)
         return records
 
     def _records(self, table: sa.Table, *where: sa.ColumnElement[bool]) -> list[Any]:

@@ -6,6 +6,7 @@ from oddsmith.core.errors import BadInput
 from oddsmith.core.request import Request
 from oddsmith.core.times import now
 from oddsmith.forecasters.base import Panelist
+from oddsmith.forecasters.blend import Blend, with_members
 from oddsmith.forecasters.research import ResearchTeam
 from oddsmith.ledger import Ledger
 from oddsmith.runs.plans import Lineup
@@ -35,12 +36,16 @@ def line_up(
                 "Ask it alone: -f research:MODEL."
             )
         request = _as_it_was(ledger, request) if request.replay else request
-        members = [
-            m.suited(request, sources_for(settings, request)) if isinstance(m, ResearchTeam) else m
-            for m in panel
-        ]
-        lineups.append((request, members))
+        lineups.append((request, with_members([_suited(m, settings, request) for m in panel])))
     return lineups
+
+
+def _suited(member: Panelist, settings: Settings, request: Request) -> Panelist:
+    if isinstance(member, Blend):
+        return member.having(lambda inner: _suited(inner, settings, request))
+    if isinstance(member, ResearchTeam):
+        return member.suited(request, sources_for(settings, request))
+    return member
 
 
 def unread(lineups: Sequence[Lineup]) -> Iterator[str]:

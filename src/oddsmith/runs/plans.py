@@ -15,6 +15,7 @@ from oddsmith.core.request import Request
 from oddsmith.core.state import ForecastState
 from oddsmith.core.times import Instant, now, stamp
 from oddsmith.forecasters.base import Panelist
+from oddsmith.forecasters.blend import BLEND
 from oddsmith.ledger import Ledger
 from oddsmith.settings import Settings
 
@@ -104,12 +105,15 @@ def studied(ledger: Ledger, plan: Plan) -> dict[str, ForecastState]:
 
 
 def open_tasks(ledger: Ledger, plan: Plan) -> list[Task]:
+    """Blends aside: they answer when these are over."""
     done, states = filled(ledger, plan), studied(ledger, plan)
+    blends = {who.id for who in plan.panel if who.kind == BLEND}
     settled = ledger.settlements(request.question.id for request in plan.requests)
     return [
         task
         for task in plan.tasks
         if task not in done
+        and task.place.forecaster_id not in blends
         and not (states and task.id in states)
         and not (task.is_live and task.place.question_id in settled)
     ]

@@ -10,7 +10,7 @@ from oddsmith.core.times import now
 from oddsmith.ledger import Ledger
 from oddsmith.runs.plans import Plan, Task
 
-_UNPOOLED = ("offline", "baseline", "survey", "resolution")
+_UNPOOLED = ("offline", "baseline", "blend", "survey", "resolution")
 
 
 def poolers(plan: Plan) -> dict[int, Identity]:

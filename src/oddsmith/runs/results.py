@@ -9,6 +9,7 @@ from oddsmith.core.notation import counted, dollars
 from oddsmith.core.views import AnyQuestion, ForecastView, StateView
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.runs import RunStatus, Spending
+from oddsmith.runs.blends import record_blends
 from oddsmith.runs.briefs import without_odds
 from oddsmith.runs.plans import Plan, filled, studied
 from oddsmith.runs.pools import poolers, record_pools
@@ -90,7 +91,8 @@ def outcome_of(
     status, over_cap = (
         (run.status, run.status == "finished" and run.error) if run else ("finished", None)
     )
-    done = filled(ledger, plan)
+    blended = record_blends(ledger, plan) if status == "finished" else {}
+    done = filled(ledger, plan) | blended
     states, pooled_by = studied(ledger, plan), poolers(plan)
     pools = record_pools(ledger, plan, pooled_by, done) if status == "finished" else {}
     settled = ledger.settlements(request.question.id for request in plan.requests)

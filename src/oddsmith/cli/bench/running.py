@@ -1,5 +1,6 @@
 """Rounds, and runs on them."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -44,6 +45,9 @@ def run(
         str | None,
         Option(metavar="TRACK", help="assisted shows market prices; autonomous hides them."),
     ] = None,
+    series: Annotated[
+        Path | None, Option(metavar="DIR", help="CSV series, each named by a question's id.")
+    ] = None,
     estimate: Annotated[bool, Option("--estimate", help="Only show the likely cost.")] = False,
     concurrency: Annotated[int | None, Option(metavar="N", help="Calls at once.")] = None,
     max_cost: MaxCost = None,
@@ -71,6 +75,7 @@ def run(
             forecasters or (),
             selection,
             track=track,
+            series=series,
             concurrency=concurrency,
             max_cost=max_cost,
             watch=watch,

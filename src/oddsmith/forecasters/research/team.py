@@ -46,7 +46,9 @@ class ResearchTeam(DurableForecaster):
 
     def with_price(self) -> Self:
         name = self.identity.name
-        raise BadInput(f"researchers never see a price. Blend it in: -f blend:{name}+market")
+        raise BadInput(
+            f"researchers never see a price. Drop --track, and blend it in: -f blend:{name}+market"
+        )
 
     def suited(self, request: Request, sources: tuple[str, ...]) -> Self:
         """The version that this request calls for, which is scored apart from the others."""

@@ -1,0 +1,83 @@
+"""Blends answer last, from what their members have put on record."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+from functools import cache, partial
+
+from oddsmith.core.brief import Brief
+from oddsmith.core.errors import Refused
+from oddsmith.core.opinions import Opinions
+from oddsmith.core.records import Forecast, Place
+from oddsmith.core.times import now
+from oddsmith.forecasters.blend import BLEND, Blend
+from oddsmith.ledger import Ledger
+from oddsmith.runs.briefs import Briefer
+from oddsmith.runs.plans import LIVE, Plan, Task, as_forecast
+
+
+class Blender:
+    """One blend's work on some questions."""
+
+    def __init__(self, ledger: Ledger, blend: Blend, question_ids: Iterable[str]) -> None:
+        from oddsmith.ledger.opinions import track_record  # brings numpy
+
+        self._blend, self._members = blend, [who.id for who in blend.voices]
+        self._record = cache(partial(track_record, ledger, self._members))
+        self._said = defaultdict[tuple[str, str], list[Forecast]](list)
+        for forecast in ledger.forecasts(question_ids, by=[*self._members, blend.identity.id]):
+            self._said[forecast.question_id, forecast.forecaster_id].append(forecast)
+
+    def has_heard(self, question_id: str, member_id: str) -> bool:
+        return bool(self._said[question_id, member_id])
+
+    def own(self, question_id: str, contest: str) -> list[Forecast]:
+        return [f for f in self._said[question_id, self._blend.identity.id] if f.contest == contest]
+
+    def forecast(self, brief: Brief, source: str | None, contest: str) -> Forecast | None:
+        """None if it has nothing to add. A live blend takes in members who have answered since."""
+        author, question = self._blend.identity, brief.question_id
+        parts = [self._answer(member, brief, contest) for member in self._members]
+        parents = tuple(part.id for part in parts if part)
+        own = self.own(question, contest)
+        if own and (len(parents) <= len(own[-1].parents) or (own[-1].answer and contest != LIVE)):
+            return None
+        answers = tuple(part.answer if part else None for part in parts)
+        opinions = Opinions(answers, source or "", self._record(brief.fence))
+        judgement = self._blend.judge(brief.model_copy(update={"opinions": opinions}))
+        snapshot = sum(f.answer is not None for f in own)
+        attempt = sum(f.snapshot == snapshot for f in own)
+        task = Task(0, Place(question, author.id, contest, snapshot), attempt)
+        return as_forecast(task, author, brief, judgement).model_copy(update={"parents": parents})
+
+    def _answer(self, member_id: str, brief: Brief, contest: str) -> Forecast | None:
+        """Its latest in this contest, or else one from outside that was made in time."""
+        answers = [f for f in self._said[brief.question_id, member_id] if f.answer]
+        within = [f for f in answers if f.contest == contest]
+        outside = [f for f in answers if f.mode != "backtest" and _is_in_time(f.as_of, brief)]
+        return next(reversed(within or outside), None)
+
+
+def _is_in_time(as_of: datetime | None, brief: Brief) -> bool:
+    return not brief.backtest or (as_of is not None and as_of <= brief.fence)
+
+
+def record_blends(ledger: Ledger, plan: Plan) -> dict[Task, Forecast]:
+    """Each blend's latest, for a plan whose other forecasters have finished."""
+    briefer, latest = Briefer(ledger), {}
+    for author in (who for who in plan.panel if who.kind == BLEND):
+        known = ledger.forecasters()
+        blend = Blend([known[member] for member in author.config["members"]])
+        tasks = [task for task in plan.tasks if task.place.forecaster_id == author.id]
+        blender = Blender(ledger, blend, (task.place.question_id for task in tasks))
+        for task in tasks:
+            request, contest = plan.requests[task.request], task.place.contest
+            if earlier := blender.own(request.question.id, contest):
+                latest[task] = earlier[-1]
+            brief = briefer.brief(request, blend, plan.as_of(task, now()), not task.is_live)
+            if made := blender.forecast(brief, request.question.source, contest):
+                with suppress(Refused):  # it has settled, or another command was here first
+                    ledger.append([made])
+                    latest[task] = made
+    return latest
