@@ -1,6 +1,7 @@
 """`Oddsmith.bench`. Modules load when they are used, as most bring numpy."""
 
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from oddsmith.runs.results import Estimate, Watcher
 from oddsmith.settings import Settings
 
 if TYPE_CHECKING:
+    from oddsmith.bench.recipe import Recipe
     from oddsmith.bench.results import BenchRun
     from oddsmith.bench.rounds import Rounds
     from oddsmith.bench.running import Contest
@@ -56,6 +58,23 @@ class Bench(BenchFiles, BenchBoard, BenchAnalysis):
     ) -> Estimate:
         """What `run` would be likely to spend. Nothing is called or recorded."""
         return self._contest(forecasters, rounds, track).estimate()
+
+    def recipe(
+        self,
+        round: str | date = "latest",
+        model: str | None = None,
+        *,
+        max_cost: float | None = None,
+        series: str | Path | None = None,
+        execute: bool = False,
+        concurrency: int | None = None,
+        watch: Watcher | None = None,
+    ) -> "Recipe":
+        """Plan, or with `execute` make, the best forecasts of one round that the cap allows."""
+        from oddsmith.bench.recipe import Planner
+
+        planner = Planner(self._settings, self._ledger, round, model, max_cost, series)
+        return planner.execute(concurrency, watch) if execute else planner.plan()
 
     def _contest(
         self,

@@ -16,9 +16,9 @@ class TrackRecord:
     #: A column for each member; NaN where it gave no answer.
     probabilities: "NDArray[Any]"
     outcomes: "NDArray[Any]"
-    #: Each question's source, and a number for its event family.
+    #: Each question's source, and its event family.
     sources: "NDArray[Any]"
-    families: "NDArray[Any]"
+    events: "NDArray[Any]"
 
 
 class Opinions(NamedTuple):

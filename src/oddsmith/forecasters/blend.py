@@ -95,7 +95,8 @@ def _mixes(record: TrackRecord) -> Callable[[str], tuple["Mix", int]]:
     sizes = Counter(level for case in cases for level in case)
     places = {level: place for place, level in enumerate(sizes)}
     levels = np.array([[places[level] for level in case] for case in cases], int).reshape(-1, 2)
-    counts = 1 / np.bincount(record.families)[record.families]
+    family_sizes = Counter(record.events)  # a family is one observation, however many rows
+    counts = np.array([1 / family_sizes[event] for event in record.events])
     fitted = np.zeros((0, record.probabilities.shape[1] + 2))
     if cases:
         fitted = fit_levels(record.outcomes, record.probabilities, levels, counts, len(places))

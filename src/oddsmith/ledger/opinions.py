@@ -34,5 +34,5 @@ def track_record(ledger: Ledger, member_ids: Sequence[str], instant: datetime) -
         probabilities=said[at],
         outcomes=(outcomes[at] == "true").astype(float),
         sources=np.array([source or "" for source in questions["source"][at]], object),
-        families=scorable.numbered(questions["event"][at])[1],
+        events=questions["event"][at],
     )

@@ -1,11 +1,14 @@
 """Rounds and runs for a terminal."""
 
+from shlex import quote
+
 from rich.console import Console
 from rich.text import Text
 
+from oddsmith.bench.recipe import Recipe
 from oddsmith.bench.results import BenchRun
 from oddsmith.bench.rounds import Rounds
-from oddsmith.cli.tables import ABSENT, print_columns, print_notes, print_title
+from oddsmith.cli.tables import ABSENT, number, print_columns, print_notes, print_title
 
 _COUNTS = {
     "Questions": "questions",
@@ -51,6 +54,26 @@ def show_run(console: Console, run: BenchRun) -> None:
         cost = "an unknown cost" if run.cost is None else f"${run.cost:,.4f}"
         console.print(Text(f"\n{run.calls:,} model calls, for {cost}."))
     print_notes(console, run.notes)
+
+
+def show_recipe(console: Console, recipe: Recipe) -> None:
+    print_title(console, f"{recipe.forecaster} on round {recipe.round}")
+    shares = recipe.sources
+    columns = {
+        "Questions": [f"{share.questions:,}" for share in shares],
+        "To the model": [_count(share.researched) for share in shares],
+        "Brier gain": [number(share.gain) for share in shares],
+        "Shown by": [share.shown_by or ABSENT for share in shares],
+    }
+    print_columns(console, [Text(share.source) for share in shares], columns, "Source")
+    if recipe.run:
+        show_run(console, recipe.run.model_copy(update={"notes": recipe.notes}))
+        submit = f"oddsmith bench submit --round {recipe.round} -f {quote(recipe.forecaster)}"
+        console.print(f"\nNext: {submit} --org … --model … --model-org …", soft_wrap=True)
+    else:
+        print_notes(console, recipe.notes)
+        cost = f"{recipe.estimate.describe()}. " if recipe.estimate.tasks else ""
+        console.print(f"\n{cost}This is a plan. Add --execute to carry it out.")
 
 
 def index(value: float | None) -> str:

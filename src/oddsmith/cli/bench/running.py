@@ -11,6 +11,11 @@ from oddsmith.cli.terminal import AsJson, MaxCost, report
 
 app = typer.Typer()
 
+Concurrency = Annotated[int | None, Option(metavar="N", help="Calls at once.")]
+SeriesFolder = Annotated[
+    Path | None, Option(metavar="DIR", help="CSV series, each named by a question's id.")
+]
+
 
 @app.command()
 def rounds(as_json: AsJson = False) -> None:
@@ -45,11 +50,9 @@ def run(
         str | None,
         Option(metavar="TRACK", help="assisted shows market prices; autonomous hides them."),
     ] = None,
-    series: Annotated[
-        Path | None, Option(metavar="DIR", help="CSV series, each named by a question's id.")
-    ] = None,
+    series: SeriesFolder = None,
     estimate: Annotated[bool, Option("--estimate", help="Only show the likely cost.")] = False,
-    concurrency: Annotated[int | None, Option(metavar="N", help="Calls at once.")] = None,
+    concurrency: Concurrency = None,
     max_cost: MaxCost = None,
     as_json: AsJson = False,
 ) -> None:
@@ -82,4 +85,35 @@ def run(
         )
     report(done, as_json, show_run)
     if not done.succeeded:
+        raise typer.Exit(1)
+
+
+@app.command()
+def recipe(
+    wanted: Annotated[str, Option("--round", metavar="DATE", help="A due date.")] = "latest",
+    model: Annotated[
+        str | None, Option("--forecaster", "-f", metavar="NAME", help="A model, or research:MODEL.")
+    ] = None,
+    max_cost: MaxCost = None,
+    series: SeriesFolder = None,
+    execute: Annotated[bool, Option("--execute", help="Do it, and not only plan.")] = False,
+    concurrency: Concurrency = None,
+    as_json: AsJson = False,
+) -> None:
+    """Forecast a whole round: statistics for everything, and a model where it adds most."""
+    from oddsmith.cli.bench.run_views import show_recipe
+    from oddsmith.cli.progress import watching
+
+    with oddsmith.Oddsmith() as library, watching() as watch:
+        made = library.bench.recipe(
+            wanted,
+            model,
+            max_cost=max_cost,
+            series=series,
+            execute=execute,
+            concurrency=concurrency,
+            watch=watch,
+        )
+    report(made, as_json, show_recipe)
+    if made.run and not made.run.succeeded:
         raise typer.Exit(1)

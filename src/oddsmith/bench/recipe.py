@@ -1,0 +1,168 @@
+"""A whole round under a cost cap: statistics for everything, and a model where it adds most."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from oddsmith.bench.results import BenchRun
+from oddsmith.bench.rounds import known_rounds
+from oddsmith.bench.running import Contest, set_up
+from oddsmith.bench.selection import Selection
+from oddsmith.core.base import Frozen
+from oddsmith.core.benchmark import Item
+from oddsmith.core.errors import BadInput, quoted
+from oddsmith.core.records import Identity
+from oddsmith.core.times import end_of, now
+from oddsmith.forecasters import registry
+from oddsmith.forecasters.base import DurableForecaster
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.opinions import track_record
+from oddsmith.reports.sheet import Sheet, distinct
+from oddsmith.runs.results import Estimate, Watcher
+from oddsmith.settings import Settings
+
+STATISTICS = "reference-class"
+#: With fewer event families than this, a source counts as not measured.
+FEWEST_FAMILIES = 30
+
+
+class Share(Frozen):
+    source: str
+    questions: int
+    #: How many of them the model is to be asked.
+    researched: int
+    #: How far averaging with a model lowered the Brier score of statistics, on earlier rounds.
+    gain: float | None
+    #: Whose earlier forecasts show that: this very model's, or other models' and imported entries'.
+    shown_by: str | None
+
+
+class Recipe(Frozen):
+    round: date
+    #: The name to give `bench submit`.
+    forecaster: str
+    sources: list[Share]
+    estimate: Estimate
+    #: None for a plan.
+    run: BenchRun | None = None
+    notes: list[str] = []
+
+
+class Gain(NamedTuple):
+    brier: float
+    shown_by: str
+
+
+class Planner:
+    """Planning runs statistics on the earlier rounds that models answered, which costs nothing."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        ledger: Ledger,
+        wanted: str | date,
+        model: str | None,
+        max_cost: float | None,
+        series: str | Path | None,
+    ) -> None:
+        due, *others = Selection(wanted).among(known_rounds(ledger))
+        if others:
+            raise BadInput("a recipe is for one round. Give a due date, or latest.")
+        model = model or next(iter(registry.default_panel(settings)), None)
+        names = [STATISTICS, *(["series"] if series else []), *([model] if model else [])]
+        name = f"blend:{'+'.join(names)}" if len(names) > 1 else STATISTICS
+        whole = set_up(settings, ledger, [name], Selection(due), series=series)
+        paid = [member for member in whole.panel if isinstance(member, DurableForecaster)]
+        if model and not paid:
+            raise BadInput(f"{quoted(model)} is not a model. Name one, or research:MODEL.")
+        if paid and max_cost is None:
+            raise BadInput("say what the model may spend, such as --max-cost 20")
+        if paid and paid[0].identity.kind == "model":  # researchers never see a price
+            whole = set_up(settings, ledger, [name], Selection(due), "assisted", series)
+        self._due, self._max_cost = due, max_cost
+        self._gains = _gains(whole, due) if paid else {}
+        wishes = _most_promising(whole.items, self._gains) if paid else []
+        self._contest = replace(whole, paid=_affordable(whole, wishes, max_cost or 0))
+        self._has_model = bool(paid)
+
+    def plan(self) -> Recipe:
+        contest = self._contest
+        researched = Counter(item.source for item in contest.paid or ())
+        shares = [
+            Share(
+                source=source,
+                questions=count,
+                researched=researched[source],
+                gain=gain.brier if (gain := self._gains.get(source)) else None,
+                shown_by=gain.shown_by if gain else None,
+            )
+            for source, count in sorted(Counter(item.source for item in contest.items).items())
+        ]
+        alone = "No model is configured, so this is statistics alone. Name one with -f."
+        return Recipe(
+            round=self._due,
+            forecaster=contest.panel[0].identity.name,
+            sources=shares,
+            estimate=contest.estimate(),
+            notes=[] if self._has_model else [alone],
+        )
+
+    def execute(self, concurrency: int | None, watch: Watcher | None) -> Recipe:
+        plan = self.plan()
+        run = self._contest.run(concurrency, self._max_cost, watch)
+        return plan.model_copy(update={"run": run, "notes": [*plan.notes, *run.notes]})
+
+
+def _gains(contest: Contest, due: date) -> dict[str, Gain]:
+    """By source, from outcomes that were known by the due date."""
+    ledger, sheet = contest.ledger, Sheet.read(contest.ledger)
+    sheet = sheet.where(sheet["is_row"] & (sheet["round"] < np.datetime64(due))).scored()
+    sheet = sheet.where(np.array(list(map(_judges, sheet.forecasters)), bool)[sheet["forecaster"]])
+    if not len(sheet):
+        return {}
+    rounds = Selection(np.unique(sheet["round"]).tolist())
+    earlier = set_up(contest.settings, ledger, [STATISTICS], rounds)
+    earlier.run(None, None, None)
+    own = {member.identity.id for member in contest.panel}
+    found = defaultdict[tuple[bool, str], list[tuple[str, float]]](list)
+    for who in (sheet.forecasters[number] for number in distinct(sheet["forecaster"])):
+        pair = [earlier.panel[0].identity.id, who.id]
+        record = track_record(ledger, pair, min(end_of(due), now()))
+        alone, mean = record.probabilities[:, 0], record.probabilities.mean(axis=1)
+        lowered = (alone - record.outcomes) ** 2 - (mean - record.outcomes) ** 2
+        for source, event, by in zip(record.sources, record.events, lowered, strict=True):
+            found[who.id in own, source].append((event, by))
+    return {  # the model's own record sorts last, and so stands
+        source: Gain(float(np.mean([by for _, by in rows])), "itself" if is_own else "others")
+        for (is_own, source), rows in sorted(found.items())
+        if len({event for event, _ in rows}) >= FEWEST_FAMILIES
+    }
+
+
+def _judges(who: Identity) -> bool:
+    is_entry = who.kind == "imported" and who.config.get("organization") != "ForecastBench"
+    return is_entry or who.kind in ("model", "research")
+
+
+def _most_promising(items: Sequence[Item], gains: dict[str, Gain]) -> list[Item]:
+    """Where a gain is shown, largest first; then what is not measured. Never where a loss is."""
+    peers = Counter(item.is_market for item in items)  # each kind is half of the overall score
+
+    def promise(item: Item) -> tuple[float, bool, float]:
+        gain = gains[item.source].brier / peers[item.is_market] if item.source in gains else 0
+        return gain, item.is_market, -abs((item.price or 0) - 0.5)
+
+    return sorted((item for item in items if promise(item)[0] >= 0), key=promise, reverse=True)
+
+
+def _affordable(contest: Contest, wishes: list[Item], max_cost: float) -> list[Item]:
+    """As many as the estimate lets in, at their mean price. The cap itself is kept call by call."""
+    likely = replace(contest, paid=wishes).estimate()
+    if likely.cost <= max_cost:
+        return wishes
+    return wishes[: len(wishes) - likely.tasks + int(likely.tasks * max_cost / likely.cost)]
