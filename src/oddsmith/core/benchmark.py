@@ -159,6 +159,8 @@ class Snapshot(Frozen):
     combinations: int = 0
     #: In a resolution set: the ids of its market rows that are open, and count only for coverage.
     open_rows: tuple[str, ...] = ()
+    #: In a resolution set: the last day that it knows of, by which an older copy is told.
+    reaches: Day | None = None
     #: In a processed forecast set: by the id of a market row, where no earlier file gave it.
     quotes: dict[str, Quote] = {}
     #: In a leaderboard: its header, then its rows, as they are written.
