@@ -31,7 +31,7 @@ class BenchBoard:
         today: date | str | None = None,
     ) -> "Board":
         """Rank the ledger's forecasters, or those of a `panel` file, by ForecastBench's rules."""
-        from oddsmith.bench.boards import board_of_file, board_of_ledger
+        from oddsmith.bench.board import board_of_file, board_of_ledger
         from oddsmith.bench.rules import Rules
 
         with located("today"):

@@ -40,6 +40,12 @@ def read_panel(ledger: Ledger, rounds: Sequence[date] | None = None) -> Panel:
     return _panels[ledger][1]
 
 
+def entered_rounds(ledger: Ledger) -> list[date]:
+    """Those that anyone has forecast on, whether or not we have their outcomes."""
+    sheet = Sheet.read(ledger)
+    return list(np.unique(sheet["round"][sheet["is_row"]]).tolist())
+
+
 def answers_of(ledger: Ledger, name: str, due: date) -> dict[str, Forecast]:
     """A forecaster's answers on a round, by row."""
     sheet = Sheet.read(ledger)

@@ -1,18 +1,18 @@
 """The published leaderboards, to show beside a local one."""
 
-from collections.abc import Container
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from oddsmith.bench.panel import OFFICIAL_NAMES
+from oddsmith.bench.panel import OFFICIAL_NAMES, Entrant
 from oddsmith.bench.standings import OfficialBoard, OfficialEntry
-from oddsmith.core.base import printable
+from oddsmith.core.base import fold, printable
 from oddsmith.ledger import Ledger
 
-TOP = 10
+TOP = 5
 _HUMANS = (OFFICIAL_NAMES["supers"], OFFICIAL_NAMES["public"])
 
 
-def official_board(ledger: Ledger, board: str, local: Container[str]) -> OfficialBoard | None:
+def official_board(ledger: Ledger, board: str, local: Iterable[Entrant]) -> OfficialBoard | None:
     """The latest that was fetched. A board with no official twin gets the tournament's."""
     board = board if board in ("baseline", "preliminary") else "tournament"
     read = [s for s in ledger.snapshots("leaderboard") if s.name == f"leaderboard_{board}.csv"]
@@ -20,10 +20,12 @@ def official_board(ledger: Ledger, board: str, local: Container[str]) -> Officia
         return None
     latest = max(read, key=lambda snapshot: snapshot.number)
     header, *lines = latest.table
+    # A run on this ledger has no team, so it is never taken for an official entry of its name.
+    names = {_identity(who.team, who.model): who.name for who in local if who.team}
     entries = []
     for line in lines:
         with suppress(KeyError, ValueError):  # the columns are ForecastBench's to change
-            entries.append(_entry(dict(zip(header, map(printable, line), strict=True)), local))
+            entries.append(_entry(dict(zip(header, map(printable, line), strict=True)), names))
     return OfficialBoard(
         board=board,
         read_at=latest.read_at,
@@ -33,18 +35,22 @@ def official_board(ledger: Ledger, board: str, local: Container[str]) -> Officia
     )
 
 
-def _entry(cells: dict[str, str], local: Container[str]) -> OfficialEntry:
-    model = cells["Model"]
+def _identity(team: str, model: str) -> tuple[str, str]:
+    """The board writes "gpt-5†" where a forecast set has "GPT-5 (zero shot with freeze values)"."""
+    return fold(team), fold(model.replace("†", "with freeze values")).replace("zeroshot", "")
+
+
+def _entry(cells: dict[str, str], names: Mapping[tuple[str, str], str]) -> OfficialEntry:
     return OfficialEntry.model_validate(
         {
             "rank": cells["Rank"],
             "team": cells["Team"],
-            "model": model,
+            "model": cells["Model"],
             "n": cells.get("N") or cells["N dataset"],
             "index_dataset": cells["Dataset"] or None,
             "index_market": cells.get("Market") or None,
             "index_overall": cells.get("Overall") or None,
             "interval": cells.get("Overall 95% CI") or cells.get("Dataset 95% CI", ""),
-            "local_name": model if model in local else None,
+            "local_name": names.get(_identity(cells["Team"], cells["Model"])),
         }
     )

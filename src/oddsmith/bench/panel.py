@@ -34,6 +34,11 @@ class Entrant(NamedTuple):
     #: What a reader must be told about it, such as "backtest, possibly remembered".
     label: str = ""
     track: str = "autonomous"
+    #: As ForecastBench knows it. Empty for a run on this ledger.
+    team: str = ""
+    model: str = ""
+    #: Whether a run on this ledger is of a bare model: no tools, news or crowd value.
+    is_plain: bool = False
 
 
 @dataclass(frozen=True)

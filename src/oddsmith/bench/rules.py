@@ -1,14 +1,16 @@
 """Who and what a board counts: imputation, rounds, coverage, membership and the estimation pool."""
 
 import dataclasses
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from oddsmith.bench.panel import Entrant, Kind, Panel, Role
-from oddsmith.bench.standings import DroppedSet, LeftOut
+from oddsmith.bench.standings import Absentee, DroppedSet, LeftOut
 from oddsmith.core.errors import BadInput, quoted, suggest
 from oddsmith.core.times import now
 from oddsmith.ledger.scorable import Columns
@@ -21,9 +23,8 @@ MOST_IMPUTED_PERCENT = 5
 OLDEST_MODEL_DAYS = 364
 REPLICATES = 1_999
 MOST_REPLICATES = 20_000
-#: The track on which a forecaster sees no news, tools or crowd value.
-PLAIN_TRACK = "closed-book"
 _MARKET_VALUES: dict[Role | None, str] = {"imputed": "on_due", "naive": "day_before"}
+_POOLED_ROLES = ("naive", "supers", "public")
 
 
 class Format(NamedTuple):
@@ -32,21 +33,20 @@ class Format(NamedTuple):
     #: Otherwise a market's difficulty is the Imputed Forecaster's Brier score.
     fits_markets: bool = False
     has_markets: bool = True
-    #: Whether a run of our own must be on `PLAIN_TRACK`.
-    is_plain: bool = False
 
     def admits(self, entrant: Entrant) -> bool:
         if entrant.kind == "own":
-            return entrant.track == PLAIN_TRACK or not self.is_plain
+            return "external" in self.kinds or entrant.is_plain
         return entrant.kind in ("reference", *self.kinds)
 
 
+_EVERYONE: tuple[Kind, ...] = ("llm_plain", "llm_context", "external")
 BOARDS = {
     "tournament": Format(("llm_context", "external")),
-    "baseline": Format(("llm_plain",), fits_markets=True, is_plain=True),
+    "baseline": Format(("llm_plain",), fits_markets=True),
     "preliminary": Format(("llm_context", "external"), has_markets=False),
-    "all_market_brier": Format(("llm_plain", "llm_context", "external")),
-    "all_two_way_fixed_effects": Format(("llm_plain", "llm_context", "external"), True),
+    "all_market_brier": Format(_EVERYONE),
+    "all_two_way_fixed_effects": Format(_EVERYONE, fits_markets=True),
 }
 
 
@@ -86,47 +86,58 @@ class Field(NamedTuple):
     imputed: Flags
     left_out: list[LeftOut]
     dropped: list[DroppedSet]
+    absent: list[Absentee]
+
+    @property
+    def kinds(self) -> dict[str, Flags]:
+        """The rows of each kind that it has."""
+        kinds = {"dataset": ~self.rows["is_market"], "market": self.rows["is_market"]}
+        return {kind: chosen for kind, chosen in kinds.items() if chosen.any()}
+
+    def losses_of(self, role: Role) -> Floats:
+        found = (self.losses[:, i] for i, who in enumerate(self.entrants) if who.role == role)
+        return next(found, np.full(len(self.losses), np.nan))
 
 
 def field_of(panel: Panel, rules: Rules) -> Field:
     """Apply the rules, up to each forecast's Brier score."""
     rows, entrants = panel.rows, panel.entrants
     is_reference = np.array([entrant.kind == "reference" for entrant in entrants], bool)
-    is_member = np.array([rules.format.admits(entrant) for entrant in entrants], bool)
-    forecasts, entered, imputed = _filled(panel)
+    forecasts, entered, imputed = _filled(panel, rules)
+    chosen = sorted(set(rules.rounds or np.unique(rows["round"]).tolist()))
+    took_part = entered[np.isin(rows["round"], np.array(chosen, "M8[D]"))].any(axis=0)
+    entered &= np.array([rules.format.admits(entrant) for entrant in entrants], bool)
     if rules.partial:
-        entered &= is_reference | ~imputed
-    is_scored = rows["resolved"] & (rules.format.has_markets | ~rows["is_market"])
-    reasons: dict[date, str] = {}
+        entered &= ~imputed
+    reasons = {due: _too_early(rows, due, rules) for due in chosen}
+    kept = np.array([due for due in chosen if not reasons[due]], "M8[D]")
     dropped = []
-    for due in _chosen(rows, rules):
-        here = rows["round"] == np.datetime64(due)
-        if reason := _too_early(rows, here, due, rules):
-            reasons[due] = reason
-            continue
-        fails = _lacks_coverage(entered[here], imputed[here], rows["is_market"][here])
-        fails &= ~is_reference & (not rules.partial)
-        entered[np.ix_(here, fails)] = False
-        dropped += [(entrants[i].name, due) for i in np.flatnonzero(fails)]
-        reasons[due] = ""
-    kept = np.array([due for due, reason in reasons.items() if not reason], "M8[D]")
-    entered &= is_member & (is_scored & np.isin(rows["round"], kept))[:, None]
-    contested = entered[:, ~is_reference].sum(axis=1) > 0
+    for due in kept:
+        here = rows["round"] == due
+        for i, reason in _uncovered(entered[here], imputed[here], rows["is_market"][here]).items():
+            if not is_reference[i]:
+                entered[here, i] = False
+                name, day = entrants[i].name, due.item()
+                dropped.append(DroppedSet(forecaster=name, forecast_due_date=day, reason=reason))
+    is_scored = rows["resolved"] & (rules.format.has_markets | ~rows["is_market"])
+    entered &= (is_scored & np.isin(rows["round"], kept))[:, None]
+    contested = entered[:, ~is_reference].any(axis=1)
     if rules.has_own_pool and contested.any():
         entered &= contested[:, None]  # elsewhere, nothing would tell a question's difficulty
-    row_at, entrant_at = np.flatnonzero(entered.any(axis=1)), np.flatnonzero(entered.any(axis=0))
+    row_at, is_placed = np.flatnonzero(entered.any(axis=1)), entered.any(axis=0)
     for due in np.setdiff1d(kept, rows["round"][row_at]).tolist():
-        reasons[due] = "it has no forecast to score, the reference forecasters' aside"
+        reasons[due] = "only reference forecasters are left in it"
     forecasts[~entered] = np.nan
-    losses = forecasts[row_at].take(entrant_at, axis=1)
+    losses = forecasts[row_at].compress(is_placed, axis=1)
     losses -= rows["outcome"][row_at, None]
     return Field(
-        [entrants[i] for i in entrant_at],
+        list(compress(entrants, is_placed)),
         {name: column[row_at] for name, column in rows.items()},
         np.square(losses, out=losses),
-        (imputed & entered)[row_at].take(entrant_at, axis=1),
+        (imputed & entered)[row_at].compress(is_placed, axis=1),
         [LeftOut(round=due, reason=reason) for due, reason in reasons.items() if reason],
-        [DroppedSet(forecaster=name, forecast_due_date=due) for name, due in sorted(dropped)],
+        sorted(dropped, key=lambda each: each.forecaster),
+        [_absentee(who, dropped, rules) for who in compress(entrants, took_part & ~is_placed)],
     )
 
 
@@ -134,17 +145,17 @@ def estimation_pool(field: Field, rules: Rules) -> Flags:
     """The forecasts that difficulty is fitted on."""
     pool = np.zeros(field.losses.shape, bool)
     for i, entrant in enumerate(field.entrants):
-        if rules.has_own_pool:
-            pool[:, i] = entrant.kind != "reference"
-        elif entrant.kind in ("llm_plain", "llm_context") and entrant.release_date:
+        if entrant.kind == "reference":
+            pool[:, i] = entrant.role in _POOLED_ROLES
+        elif rules.has_own_pool:
+            pool[:, i] = True
+        elif entrant.release_date:
             age = field.rows["round"] - np.datetime64(entrant.release_date)
             pool[:, i] = age <= np.timedelta64(OLDEST_MODEL_DAYS, "D")
-        else:
-            pool[:, i] = entrant.role in ("naive", "supers", "public")
     return pool & ~np.isnan(field.losses)
 
 
-def _filled(panel: Panel) -> tuple[Floats, Flags, Flags]:
+def _filled(panel: Panel, rules: Rules) -> tuple[Floats, Flags, Flags]:
     """Rows by entrants: the forecasts after imputation, which are entered, and which imputed."""
     shape = (len(panel.rows["round"]), len(panel.entrants))
     cells = (panel.forecasts["row"], panel.forecasts["entrant"])
@@ -155,17 +166,15 @@ def _filled(panel: Panel) -> tuple[Floats, Flags, Flags]:
         if column := _MARKET_VALUES.get(entrant.role):
             wanted = imputed[:, i] & panel.rows["is_market"]
             forecasts[wanted, i] = panel.rows[column][wanted]
+            if rules.partial:  # these are its forecasts by definition, and so are not left out
+                imputed[:, i] &= np.isnan(forecasts[:, i]) & (entrant.role == "naive")
     forecasts[np.isnan(forecasts)] = 0.5
     return forecasts, entered, imputed
 
 
-def _chosen(rows: Columns, rules: Rules) -> list[date]:
-    return sorted(set(rules.rounds or np.unique(rows["round"]).tolist()))
-
-
-def _too_early(rows: Columns, here: Flags, due: date, rules: Rules) -> str:
+def _too_early(rows: Columns, due: date, rules: Rules) -> str:
     """Why a round does not count yet, if it does not."""
-    is_market = rows["is_market"][here & rows["resolved"]]
+    is_market = rows["is_market"][(rows["round"] == np.datetime64(due)) & rows["resolved"]]
     markets, dataset_rows = int(is_market.sum()), int((~is_market).sum())
     if not len(is_market):
         return "none of its outcomes is known"
@@ -183,9 +192,23 @@ def _too_early(rows: Columns, here: Flags, due: date, rules: Rules) -> str:
     return "; ".join(reasons)
 
 
-def _lacks_coverage(entered: Flags, imputed: Flags, is_market: Flags) -> Flags:
-    """Open markets count here. In whole numbers, so that exactly the limit passes."""
-    fails = np.zeros(entered.shape[1], bool)
-    for kind in (is_market, ~is_market):
-        fails |= 100 * imputed[kind].sum(axis=0) > MOST_IMPUTED_PERCENT * entered[kind].sum(axis=0)
-    return fails
+def _uncovered(entered: Flags, imputed: Flags, is_market: Flags) -> dict[int, str]:
+    """Who lacks too much of a round, and what. Open markets count here."""
+    lacks = defaultdict(list)
+    for kind, chosen in (("dataset", ~is_market), ("market", is_market)):
+        wanted, missing = entered[chosen].sum(axis=0), (entered & imputed)[chosen].sum(axis=0)
+        # In whole numbers, so that exactly the limit passes.
+        for i in np.flatnonzero(100 * missing > MOST_IMPUTED_PERCENT * wanted).tolist():
+            lacks[i].append(f"{missing[i]:,} of {wanted[i]:,} {kind}")
+    return {i: f"no forecast on {' and '.join(counts)} rows" for i, counts in lacks.items()}
+
+
+def _absentee(entrant: Entrant, dropped: list[DroppedSet], rules: Rules) -> Absentee:
+    if not rules.format.admits(entrant):
+        other = "baseline" if entrant.kind == "llm_plain" else "tournament"
+        reason = f"on another board: --board {other}"
+    elif any(each.forecaster == entrant.name for each in dropped):
+        reason = f"under {100 - MOST_IMPUTED_PERCENT}% coverage in every round that counts"
+    else:
+        reason = "no forecast on a row that counts"
+    return Absentee(forecaster=entrant.name, reason=reason)

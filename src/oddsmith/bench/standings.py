@@ -54,6 +54,12 @@ class Standing(Frozen):
 class DroppedSet(Frozen):
     forecaster: str
     forecast_due_date: Day
+    reason: str
+
+
+class Absentee(Frozen):
+    forecaster: str
+    reason: str
 
 
 class LeftOut(Frozen):
@@ -98,7 +104,10 @@ class Board(Frozen):
     seed: int = 0
     rounds: list[Day] = []
     rounds_left_out: list[LeftOut] = []
+    #: One forecaster's round, which fails the coverage rule.
     dropped_forecast_sets: list[DroppedSet] = []
+    #: Those who entered a chosen round and are not in `forecasters`.
+    forecasters_left_out: list[Absentee] = []
     #: Best first.
     forecasters: dict[str, Standing] = {}
     official: OfficialBoard | None = None

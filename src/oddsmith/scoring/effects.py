@@ -52,7 +52,8 @@ class Effects:
         firsts = [questions[0] for questions in groups]
         self._present = present[firsts].astype(float)
         self._fitted = np.flatnonzero(pool.any(axis=0))
-        self._pool = pool[firsts][:, self._fitted]
+        self._pool = pool[firsts][:, self._fitted].astype(float)
+        self._shares = self._pool / self._pool.sum(axis=1, keepdims=True)
         self._pooled = np.column_stack([pool[firsts], np.zeros(len(groups), bool)])
         known = np.broadcast_to(difficulty, len(losses))
         self._blocks = []
@@ -88,34 +89,29 @@ class Effects:
             is_pooled = self._pooled[number, members]
             pooled_totals[members[is_pooled]] += sums[is_pooled]
         if len(self._fitted):
-            shares = self._pool / self._pool.sum(axis=1, keepdims=True)
-            skills = self._skills(sizes.T, shares, pooled_totals[self._fitted].T)
-            totals += self._present.T @ (sizes * (shares @ skills.T))
+            skills = np.array(list(map(self._skills, sizes.T, pooled_totals[self._fitted].T)))
+            totals += self._present.T @ (sizes * (self._shares @ skills.T))
         counts = self._present.T @ sizes
         means = np.divide(totals, counts, out=np.full_like(totals, np.nan), where=counts > 0)
         return np.asarray((means[:-1] - means[-1]).T)
 
     def bootstrap(self, strata: Positions, replicates: int, rng: np.random.Generator) -> Floats:
         """`reweighted`, drawing from each stratum as many questions as it has."""
-        fitted, blocks = len(self._fitted), len(self._blocks)
-        batch = _BATCH_CELLS // max(self._questions, fitted * max(fitted, blocks)) or 1
+        batch = _BATCH_CELLS // self._questions or 1
         batches = resamples(strata, replicates, batch, rng)
         return np.concatenate([self.reweighted(weights) for weights in batches])
 
-    def _skills(self, sizes: Floats, shares: Floats, totals: Floats) -> Floats:
-        """Solve each replicate's normal equations. `sizes` is replicates by blocks."""
-        replicates, fitted = totals.shape
-        weighted = self._pool.T * -sizes[:, None, :]
-        systems = (weighted.reshape(-1, len(shares)) @ shares).reshape(replicates, fitted, fitted)
+    def _skills(self, sizes: Floats, totals: Floats) -> Floats:
+        """Solve one replicate's normal equations, given how much of each block it drew."""
+        system = (self._pool.T * -sizes) @ self._shares
+        if not sizes.all() and not is_connected(system != 0):
+            return np.full(len(totals), np.nan)
         counts = sizes @ self._pool
-        diagonals = systems.reshape(replicates, -1)[:, :: fitted + 1]
-        diagonals += np.maximum(counts, 1)  # whoever drew nothing gets a skill of 0, never used
+        # Whoever drew nothing gets a skill of 0, which is never used.
+        system[np.diag_indices_from(system)] += np.maximum(counts, 1)
         # Skills are known only up to a constant, so one of them is held at 0.
-        diagonals[np.arange(replicates), counts.argmax(axis=1)] += counts.max(axis=1)
-        is_split = np.array([not (n.all() or is_connected(self._pool[n > 0])) for n in sizes])
-        systems[is_split] = np.eye(fitted)
-        skills = np.linalg.solve(systems, totals[..., None])[..., 0]
-        return np.where(is_split[:, None], np.nan, skills)
+        system[counts.argmax(), counts.argmax()] += counts.max()
+        return np.linalg.solve(system, totals).astype(float)
 
 
 def resamples(

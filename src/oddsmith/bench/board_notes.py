@@ -1,0 +1,121 @@
+"""Whether a board can be adjusted for difficulty, and what its reader must be told."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from oddsmith.bench.panel import OFFICIAL_NAMES
+from oddsmith.bench.ranks import Scores
+from oddsmith.bench.rules import MOST_IMPUTED_PERCENT, Field, Rules
+from oddsmith.scoring.effects import Flags, is_connected
+
+FEWEST_IN_OWN_POOL = 3
+_IMPUTED = OFFICIAL_NAMES["imputed"]
+_LOCAL = "These figures are local, not official."
+_OWN_POOL = (
+    " The official board fits difficulty on ForecastBench's own model runs and covers other "
+    "rounds, so its scale differs."
+)
+_PARTIAL = (
+    "Partial: each forecaster is scored on just the resolved rows that it answered, with no "
+    "imputation, coverage rule or round filter. The official board never scores this way."
+)
+_LINK = "`oddsmith bench run -f naive --round all` links them, or choose rounds with --round"
+
+
+def why_raw(field: Field, pool: Flags, rules: Rules) -> str:
+    """What keeps scores from being adjusted for difficulty, if anything does."""
+    if rules.raw:
+        return "--raw turns difficulty adjustment off"
+    rivals = sum(entrant.kind != "reference" for entrant in field.entrants)
+    if rules.has_own_pool and rivals < FEWEST_IN_OWN_POOL:
+        return (
+            f"difficulty adjustment needs {FEWEST_IN_OWN_POOL} forecasters besides the reference "
+            f"ones, and this board has {rivals}"
+        )
+    cure = f". {_LINK}" if rules.has_own_pool else ""
+    for kind, chosen in field.kinds.items():
+        if kind == "market" and not rules.format.fits_markets:
+            if np.isnan(field.losses_of("imputed")[chosen]).any():
+                return f"market difficulty needs the {_IMPUTED} in every round"
+            continue
+        answers = pool[chosen].sum(axis=1)
+        if rules.has_own_pool and answers[answers > 1].sum() < answers.sum() / 2:
+            return f"most {kind} forecasts are on rows that no other forecaster answered{cure}"
+        if not rules.has_own_pool and (lone := int((answers < 2).sum())):
+            return f"{lone:,} {kind} rows have fewer than two forecasts from the estimation pool"
+        if not is_connected(pool[chosen]):
+            return f"the forecasters fall into groups that share no {kind} row{cure}"
+    return ""
+
+
+def how_adjusted(pool: Flags, rules: Rules) -> str:
+    whose = "this ledger, as they overlap" if rules.has_own_pool else "the estimation pool"
+    how = (
+        f"Difficulty-adjusted: two-way fixed effects on {pool.any(axis=0).sum():,} forecasters "
+        f"of {whose}"
+    )
+    if rules.format.has_markets and not rules.format.fits_markets:
+        return f"{how}. A market's difficulty is the {_IMPUTED}'s Brier score."
+    return f"{how}."
+
+
+def why_empty(field: Field, rules: Rules) -> str:
+    if not field.absent:
+        return (
+            "There is nothing to score yet. Get rounds and their outcomes with `oddsmith bench "
+            "fetch`, and forecasts with `oddsmith bench run` or `oddsmith bench import`."
+        )
+    return "No forecast counts." + " --partial scores whatever has resolved." * (not rules.partial)
+
+
+def notes_on(
+    field: Field, scores: dict[str, Scores], rules: Rules, *, is_adjusted: bool
+) -> Iterator[str]:
+    yield _LOCAL + _OWN_POOL * rules.has_own_pool
+    if rules.partial:
+        yield _PARTIAL
+    if not is_adjusted and _entered_differently(field):
+        yield (
+            "These raw scores are on different rows, some easier than others. "
+            "`oddsmith bench compare A B` keeps to the rows that two forecasters share."
+        )
+    if field.dropped:
+        yield (
+            f"A forecaster's round is dropped if over {MOST_IMPUTED_PERCENT}% of its dataset or "
+            "market rows have no forecast. --partial scores the rows that were answered."
+        )
+    if field.left_out and not rules.partial and any(" needs " in e.reason for e in field.left_out):
+        yield "`oddsmith bench fetch` brings newer outcomes; --partial scores those already here."
+    yield from _on_prices(field)
+    if "overall" not in scores and rules.format.has_markets:
+        yield f"Only {next(iter(scores))} rows are scored, so they decide the ranks."
+    if lost := int(np.isnan(list(scores.values())[-1].replicated).all(axis=1).sum()):
+        yield (
+            f"{lost:,} of {rules.replicates:,} replicates are left out: they drew none of the few "
+            "rows that link some forecasters to the others."
+        )
+    if any((np.vstack([s.brier, s.replicated]) < -1e-12).any() for s in scores.values()):
+        yield (
+            "An adjusted Brier score below 0 has no index. It ranks above the others, and an "
+            "interval that reaches one is not given."
+        )
+
+
+def _entered_differently(field: Field) -> bool:
+    is_rival = [entrant.kind != "reference" for entrant in field.entrants]
+    absent = np.isnan(field.losses[:, is_rival])
+    return bool((absent != absent[:, :1]).any())
+
+
+def _on_prices(field: Field) -> Iterator[str]:
+    is_market = field.rows["is_market"]
+    if frozen := int((field.rows.get("is_frozen", False) & is_market).sum()):
+        yield (
+            f"The freeze value stands in for the due date's price on {frozen:,} of "
+            f"{is_market.sum():,} markets. Importing a round's processed forecast set gives its "
+            "prices."
+        )
+    said_half = field.losses_of("imputed") == 0.25
+    if unpriced := int((np.isnan(field.rows["on_due"]) & is_market & said_half).sum()):
+        yield f"No price is known for {unpriced:,} markets, where the {_IMPUTED} says 0.5."
