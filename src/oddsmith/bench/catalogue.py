@@ -1,0 +1,247 @@
+"""The rounds' questions: finding them, and what everyone said of one."""
+
+from collections import defaultdict
+from datetime import date
+from typing import Literal, NamedTuple, get_args
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from oddsmith.bench.rounds import keys_at, listed
+from oddsmith.bench.selection import FETCH, Selection
+from oddsmith.bench.study import Study, selected
+from oddsmith.core.base import Frozen
+from oddsmith.core.benchmark import Item
+from oddsmith.core.errors import BadInput, NotFound, located, quoted
+from oddsmith.core.records import Forecast
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.scorable import Column, Columns
+from oddsmith.reports.sheet import one_of
+
+Status = Literal["resolved", "open"]
+Order = Literal["newest", "hardest", "easiest"]
+
+
+class Heading(Frozen):
+    """A question in one round."""
+
+    round: date
+    source: str
+    external_id: str
+    #: Empty where we have a round's outcomes and not its question set.
+    text: str
+
+
+class Listing(Heading):
+    rows: int
+    resolved: int
+    yes: int
+    #: How many runs have a score on it, reference forecasters aside, and their mean Brier score.
+    runs: int
+    brier: float | None
+
+
+class Listings(Frozen):
+    total: int
+    questions: list[Listing]
+    #: All that the ledger has, to filter by.
+    sources: list[str]
+    notes: list[str] = []
+
+
+class Horizon(Frozen):
+    id: str
+    #: A market has neither.
+    day: date | None
+    days: int | None
+    outcome: bool | None
+
+
+class Voice(Frozen):
+    name: str
+    label: str
+    track: str
+    #: By horizon; None where it gave none.
+    probabilities: list[float | None]
+    #: Over the resolved horizons that it answered.
+    brier: float | None
+    error: str | None
+
+
+class Dossier(Heading):
+    criteria: str
+    background: str
+    url: str | None
+    frozen_on: date | None
+    freeze_value: str
+    freeze_meaning: str
+    horizons: list[Horizon]
+    #: Best first.
+    forecasts: list[Voice]
+    #: The other rounds that asked it.
+    returns: list[date]
+
+
+class _Index(NamedTuple):
+    rows: Columns
+    #: Newest round first: each question, the position of its first row, and its words, folded.
+    items: list[Item]
+    first: Column
+    words: list[str]
+    #: The fields of a `Listing` that are figures, by the number in `rows["item"]`.
+    figures: Columns
+    by_number: dict[int, Item]
+
+
+_indices: WeakKeyDictionary[Ledger, _Index] = WeakKeyDictionary()
+
+
+def heading(ledger: Ledger, study: Study, row: int) -> Heading:
+    """Of the question that a row belongs to."""
+    return _heading(_index(ledger, study).by_number[study.rows["item"][row]])
+
+
+def search(
+    ledger: Ledger,
+    words: str,
+    selection: Selection,
+    status: str | None,
+    order: str,
+    limit: int,
+    offset: int,
+) -> Listings:
+    with located("status"):
+        one_of(get_args(Status), status or "open", "status")
+    with located("order"):
+        one_of(get_args(Order), order, "way to order questions")
+    if limit < 1 or offset < 0:
+        raise BadInput("the limit must be 1 or more, and the offset 0 or more")
+    study = Study.read(ledger)
+    index = _index(ledger, study)
+    if not index.items:
+        return Listings(total=0, questions=[], sources=[], notes=[f"No rounds yet. {FETCH}"])
+    figures = {name: c[study.rows["item"][index.first]] for name, c in index.figures.items()}
+    is_found = selected(ledger, study.rows, selection)[index.first]
+    if status:
+        is_found &= (figures["resolved"] > 0) == (status == "resolved")
+    wanted = set(words.casefold().split())
+    at = np.array([n for n in np.flatnonzero(is_found) if _has(index.words[n], wanted)], int)
+    if order != "newest":
+        at = at[np.argsort(figures["brier"][at] * (-1 if order == "hardest" else 1), kind="stable")]
+    found = [
+        Listing(
+            **dict(_heading(index.items[n])),
+            **{name: None if np.isnan(c[n]) else c[n].item() for name, c in figures.items()},
+        )
+        for n in at[offset : offset + limit]
+    ]
+    return Listings(total=len(at), questions=found, sources=study.sources)
+
+
+def dossier(ledger: Ledger, due: date, source: str, external_id: str) -> Dossier:
+    study = Study.read(ledger)
+    rows, index = study.rows, _index(ledger, study)
+    family = rows["is_row"] & (rows["event"] == f"{source}:{external_id}")
+    at = np.flatnonzero(family & (rows["round"] == np.datetime64(due)))
+    if not len(at):
+        raise NotFound(f"round {due} has no question {quoted(external_id)} from {quoted(source)}")
+    at = at[np.argsort(rows["horizon"][at])]
+    item = index.by_number[rows["item"][at[0]]]
+    horizons = [
+        Horizon(
+            id=rows["id"][row],
+            day=rows["resolution_date"][row].item(),
+            days=rows["horizon"][row] or None,
+            outcome=bool(rows["yes"][row]) if rows["resolved"][row] else None,
+        )
+        for row in at
+    ]
+    explained = item.text.partition("\n\n")[2]
+    return Dossier(
+        **dict(_heading(item)),
+        criteria=item.filled("\n\n".join(filter(None, [explained, item.rules, item.criteria]))),
+        background=item.filled(item.background),
+        **item.model_dump(include={"url", "frozen_on", "freeze_value", "freeze_meaning"}),
+        horizons=horizons,
+        forecasts=_voices(ledger, study, horizons),
+        returns=[other for other in np.unique(rows["round"][family]).tolist() if other != due],
+    )
+
+
+def _voices(ledger: Ledger, study: Study, horizons: list[Horizon]) -> list[Voice]:
+    by_author = defaultdict[str, list[Forecast]](list)
+    for forecast in ledger.forecasts(horizon.id for horizon in horizons):
+        by_author[forecast.forecaster_id].append(forecast)
+    voices = []
+    for entrant, who, *_ in study.records:
+        if not (own := who and by_author.get(who.id)):
+            continue
+        answers = {f.question_id: f.answer["probability"] for f in own if f.answer}
+        briers = [
+            (answers[h.id] - h.outcome) ** 2
+            for h in horizons
+            if h.id in answers and h.outcome is not None
+        ]
+        voice = Voice(
+            name=entrant.name,
+            label=entrant.label,
+            track=entrant.track,
+            probabilities=[answers.get(horizon.id) for horizon in horizons],
+            brier=np.mean(briers) if briers else None,
+            error=next((f.error for f in reversed(own) if f.question_id not in answers), None),
+        )
+        voices.append(voice)
+    return sorted(voices, key=lambda voice: (voice.brier is None, voice.brier, voice.name))
+
+
+def _has(text: str, words: set[str]) -> bool:
+    return all(word in text for word in words)
+
+
+def _heading(item: Item) -> Heading:
+    named = item.model_dump(include={"round", "source", "external_id"})
+    return Heading(**named, text=item.asked(None))
+
+
+def _index(ledger: Ledger, study: Study) -> _Index:
+    rows = study.rows
+    if ledger in _indices and _indices[ledger].rows is rows:
+        return _indices[ledger]
+    at = np.flatnonzero(rows["is_row"])
+    first = at[np.unique(rows["item"][at], return_index=True)[1]]
+    first = first[np.argsort(-rows["round"][first].view(np.int64), kind="stable")]
+    worded = {(i.round, i.source, i.external_id): i for r in listed(ledger).values() for i in r}
+    items = [
+        worded.get(key[:3]) or Item(round=key.round, source=key.source, external_id=key.external_id)
+        for key in keys_at(rows, first)
+    ]
+    _indices[ledger] = _Index(
+        rows,
+        items,
+        first,
+        [f"{item.asked(None)} {item.external_id}".casefold() for item in items],
+        _figures(Study.read(ledger), at),
+        dict(zip(rows["item"][first].tolist(), items, strict=True)),
+    )
+    return _indices[ledger]
+
+
+def _figures(study: Study, at: Column) -> Columns:
+    rows, size = study.rows, len(study.rows["item"])
+
+    def total(positions: Column, weights: Column | None = None) -> Column:
+        return np.bincount(rows["item"][positions], weights, size)
+
+    runs, scores, briers = np.zeros((3, size))
+    for record in (r for r in study.records if r.entrant.kind != "reference"):
+        answered = total(record.scored)
+        runs += answered > 0
+        scores += answered
+        briers += total(record.scored, study.briers(record))
+    return {
+        "rows": total(at),
+        "resolved": total(at, rows["resolved"][at]),
+        "yes": total(at, rows["resolved"][at] & rows["yes"][at]),
+        "runs": runs,
+        "brier": briers / np.where(scores, scores, np.nan),
+    }

@@ -1,0 +1,38 @@
+"""The files that the ledger has read, so that a figure can be traced to its data."""
+
+from datetime import datetime
+from weakref import WeakKeyDictionary
+
+from oddsmith.core.base import Frozen
+from oddsmith.ledger import Ledger, scorable
+
+_KINDS = ("resolutions", "questions", "forecasts", "leaderboard")
+
+
+class Pin(Frozen):
+    kind: str
+    name: str
+    sha256: str
+    read_at: datetime
+    rows: int
+
+
+class Pins(Frozen):
+    #: The ledger's last record. While it stays the same, so does every analysis.
+    seq: int
+    #: The version of each file that stands.
+    files: list[Pin]
+
+
+_known: WeakKeyDictionary[Ledger, Pins] = WeakKeyDictionary()
+
+
+def pins(ledger: Ledger) -> Pins:
+    seq = scorable.read(ledger).seq
+    if ledger not in _known or _known[ledger].seq != seq:
+        files = []
+        for kind in _KINDS:
+            latest = {file.name: file for file in ledger.snapshots(kind)}
+            files += [Pin.model_validate(latest[n], from_attributes=True) for n in sorted(latest)]
+        _known[ledger] = Pins(seq=seq, files=files)
+    return _known[ledger]

@@ -1,0 +1,187 @@
+"""What the analyses look at: each forecaster's record on the rows of some rounds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from threading import Lock
+from typing import NamedTuple, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from oddsmith.bench.entries import BUILT_IN, _label, read_panel
+from oddsmith.bench.panel import OFFICIAL_NAMES, Entrant, Kind, Panel
+from oddsmith.bench.rounds import items_of, known_rounds, listed
+from oddsmith.bench.selection import Selection, Wanted
+from oddsmith.core.errors import NotFound, quoted, suggest
+from oddsmith.core.records import Identity
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.scorable import Column, Columns, numbered
+from oddsmith.reports.comparison import find_forecaster
+from oddsmith.reports.notes import listed as in_words
+from oddsmith.reports.sheet import DAY, Sheet
+
+RAW = (
+    "These figures are local and raw: on the resolved rows that were answered, with nothing "
+    "imputed and no difficulty adjustment."
+)
+NO_RUNS = (
+    "There are no runs yet. Get the rounds with `oddsmith bench fetch`, then add forecasts with "
+    "`oddsmith bench run` or `oddsmith bench import`."
+)
+_ROLES = BUILT_IN | {name: role for role, name in OFFICIAL_NAMES.items()}
+
+
+class Record(NamedTuple):
+    """One forecaster's rows, as rising positions in `Study.rows`."""
+
+    entrant: Entrant
+    #: None for a reference forecaster that is worked out from the rows.
+    who: Identity | None
+    #: Resolved and answered, with what it said of each.
+    scored: Column
+    said: Column
+    #: Resolved, in a round that it entered, and neither answered nor failed.
+    missing: Column
+    #: Resolved or not.
+    failed: Column
+
+    def within(self, is_wanted: Column) -> Self:
+        missing, failed = (at[is_wanted[at]] for at in (self.missing, self.failed))
+        return self.scored_on(is_wanted)._replace(missing=missing, failed=failed)
+
+    def scored_on(self, is_wanted: Column) -> Self:
+        kept = is_wanted[self.scored]
+        return self._replace(scored=self.scored[kept], said=self.said[kept])
+
+
+@dataclass(frozen=True)
+class Study:
+    """`rows` are the ledger's questions as in a `Sheet`, and also have:
+
+    - `is_market`, `horizon` (in days; 0 for a market) and `source_at` (a position in `sources`);
+    - `item`, a number that the horizons of one question in one round share;
+    - `price`, a market's value on the due date, and `is_frozen` as in a `Panel`.
+    """
+
+    rows: Columns
+    sources: list[str]
+    records: list[Record]
+
+    @classmethod
+    def read(cls, ledger: Ledger, rounds: Selection | Wanted = ()) -> "Study":
+        with _lock:
+            sheet = Sheet.read(ledger)
+            if ledger not in _studies or _studies[ledger][0] is not sheet:
+                _studies[ledger] = sheet, _study(read_panel(ledger), Sheet.read(ledger))
+            study = _studies[ledger][1]
+        if (selection := Selection.of(rounds or ())) == Selection():
+            return study
+        is_wanted = selected(ledger, study.rows, selection)
+        return replace(study, records=[record.within(is_wanted) for record in study.records])
+
+    def find(self, name: str) -> Record:
+        """By its name here, a reference forecaster's other name, or `name@` a track or version."""
+        if not self.records:
+            raise NotFound(f"there is no forecaster {quoted(name)}. {NO_RUNS}")
+        by_name = {record.entrant.name: record for record in self.records}
+        by_role = {record.entrant.role: record for record in self.records}
+        if found := by_name.get(name) or (name in _ROLES and by_role.get(_ROLES[name])):
+            return found
+        by_version = {record.who.id: record for record in self.records if record.who}
+        everyone = [record.who for record in self.records if record.who]
+        if not {name, name.rpartition("@")[0]} & {who.name for who in everyone}:
+            raise NotFound(f"no run is named {quoted(name)}. {suggest(name, by_name)}")
+        return by_version[find_forecaster(everyone, name).id]
+
+    def briers(self, record: Record) -> Column:
+        return np.asarray((record.said - self.rows["yes"][record.scored]) ** 2)
+
+    def by_source(self, at: Column) -> Iterator[tuple[str, Column]]:
+        """Each source among these rows, dataset ones first, and which of them it has."""
+        source_at = self.rows["source_at"][at]
+        for number in np.flatnonzero(np.bincount(source_at)):
+            yield self.sources[number], source_at == number
+
+    def by_horizon(self, at: Column) -> Iterator[tuple[str, Column]]:
+        horizons = self.rows["horizon"][at]
+        for days in sorted(np.unique(horizons), key=lambda days: (not days, days)):
+            yield f"{days:,} days" if days else "market", horizons == days
+
+    def caveats(self, records: list[Record]) -> Iterator[str]:
+        """What a reader must know before setting these side by side."""
+        runs = [record.entrant for record in records if record.entrant.kind != "reference"]
+        if len(tracks := sorted({entrant.track for entrant in runs})) > 1:
+            yield f"Tracks are mixed ({', '.join(tracks)}), and do not see the same information."
+        if len({"backtest" in entrant.label for entrant in runs}) > 1:
+            yield "Backtests stand beside other modes here, and were made after the fact."
+        if names := [entrant.name for entrant in runs if "remembered" in entrant.label]:
+            yield f"Answers by {in_words(names)} are possibly remembered, not forecast."
+        for record in records:
+            frozen = self.rows["is_frozen"][record.scored].sum()
+            if record.entrant.role == "imputed" and frozen:
+                yield (
+                    f"For {record.entrant.name}, the freeze value stands in for the due date's "
+                    f"price on {frozen:,} markets."
+                )
+
+
+_lock = Lock()
+_studies: WeakKeyDictionary[Ledger, tuple[Sheet, Study]] = WeakKeyDictionary()
+
+
+def selected(ledger: Ledger, rows: Columns, selection: Selection) -> Column:
+    """Which rows a run with this selection would be asked. Naming no round means all of them."""
+    dues = replace(selection, rounds=selection.rounds or "all").among(known_rounds(ledger))
+    is_wanted = np.isin(rows["round"], np.array(dues, "M8[D]"))
+    if selection.sources or selection.sample is not None:
+        worded = listed(ledger)
+        items = selection.within([worded.get(due) or items_of(ledger, due) for due in dues])
+        chosen = {(item.round, f"{item.source}:{item.external_id}") for item in items}
+        asked = zip(rows["round"][is_wanted].tolist(), rows["event"][is_wanted], strict=True)
+        is_wanted[is_wanted.copy()] = [each in chosen for each in asked]
+    return is_wanted
+
+
+def _study(panel: Panel, sheet: Sheet) -> Study:
+    rows = dict(sheet.questions)
+    position = {row: number for number, row in enumerate(rows["id"])}
+    at = np.fromiter(map(position.__getitem__, panel.rows["question_id"]), np.intp)
+    rows["is_market"] = np.isnat(rows["resolution_date"])
+    rows["horizon"] = np.nan_to_num((rows["resolution_date"] - rows["round"]) / DAY).astype(int)
+    round_at = np.unique(rows["round"], return_inverse=True)[1]
+    rows["item"] = numbered(round_at * len(position) + rows["family"])[1]
+    rows["price"], rows["is_frozen"] = np.full(len(position), np.nan), np.zeros(len(position), bool)
+    rows["price"][at], rows["is_frozen"][at] = panel.rows["on_due"], panel.rows["is_frozen"]
+    is_row = rows["is_row"]
+    kinds = dict(zip(rows["source"][is_row], rows["is_market"][is_row].tolist(), strict=True))
+    sources = sorted(kinds, key=lambda source: (kinds[source], source))
+    numbers = {source: number for number, source in enumerate(sources)}
+    rows["source_at"] = np.array([numbers.get(source, -1) for source in rows["source"]], int)
+    return Study(rows, sources, list(_records(panel, sheet.where(sheet["is_row"]), at)))
+
+
+def _records(panel: Panel, sheet: Sheet, at: Column) -> Iterator[Record]:
+    none, names = np.arange(0), {entrant.name for entrant in panel.entrants}
+    lapses: dict[str, tuple[Identity | None, Column]] = {}
+    for number, own in sheet.split(sheet["forecaster"]):
+        who = sheet.forecasters[number]
+        failed = np.setdiff1d(own["question"][~own["answered"]], own["question"][own["answered"]])
+        versioned = f"{who.name}@{who.id[:8]}"
+        if np.isin(own["round"], panel.rows["round"]).any():
+            lapses[versioned if versioned in names else who.name] = who, failed
+        elif not (who.kind == "baseline" and who.name in BUILT_IN and names):
+            # None of its rounds has an outcome yet, so it is not on the panel.
+            is_alone = sum(other.name == who.name for other in sheet.forecasters) == 1
+            name = who.name if is_alone else versioned
+            kind: Kind = "external" if who.kind == "imported" else "own"
+            waiting = Entrant(name, kind, label=_label(who, own), track=who.track)
+            yield Record(waiting, who, none, none + 0.0, none, failed)
+    for number, entrant in enumerate(panel.entrants):
+        entered = panel.forecasts["entrant"] == number
+        entered &= panel.rows["resolved"][panel.forecasts["row"]]
+        rows, said = at[panel.forecasts["row"][entered]], panel.forecasts["probability"][entered]
+        author, failed = lapses.get(entrant.name, (None, none))
+        given = ~np.isnan(said)
+        yield Record(
+            entrant, author, rows[given], said[given], np.setdiff1d(rows[~given], failed), failed
+        )
