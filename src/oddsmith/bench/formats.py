@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,7 +33,7 @@ _DAYS = {
     "closes": "market_info_close_datetime",
     "frozen_on": "freeze_datetime",
 }
-_ABSENT = (None, "", "N/A", [])
+_ABSENT: tuple[object, ...] = (None, "", "N/A", [])
 
 
 class QuestionSet(NamedTuple):
@@ -54,6 +55,11 @@ class ResolutionSet(NamedTuple):
     due: date
     verdicts: dict[Key, Verdict]
     combinations: int
+
+
+def set_name(due: date | None) -> str:
+    """The round's full question set, which is the one that submissions answer."""
+    return f"{due}-llm.json"
 
 
 def question_set(content: bytes) -> QuestionSet:
@@ -133,9 +139,7 @@ def name_in(entry: dict[str, Any], field: str) -> str:
 def resolution_day(entry: dict[str, Any]) -> date:
     if (value := entry.get("resolution_date")) in _ABSENT:
         raise BadInput("resolution_date is missing. Add it, as YYYY-MM-DD.")
-    if (day := read_day(value)).year == date.max.year:  # no time is left for it to become known
-        raise BadInput(f"resolution_date is {day}, which is too far off.")
-    return day
+    return _day(str(value))
 
 
 def is_combination(entry: dict[str, Any]) -> bool:
@@ -143,7 +147,14 @@ def is_combination(entry: dict[str, Any]) -> bool:
 
 
 def described(key: Key) -> str:
-    return f"{key.source} {quoted(key.external_id)}{f' on {key.day}' if key.day else ''}"
+    return f"{key.source} {key.external_id}{f' on {key.day}' if key.day else ''}"
+
+
+@lru_cache(maxsize=4_096)  # a round has few dates, on many rows
+def _day(text: str) -> date:
+    if (day := read_day(text)).year == date.max.year:  # no time is left for it to become known
+        raise BadInput(f"{day} is too far off to be a resolution date.")
+    return day
 
 
 def _due(document: dict[str, Any], records: str) -> date:
@@ -153,7 +164,7 @@ def _due(document: dict[str, Any], records: str) -> date:
         raise BadInput("has no forecast_due_date, which names its round. Download it again.")
     with located("forecast_due_date"):
         due = read_day(document["forecast_due_date"])
-    if not SET_NAME.fullmatch(f"{due}-llm.json"):
+    if not SET_NAME.fullmatch(set_name(due)):
         raise BadInput(f"forecast_due_date is {due}, which is not in this century.")
     return due
 
@@ -176,7 +187,7 @@ def _item(due: date, entry: dict[str, Any]) -> Item:
     if (dates := entry.get("resolution_dates")) not in _ABSENT and source not in MARKET_SOURCES:
         if not isinstance(dates, list):
             raise BadInput(f'resolution_dates is {quoted(dates)}. Write a list of dates, or "N/A".')
-        fields["dates"] = sorted(set(map(read_day, dates)))
+        fields["dates"] = sorted(set(map(_day, map(str, dates))))
     item = Item.checked(fields | {"round": due, "source": source, "external_id": outside})
     if not item.text or len(item.asked(due)) > 4_000:
         raise BadInput("question is missing, or its first paragraph is over 4,000 characters.")

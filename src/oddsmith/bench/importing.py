@@ -10,8 +10,8 @@ import numpy as np
 
 from oddsmith.bench.documents import as_document, read_bytes
 from oddsmith.bench.forecast_sets import ForecastSet, Said
-from oddsmith.bench.formats import described
-from oddsmith.bench.loading import Pins, listed_sources, unknown_sources
+from oddsmith.bench.formats import described, set_name
+from oddsmith.bench.holdings import Holdings, listed_sources, unknown_sources
 from oddsmith.core.base import Frozen, printable, squeeze
 from oddsmith.core.benchmark import Key
 from oddsmith.core.errors import BadInput, Refused, located, quoted
@@ -79,10 +79,10 @@ def identity_of(author: dict[str, str]) -> Identity:
 class _Importer:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._clock = ledger, now()
-        self._pins, self._sources = Pins(ledger), listed_sources(ledger)
+        self._held, self._sources = Holdings(ledger), listed_sources(ledger)
         self._known = scorable.read(ledger)
         self._rows = set(self._known.questions["id"])
-        self._quoted = {row for pin in self._pins.all for row in pin.quotes}
+        self._quoted = {row for pin in self._held.all for row in pin.quotes}
         #: By forecaster and row: its answer, or NaN for a failure.
         self._on_record: dict[str, dict[str, float]] = {}
         self._records: list[Record] = []
@@ -128,7 +128,7 @@ class _Importer:
     def _matched(self, given: ForecastSet, name: str) -> dict[Key, Said]:
         """Without the round's full question set, any row may be one of its own."""
         said = {key: first for key, (first, *_) in given.said.items()}
-        if not self._pins.of("questions", f"{given.due}-llm.json"):
+        if not self._held.of("questions", set_name(given.due)):
             return said
         strays = [key for key in said if key.id not in self._rows]
         if strays and len(strays) == len(said):
@@ -183,9 +183,9 @@ class _Importer:
         markets = ((key.id, one.quote) for key, one in said.items() if not key.day)
         quotes = {row: q for row, q in markets if q != (None, None) and row not in self._quoted}
         counts = {"rows": len(said), "combinations": given.combinations}
-        pin = self._pins.next("forecasts", name, content, round=given.due, quotes=quotes, **counts)
-        if quotes or all(pin.sha256 != earlier.sha256 for earlier in self._pins.all):
-            self._pins.all.append(pin)
+        pin = self._held.next("forecasts", name, content, round=given.due, quotes=quotes, **counts)
+        if quotes or all(pin.sha256 != earlier.sha256 for earlier in self._held.all):
+            self._held.all.append(pin)
             self._records.append(pin)
             self._quoted.update(quotes)
             self._counts["quotes"] += len(quotes)
@@ -207,7 +207,7 @@ class _Importer:
         )
 
     def _closing_notes(self) -> Iterator[str]:
-        resolved = {pin.round for pin in self._pins.all if pin.kind == "resolutions"}
+        resolved = {pin.round for pin in self._held.all if pin.kind == "resolutions"}
         if waiting := sorted({one.round for one in self._sets} - resolved):
             yield (
                 f"There are no outcomes yet for {', '.join(map(str, waiting))}. Only resolution "

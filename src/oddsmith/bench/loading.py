@@ -2,22 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from oddsmith.bench import formats
 from oddsmith.bench.documents import read_bytes, sha256
-from oddsmith.bench.formats import ResolutionSet
+from oddsmith.bench.holdings import Holdings, is_older, listed_sources, unknown_sources
+from oddsmith.bench.outcomes import changes
 from oddsmith.core.base import Frozen, printable
-from oddsmith.core.benchmark import DATASET_SOURCES, MARKET_SOURCES, Snapshot, known_at
+from oddsmith.core.benchmark import Snapshot
 from oddsmith.core.errors import BadInput, NotFound
 from oddsmith.core.notation import counted
-from oddsmith.core.records import Resolution
-from oddsmith.core.times import now
 from oddsmith.ledger import Ledger, scorable
 from oddsmith.ledger.rows import Record
 
@@ -59,21 +57,6 @@ class Fetched(Frozen):
     notes: list[str] = []
 
 
-class Pins:
-    """The snapshots on record, and those about to be."""
-
-    def __init__(self, ledger: Ledger) -> None:
-        self.all = [pin for kind in (*FOLDERS, "forecasts") for pin in ledger.snapshots(kind)]
-
-    def of(self, kind: str, name: str) -> list[Snapshot]:
-        return [pin for pin in self.all if (pin.kind, pin.name) == (kind, name)]
-
-    def next(self, kind: str, name: str, content: bytes, **fields: Any) -> Snapshot:
-        number = sum(pin.name == name for pin in self.all)
-        pinned = {"kind": kind, "name": name, "sha256": sha256(content), "number": number}
-        return Snapshot.model_validate(pinned | fields)
-
-
 def is_wanted(kind: str, name: str) -> bool:
     return bool(_NAMES[kind].fullmatch(name))
 
@@ -94,39 +77,26 @@ def files_in(folder: Path) -> list[tuple[str, Path]]:
     return found
 
 
-def unknown_sources(sources: Iterable[str]) -> list[str]:
-    return sorted(set(sources) - {*DATASET_SOURCES, *MARKET_SOURCES})
-
-
-def listed_sources(ledger: Ledger) -> dict[str, bool]:
-    """Whether each source on the ledger is a market."""
-    questions = scorable.read(ledger).questions
-    sources, days = (questions[name][questions["is_row"]] for name in ("source", "resolution_date"))
-    return dict(zip(sources, np.isnat(days).tolist(), strict=True))
-
-
 class Loader:
     """`is_latest` vouches for files that carry no date; `force` takes even a dated older copy."""
 
     def __init__(self, ledger: Ledger, *, is_latest: bool = False, force: bool = False) -> None:
         self._ledger, self._is_latest, self._force = ledger, is_latest, force
-        self._pins, self._sources = Pins(ledger), listed_sources(ledger)
+        self._held, self._sources = Holdings(ledger), listed_sources(ledger)
         self._counts, self._seen_sources = Counter[str](), set[str]()
         self._notes: list[str] = []
         self._older: list[str] = []
         self.problems: list[str] = []
 
     def load(self, files: Sequence[tuple[str, Path]]) -> Fetched:
-        standing = {(pin.kind, pin.name): pin.sha256 for pin in self._pins.all}
         readers = {"questions": self._questions, "resolutions": self._resolutions}
         for kind, path in files:
             try:
                 content = read_bytes(path)
-                if standing.get((kind, path.name)) == sha256(content):
+                if self._held.stands(kind, path.name, sha256(content)):  # spares reading it
                     self._counts["unchanged"] += 1
                 else:
                     readers.get(kind, self._leaderboard)(path, content)
-                    standing = {(pin.kind, pin.name): pin.sha256 for pin in self._pins.all}
             except BadInput as error:
                 self.problems.append(printable(f"{path}: {error}"))
         return self._summary()
@@ -135,14 +105,14 @@ class Loader:
         due, name, items, combinations, dateless = formats.question_set(content)
         _check_name(path, due)
         fields = {"round": due, "rows": len(items), "combinations": combinations}
-        if not self._is_news(pin := self._pins.next("questions", name, content, **fields)):
+        if not self._is_news(pin := self._held.next("questions", name, content, **fields)):
             return
         known = {item.id: item for item in self._ledger.items([due])}
         new = [item for item in items if item.id not in known]
         self._append([*new, *(row for item in new for row in item.rows())], pin, "question_sets")
         self._sources |= {item.source: item.is_market for item in items}
         self._seen_sources.update(item.source for item in items)
-        if self._pins.of("questions", name)[:-1]:
+        if self._held.of("questions", name)[:-1]:
             given = {item.id: item for item in items}
             if differing := sum(given.get(key) != item for key, item in known.items()):
                 self._notes.append(
@@ -153,13 +123,12 @@ class Loader:
             self._notes.append(f"{name}: left out {counted(dateless, 'question')} with no dates.")
 
     def _resolutions(self, path: Path, content: bytes) -> None:
-        published = formats.resolution_set(content, self._sources)
-        due, verdicts, combinations = published
+        due, verdicts, combinations = formats.resolution_set(content, self._sources)
         _check_name(path, due)
         still_open = {key: day for key, (day, outcome) in verdicts.items() if outcome is None}
         # An open market bears the day before the file was built; a resolved one may bear any day.
         days = still_open.values() or [key.day for key in verdicts if key.day]
-        pin = self._pins.next(
+        pin = self._held.next(
             "resolutions",
             f"{due}_resolution_set.json",
             content,
@@ -173,73 +142,33 @@ class Loader:
             return
         questions = scorable.read(self._ledger).questions
         known = set(questions["id"][questions["round"] == np.datetime64(due)])
-        events = list(self._events(published, pin, known))
+        before = self._held.of(pin.kind, pin.name)[-1:]
+        events = list(changes(self._ledger.resolutions(known), verdicts, pin, *before))
         rows = [key.question() for key in verdicts if key.id not in known]
         self._append([*rows, *(event for _, event in events)], pin, "resolution_sets")
         self._counts.update(change for change, _ in events)
         self._counts["open_markets"] += len(pin.open_rows)
         self._seen_sources.update(key.source for key in verdicts)
 
-    def _events(
-        self, published: ResolutionSet, pin: Snapshot, known: set[str]
-    ) -> Iterator[tuple[str, Resolution]]:
-        """What brings the round's rows into line with the file, and what each counts as."""
-        latest = {event.question_id: event for event in self._ledger.resolutions(known)}
-        source, clock = f"ForecastBench, {pin.name}, sha256 {pin.sha256[:12]}", now()
-
-        def following(row: str, **fields: Any) -> Resolution:
-            number = latest[row].number + 1 if row in latest else 0
-            return Resolution(
-                question_id=row, number=number, source=source, recorded_at=clock, **fields
-            )
-
-        verdicts = {key.id: verdict for key, verdict in published.verdicts.items()}
-        for row, (day, outcome) in verdicts.items():
-            last = latest.get(row)
-            if outcome is None:
-                if last and last.status != "reopened":
-                    yield "reopened", following(row, status="reopened")
-            elif not last or last.outcome is not outcome:
-                change = "corrected" if last and last.status != "reopened" else "resolutions"
-                yield change, following(row, outcome=outcome, resolved_at=known_at(day))
-        for before in self._pins.of("resolutions", pin.name)[-1:]:
-            ours = (e for e in latest.values() if e.source.startswith("ForecastBench,"))
-            listed = {*before.open_rows, *(e.question_id for e in ours if e.status == "resolved")}
-            for row in sorted(listed - verdicts.keys()):
-                why = "It is no longer in the resolution set."
-                yield "annulled", following(row, status="annulled", explanation=why)
-
     def _leaderboard(self, path: Path, content: bytes) -> None:
         table = formats.leaderboard(path, content)
-        pin = self._pins.next("leaderboard", path.name, content, rows=len(table) - 1, table=table)
+        pin = self._held.next("leaderboard", path.name, content, rows=len(table) - 1, table=table)
         if self._is_news(pin):
             self._append([], pin, "leaderboards")
 
     def _is_news(self, pin: Snapshot) -> bool:
-        history = self._pins.of(pin.kind, pin.name)
-        if history and history[-1].sha256 == pin.sha256:
+        history = self._held.of(pin.kind, pin.name)
+        if self._held.stands(pin.kind, pin.name, pin.sha256):
             self._counts["unchanged"] += 1
             return False
-        if history and not self._force and self._is_older(pin, history):
+        if history and not self._force and is_older(pin, history, self._is_latest):
             self._older.append(pin.name)
             return False
         return True
 
-    def _is_older(self, pin: Snapshot, history: list[Snapshot]) -> bool:
-        last = history[-1]
-        # Once its last market has resolved, a file shows only how far its horizons go.
-        are_comparable = bool(pin.open_rows) or not last.open_rows
-        if are_comparable and pin.reaches and last.reaches and pin.reaches < last.reaches:
-            return True
-        return not self._is_latest and (
-            any(pin.sha256 == earlier.sha256 for earlier in history)
-            or (bool(pin.open_rows) and not last.open_rows)
-            or (pin.kind == "leaderboard" and pin.rows < last.rows)
-        )
-
     def _append(self, records: list[Record], pin: Snapshot, counted_as: str) -> None:
         added = self._ledger.append([*records, pin])
-        self._pins.all.append(pin)
+        self._held.all.append(pin)
         self._counts.update(questions=added["items"], rows=added["questions"])
         self._counts.update({counted_as: 1, "combinations": pin.combinations})
 
@@ -255,7 +184,7 @@ class Loader:
                 f"Passed over, as older than what is on record: {', '.join(self._older)}. "
                 "To go back to an older copy, add --force."
             )
-        rounds = {kind: {p.round for p in self._pins.all if p.kind == kind} for kind in FOLDERS}
+        rounds = {kind: {p.round for p in self._held.all if p.kind == kind} for kind in FOLDERS}
         if self._counts["resolution_sets"] and (
             bare := rounds["resolutions"] - rounds["questions"]
         ):

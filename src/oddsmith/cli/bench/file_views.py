@@ -1,12 +1,18 @@
 """What went in and out, for a terminal."""
 
+from collections import defaultdict
+
 from rich.console import Console
 from rich.text import Text
 
 from oddsmith.bench.importing import ImportedSets
 from oddsmith.bench.loading import Fetched
+from oddsmith.bench.submitting import Submitted
+from oddsmith.bench.validating import Coverage, Validation
 from oddsmith.cli.tables import ABSENT, print_columns, print_notes
 from oddsmith.core.notation import counted
+
+_SHOWN_OF_A_KIND = 5
 
 
 def show_fetched(console: Console, got: Fetched) -> None:
@@ -48,6 +54,34 @@ def show_imported(console: Console, got: ImportedSets) -> None:
     }
     print_columns(console, names, columns)
     print_notes(console, got.notes)
+
+
+def show_submitted(console: Console, written: Submitted) -> None:
+    console.print(
+        f"Wrote {counted(written.forecasts, 'forecast')} to {written.file}", soft_wrap=True
+    )
+    _print_coverage(console, written.coverage)
+    print_notes(console, written.notes)
+
+
+def show_validation(console: Console, checked: Validation) -> None:
+    kinds = defaultdict(list)
+    for finding in checked.findings:
+        kinds[finding.severity, finding.code].append(finding)
+    for (severity, _), findings in kinds.items():
+        lead = (f"{severity}: ", "red" if severity == "error" else "yellow")
+        for finding in findings[:_SHOWN_OF_A_KIND]:
+            console.print(Text.assemble(lead, str(finding)))
+        if more := len(findings[_SHOWN_OF_A_KIND:]):
+            console.print(f"  and {more:,} more of this kind, which --json lists.", style="dim")
+    _print_coverage(console, checked.coverage)
+    tally = f"{counted(checked.errors, 'error')}, {counted(checked.warnings, 'warning')}"
+    console.print(f"{'Valid' if checked.valid else 'Not valid'}: {tally}.", style="bold")
+
+
+def _print_coverage(console: Console, coverage: list[Coverage]) -> None:
+    if coverage:
+        console.print(f"It covers {' and '.join(map(str, coverage))}.")
 
 
 def _print_counts(console: Console, lines: dict[str, dict[str, int]]) -> None:
