@@ -138,9 +138,9 @@ def _notes(
             f"{listed(imported)}: imported, so not asked, and scored on its own rows only. "
             "`oddsmith bench compare A B` compares two forecasters on the rows that they share."
         )
-    if wordless := {item.round for item in items if not item.text}:
+    if wordless := sum(not item.text for item in items):
         yield (
-            f"For {len(wordless)} of these rounds we have outcomes and no question set, so there "
+            f"For {wordless:,} of these questions we have outcomes and no question set, so there "
             "was no wording and no price to go by, and no model was asked."
         )
     if any(who.kind == "baseline" and who.name in ("imputed", "naive") for who in panel):

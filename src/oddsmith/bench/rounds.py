@@ -43,14 +43,14 @@ def listed(ledger: Ledger) -> dict[date, list[Item]]:
 
 
 def items_of(ledger: Ledger, due: date) -> list[Item]:
-    """Its questions as listed, or else wordless ones made from the rows that we know of."""
-    if items := ledger.items([due]):
-        return items
-    questions = scorable.read(ledger).questions
+    """Its questions as listed, then wordless ones made from any other rows that we know of."""
+    items, questions = ledger.items([due]), scorable.read(ledger).questions
+    worded = {(item.source, item.external_id) for item in items}
     days = defaultdict[tuple[str, str], list[date]](list)
     for key in keys_at(questions, questions["is_row"] & (questions["round"] == np.datetime64(due))):
-        days[key.source, key.external_id] += [key.day] if key.day else []
-    return [
+        if (key.source, key.external_id) not in worded:
+            days[key.source, key.external_id] += [key.day] if key.day else []
+    return items + [
         Item(round=due, source=source, external_id=outside, dates=sorted(dates))
         for (source, outside), dates in days.items()
     ]

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import PurePath
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
@@ -180,6 +180,7 @@ class Question(Frozen):
     def score(self, answer: Answer, outcome: Any) -> dict[str, float]: ...
 
 
+@lru_cache(maxsize=2**16)  # a run on every round asks for each of them several times
 def row_id(round: date, source: str | None, external_id: str | None, day: date | None) -> str:
     """A benchmark row is known by its key, not by its wording, which we may not have."""
     return digest("row", str(round), source, external_id, day and str(day))

@@ -48,6 +48,8 @@ def stamp(instant: datetime) -> str:
 
 def read_instant(value: object) -> datetime:
     """An ISO time with its offset, or an ISO date, which stands for the end of that day in UTC."""
+    if isinstance(value, datetime) and value.tzinfo is UTC:
+        return value
     text = str(value).strip()
     with suppress(ValueError):
         return end_of(date.fromisoformat(text))
@@ -64,6 +66,8 @@ def read_instant(value: object) -> datetime:
 
 def read_day(value: object, *, day_first: bool | None = None) -> date:
     """A day in any common spelling. 03/04/2027 is refused unless `day_first` says which it is."""
+    if type(value) is date:
+        return value
     text = _CLOCK.sub("", str(value).strip())
     with suppress(ValueError):
         if "W" not in text:  # a week would pass for its Monday

@@ -136,6 +136,9 @@ class Ledger:
     def calls(self, question_ids: Iterable[str] | None = None) -> list[Call]:
         return self._among(schema.calls.c.question_id, question_ids)
 
+    def call(self, call_id: str) -> Call | None:
+        return next(iter(self._among(schema.calls.c.id, [call_id])), None)
+
     def pages(self, ids: Iterable[str]) -> list[Page]:
         """In the order asked for."""
         wanted = list(ids)

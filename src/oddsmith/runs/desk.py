@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from dbos import DBOS
 
+from oddsmith.core.base import digest
 from oddsmith.core.calls import Call, ModelChoice, Prompt, Reply
 from oddsmith.core.gate import Gate
 from oddsmith.core.times import now
@@ -48,6 +49,10 @@ class RunDesk:
         self, model: ModelChoice, prompt: Prompt, step: str, held: AsyncExitStack
     ) -> Any:
         job, budget = self._job, self._job.budget
+        call_id = digest(DBOS.workflow_id, DBOS.step_id)
+        # A crash can fall between the ledger's record of a call and its checkpoint.
+        if made := await asyncio.to_thread(job.ledger.call, call_id):
+            return made.model_dump(include=set(Reply.model_fields))
         limits = job.settings.provider(model.provider)
         gate = job.gates.setdefault(
             model.provider, Gate(limits.concurrency, limits.calls_per_minute)
@@ -69,6 +74,7 @@ class RunDesk:
             gate.pause(reply.retry_after)  # the server meant all of us
         call = Call(
             **dict(reply),
+            id=call_id,
             run_id=job.run_id,
             question_id=self._task.place.question_id,
             forecast_id=self._task.id,
