@@ -109,6 +109,20 @@ def test_a_date_needs_every_value_before_it(settle, rows, start, end, threshold,
     assert getattr(found, "outcome", None) == outcome
 
 
+@pytest.mark.parametrize(
+    ("end", "threshold", "settled"),
+    [
+        ("2024-12-31", 15, (True, date(2024, 1, 8))),
+        ("2024-01-07", 15, (False, date(2024, 1, 7))),
+        ("2024-12-31", 99, None),
+    ],
+)
+def test_a_level_on_any_day_settles_as_soon_as_it_is_met(settle, end, threshold, settled):
+    terms = {"comparison": ">=", "threshold": threshold, "against_date": "2024-01-03"}
+    found = settle(DAILY, "binary", end, **terms)
+    assert (None if isinstance(found, Pending) else found[:2]) == settled
+
+
 ABOVE = {"comparison": ">", "threshold": 1}
 
 
@@ -116,7 +130,6 @@ ABOVE = {"comparison": ">", "threshold": 1}
     ("type", "resolver", "message"),
     [
         ("binary", {}, "needs a comparison"),
-        ("binary", ABOVE | {"against_date": "2024-01-01"}, "not both"),
         ("binary", {"comparison": ">", "against_date": "2024-06-30"}, "must be before"),
         ("numeric", ABOVE, "Remove the comparison"),
         ("date", ABOVE, "needs against_date"),

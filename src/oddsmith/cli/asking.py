@@ -67,14 +67,19 @@ def ask(
         str | None, Option(metavar="TIME", help="A past time makes it a backtest.")
     ] = None,
     series: Annotated[
-        Path | None, Option(metavar="CSV", help="A time series that it is about.")
+        str | None,
+        Option(metavar="CSV", help="The time series that it is about, or fred:ID or yahoo:TICKER."),
     ] = None,
     column: Annotated[
         str | None, Option(metavar="NAME", help="The series' column of values.")
     ] = None,
     resolve_if: Annotated[
         str | None,
-        Option(metavar="TEST", help="Resolve yes if the series passes this on that day: '> 90'."),
+        Option(
+            metavar="TEST",
+            help="What the series must pass, if the wording does not say: '> 90', '> today', "
+            "'ever > 90', or none to resolve by hand.",
+        ),
     ] = None,
     evidence: Annotated[
         Path | None, Option(metavar="DIR", help="Your own HTML, Markdown and text to research in.")
@@ -122,7 +127,7 @@ def ask(
         raise BadInput("--replay takes the id of a question that has been researched")
     how = _given(
         forecast_as_of=as_of,
-        series=series and str(series.absolute()),
+        series=series and _series(series),
         series_column=column,
         evidence=evidence and str(evidence.absolute()),
         depth=depth,
@@ -236,13 +241,26 @@ def _is_id(library: "Oddsmith", text: str) -> bool:
     return bool(re.fullmatch(r"[0-9a-f]{4,16}", text))
 
 
-def _resolver(test: str, series: Path | None, column: str | None, by: str | None) -> object:
-    from oddsmith.core.notation import read_number
+def _series(name: str) -> str:
+    from oddsmith.core.series import feed_in
 
-    match = re.fullmatch(r"\s*([<>]=?|==)(.+)", test)
+    return feed_in(name) or str(Path(name).absolute())
+
+
+def _resolver(test: str, series: str | None, column: str | None, by: str | None) -> object:
+    from oddsmith.core.notation import read_number
+    from oddsmith.core.request import BY_HAND
+
+    if (test := test.strip().casefold()) == BY_HAND:
+        return BY_HAND
+    match = re.fullmatch(r"(ever)? *([<>]=?|==) *(.+)", test)
     if not (match and series and by):
         raise BadInput("--resolve-if takes a test such as '> 90', and needs --series and --by")
-    return {"column": column, "comparison": match[1], "threshold": read_number(match[2])}
+    ever, comparison, level = match.groups()
+    terms = {"column": column, "comparison": comparison}
+    if level == "today" and not ever:
+        return terms | {"against_date": "today"}
+    return terms | {"threshold": read_number(level), "against_date": ever and "today"}
 
 
 def _finish(library: "Oddsmith", asked: "Asked", as_json: bool) -> None:

@@ -8,8 +8,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from oddsmith.cli.fan import show_fan
 from oddsmith.cli.terminal import show_notes
 from oddsmith.core.base import printable
+from oddsmith.core.claims import describe_claim
+from oddsmith.core.fan import Fan
 from oddsmith.core.notation import counted, describe_outcome, dollars, figure
 from oddsmith.core.question import Question
 from oddsmith.core.records import OFFLINE
@@ -81,7 +84,10 @@ def _show_contract(out: Console, question: Question, type_reason: str | None = N
     facts += [f"resolves {question.resolution_date}"] if question.resolution_date else []
     facts += ["simulated"] if question.simulated else []
     out.print(" · ".join(facts), style="dim")
-    for name, value in ({"Criteria": question.criteria} | question.terms()).items():
+    terms = {"Criteria": question.criteria} | question.terms()
+    if question.resolver:
+        terms["Resolves itself by"] = describe_claim(question.type, question.resolver)
+    for name, value in terms.items():
         if value:
             out.print(Text.assemble((f"{name}: ", "dim"), value))
     out.print()
@@ -110,6 +116,8 @@ def _show_forecasts(out: Console, question: Question, forecasts: Sequence[Foreca
             style="bold" if forecast.parents and forecast.label == "pool" else None,
         )
     out.print(drawn, "")
+    if fans := [fan for forecast in forecasts if (fan := Fan.within(forecast.detail))]:
+        show_fan(out, fans[-1])
 
 
 def show_record(out: Console, record: QuestionRecord) -> None:

@@ -12,7 +12,7 @@ from oddsmith.core.errors import BadInput, located, quoted, suggest
 from oddsmith.core.kinds import KINDS, load_question
 from oddsmith.core.notation import read_number
 from oddsmith.core.question import Market, Resolver
-from oddsmith.core.times import LIVE_GRACE, Instant, stamp
+from oddsmith.core.times import LIVE_GRACE, Instant, now, read_instant, stamp
 from oddsmith.core.views import AnyQuestion
 from oddsmith.core.wording import Routing, infer_type
 
@@ -21,6 +21,8 @@ Treatment = Literal[
 ]
 
 Depth = Literal["quick", "standard", "deep"]
+#: As a request's resolver: none is wanted, whatever the wording says.
+BY_HAND = "none"
 
 # Each field, and its other spellings. Case and punctuation never matter.
 _SPELLINGS = {
@@ -103,6 +105,10 @@ class Request(_Moded):
     calibration_guard_variant: Literal["none", "topical_regex_experimental_v1"] = "none"
     series: Line | None = None
     series_column: Name | None = None
+    #: Where a feed's values were saved, once they have been fetched.
+    series_copy: Line | None = None
+    #: Whether a resolver is to be read from the wording, given a series.
+    wants_resolver: bool = False
     #: Set when an earlier forecast is being followed up.
     occasion: Occasion | None = None
 
@@ -116,7 +122,8 @@ class Request(_Moded):
         routing = _route(fields)
         kind = KINDS[routing.type]
         how = {name: fields.pop(name) for name in cls.model_fields if name in fields}
-        fields |= {"market": _market(fields), "resolver": _resolver(fields, how.get("series"))}
+        how["wants_resolver"] = "resolver" not in fields
+        fields |= {"market": _market(fields), "resolver": _resolver(fields, how)}
         fields = kind.complete(fields)
         if stray := sorted(fields.keys() - kind.model_fields.keys() - _HARMLESS):
             raise BadInput(
@@ -234,10 +241,12 @@ def _market(fields: dict[str, Any]) -> Market | None:
         return Market.checked(market) if market else None
 
 
-def _resolver(fields: dict[str, Any], series: object) -> Resolver | None:
-    if "resolver" not in fields:
+def _resolver(fields: dict[str, Any], how: dict[str, Any]) -> Resolver | None:
+    if fields.get("resolver", BY_HAND) == BY_HAND:
         return None
-    defaults = {"date": fields.get("resolution_date"), "series": series}
+    defaults = {"date": fields.get("resolution_date"), "series": how.get("series")}
     given = _nested("resolver", fields["resolver"], Resolver)
     with located("resolver"):
+        if given.get("against_date") == "today":
+            given["against_date"] = read_instant(how.get("forecast_as_of") or now()).date()
         return Resolver.checked({k: v for k, v in defaults.items() if v} | given)

@@ -1,9 +1,18 @@
 """A time series that remembers when each value became known."""
 
-from datetime import date, datetime
+import re
+from datetime import UTC, date, datetime, timedelta
+from itertools import pairwise
+from statistics import median_low
 from typing import NamedTuple
 
+from oddsmith.core.question import Resolver
 from oddsmith.core.times import end_of
+
+_FEED = re.compile(r"(?:^|[/\\])((?:fred|yahoo|dbnomics):.*)", re.I)
+#: By the most days between values: the days from a period's start until its value is surely out.
+_RELEASE_LAGS = {4: 7, 14: 14, 31: 31 + 45, 92: 92 + 90}
+_ANNUAL_LAG = 366 + 270
 
 
 class Observation(NamedTuple):
@@ -18,13 +27,45 @@ class Observation(NamedTuple):
 class Series(NamedTuple):
     name: str
     observations: tuple[Observation, ...]
+    #: In a brief: the terms on which it will settle the question, where those are on record.
+    asked: Resolver | None = None
 
     def known_at(self, instant: datetime) -> "Series":
         """The latest value for each day, in order, as it stood then and in that day's shares."""
-        known = [o for o in self.observations if end_of(o.published or o.day) <= instant]
+        until = last_whole_day(instant)
+        known = [o for o in self.observations if (o.published or o.day) <= until]
         latest = {o.day: o for o in sorted(known, key=lambda o: (o.day, o.published or o.day))}
         adjusted, later_splits = [], 1.0
-        for observation in reversed(latest.values()):
-            adjusted.append(observation._replace(value=observation.value / later_splits, split=1.0))
-            later_splits *= observation.split
-        return Series(self.name, tuple(reversed(adjusted)))
+        for o in reversed(latest.values()):
+            is_plain = later_splits == o.split == 1
+            adjusted.append(
+                o if is_plain else Observation(o.day, o.value / later_splits, o.published)
+            )
+            later_splits *= o.split
+        return self._replace(observations=tuple(reversed(adjusted)))
+
+    @property
+    def spacing(self) -> int:
+        """The usual days between its latest values."""
+        days = sorted({observation.day for observation in self.observations[-60:]})
+        return median_low([(later - day).days for day, later in pairwise(days)] or [1])
+
+    @property
+    def release_lag(self) -> timedelta:
+        """A cautious guess at how long its values take to come out, for where nothing says."""
+        spacing = self.spacing
+        lags = (lag for most, lag in _RELEASE_LAGS.items() if spacing <= most)
+        return timedelta(days=next(lags, _ANNUAL_LAG))
+
+
+def last_whole_day(instant: datetime) -> date:
+    day = instant.astimezone(UTC).date()
+    return day if end_of(day) <= instant else day - timedelta(days=1)
+
+
+def feed_in(name: str) -> str | None:
+    """`fred:ID`, `yahoo:TICKER` or `dbnomics:CODE`, even if it was taken for a file in a folder."""
+    if not (match := _FEED.search(name)):
+        return None
+    service, _, code = match[1].partition(":")
+    return f"{service.lower()}:{code.strip()}"

@@ -8,17 +8,21 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from oddsmith.core.base import Frozen
-from oddsmith.core.errors import BadInput, located
+from oddsmith.core.claims import spans_days
+from oddsmith.core.errors import BadInput, SourceFailed, located
 from oddsmith.core.notation import read_yes_no
-from oddsmith.core.question import Outcome, Question
+from oddsmith.core.question import Outcome, Question, Resolver
 from oddsmith.core.records import Resolution
 from oddsmith.core.request import FIELDS
+from oddsmith.core.series import feed_in, last_whole_day
 from oddsmith.core.times import Instant, end_of, now
 from oddsmith.exchange.outcomes import Status, Verdict, read_past, read_verdict, verdict_in
 from oddsmith.ledger import Ledger
+from oddsmith.settings import Settings
+from oddsmith.sources import resolvers
 from oddsmith.sources.cells import read_prose
+from oddsmith.sources.fetching import Fetcher
 from oddsmith.sources.requests import RECORD_FIELDS
-from oddsmith.sources.resolvers import Settled, evaluate
 from oddsmith.sources.series import read_series
 from oddsmith.sources.tables import Posted, Row, Table, spellings
 
@@ -139,24 +143,44 @@ def _resolve_table(ledger: Ledger, table: Table, find: Finder) -> Resolved:
     return _record(ledger, rulings, [p for key, p in blank.items() if key not in latest], notes)
 
 
-def resolve_automatically(ledger: Ledger) -> Resolved:
+def resolve_automatically(ledger: Ledger, settings: Settings | None = None) -> Resolved:
     """Settle each open question whose series now tells. The others are pending, with the reason."""
     today, read = now().date(), lru_cache(maxsize=64)(read_series)
+    fetcher = lru_cache(lambda: Fetcher(settings or Settings.load()))
+
+    def consult(question: Question, resolver: Resolver) -> resolvers.Settled | resolvers.Pending:
+        if not (feed := feed_in(resolver.series)):
+            series = read(Path(resolver.series), resolver.column)
+            has_split = any(observation.split != 1 for observation in series.observations)
+            asked_on = _asked_on(ledger, question) if has_split else None
+        elif today < resolver.date and not spans_days(question.type, resolver):
+            return resolvers.Pending(f"{feed} will be read from {resolver.date}")
+        else:
+            asked_on = _asked_on(ledger, question)
+            since = resolver.against_date or asked_on or resolver.date
+            series = fetcher().to_settle(feed, min(since, resolver.date))
+        return resolvers.evaluate(question, series, today, asked_on)
+
     rulings, pending = [], []
     for question in ledger.awaiting_resolver():
         resolver = question.resolver
         assert resolver
         try:
-            found = evaluate(question, read(Path(resolver.series), resolver.column), today)
-            if isinstance(found, Settled):
+            if isinstance(found := consult(question, resolver), resolvers.Settled):
                 verdict = read_verdict(question, found.outcome)
                 when = end_of(found.day)
                 rulings.append(_Ruling(question, verdict, when, resolver.series, found.explanation))
             else:
                 pending.append(Pending(question_id=question.id, reason=found.reason))
-        except BadInput as error:
+        except (BadInput, SourceFailed) as error:
             pending.append(Pending(question_id=question.id, reason=str(error)))
     return _record(ledger, rulings, pending)
+
+
+def _asked_on(ledger: Ledger, question: Question) -> date | None:
+    """The last whole day before its first forecast."""
+    times = [forecast.as_of for forecast in ledger.forecasts([question.id]) if forecast.as_of]
+    return last_whole_day(min(times)) if times else None
 
 
 def _ruling_in(row: Row, question: Question) -> _Ruling | None:

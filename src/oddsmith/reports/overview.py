@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from oddsmith.core.base import Frozen
+from oddsmith.core.claims import describe_claim
 from oddsmith.core.errors import NotFound, quoted
+from oddsmith.core.fan import Fan
 from oddsmith.core.notation import counted, describe_outcome, figure
 from oddsmith.core.question import Outcome, Question
 from oddsmith.core.records import OFFLINE, Forecast, Resolution
@@ -95,6 +97,18 @@ class Overview(Listed):
         return self.question.score(self.headline.answer, self.outcome)
 
     @property
+    def fan(self) -> Fan | None:
+        """That of the headline, or else of the latest forecast that has one."""
+        top = self.headline and self.headline.forecast_id
+        ordered = sorted(self.forecasts[::-1], key=lambda forecast: forecast.id != top)
+        return next(filter(None, (Fan.within(forecast.detail) for forecast in ordered)), None)
+
+    @property
+    def settled_by(self) -> str:
+        resolver = self.question.resolver
+        return describe_claim(self.question.type, resolver) if resolver else ""
+
+    @property
     def proposal(self) -> Milestone | None:
         inquests = [m for m in self.milestones if m.purpose == "resolution"]
         is_found = inquests and inquests[-1].proposed_outcome is not None
@@ -150,7 +164,8 @@ def overview(ledger: Ledger, reference: str, state_id: str | None) -> Overview:
 def markdown(found: Overview) -> str:
     question, top = found.question, found.headline
     terms = {"Type": question.type, **question.terms(), "Criteria": question.criteria}
-    terms |= {"Resolves": str(question.resolution_date or ""), "Id": question.id}
+    terms |= {"Resolves": str(question.resolution_date or ""), "Settled by": found.settled_by}
+    terms |= {"Id": question.id}
     contract = Section("Contract", points=[Point(f"{k}: {v}") for k, v in terms.items() if v])
     doubts = Section("Before deciding", points=list(map(Point, found.cautions)))
     rows = [

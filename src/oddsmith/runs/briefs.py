@@ -1,7 +1,7 @@
 """Building briefs. Forecasters see nothing else, so this is where leaks are stopped."""
 
-from datetime import datetime
-from functools import cache
+from datetime import date, datetime
+from functools import cache, lru_cache
 from pathlib import Path
 
 from oddsmith.core.brief import Brief
@@ -9,14 +9,38 @@ from oddsmith.core.crowd import without_crowd_odds
 from oddsmith.core.kinds import load_question
 from oddsmith.core.question import Question
 from oddsmith.core.request import Request
+from oddsmith.core.series import Series, feed_in, last_whole_day
+from oddsmith.core.times import end_of
 from oddsmith.forecasters.base import Panelist
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.precedents import Archive
-from oddsmith.sources.series import read_series
+from oddsmith.sources.series import read_cached
 
 #: How the outcome will be read, what others think of it, and where it could be looked up.
 _WITHHELD = {"resolver", "market", "external_id", "source", "family", "tags", "round", "is_row"}
 _WORDING = {"text", "criteria", "background", "condition_criteria"}
+_cut = lru_cache(maxsize=4_096)(without_crowd_odds)  # questions share their boilerplate
+
+
+class Shelf:
+    """Requests' series as they stood. Questions that share a file and a day share the work."""
+
+    def __init__(self) -> None:
+        self._read = cache(read_cached)
+        self._cut = lru_cache(maxsize=16)(self._cut_at)
+
+    def known_at(self, request: Request, fence: datetime) -> Series | None:
+        feed = feed_in(request.series or "")
+        if not (file := request.series_copy if feed else request.series):
+            return None
+        series = self._cut(Path(file), request.series_column, last_whole_day(fence))
+        name, terms = feed or series.name, request.question.resolver
+        # Its test is the question's own meaning. Where the outcome will be read stays withheld.
+        asked = terms and terms.model_copy(update={"series": name, "column": request.series_column})
+        return Series(name, series.observations, asked)
+
+    def _cut_at(self, path: Path, column: str | None, day: date) -> Series:
+        return self._read(path, column).known_at(end_of(day))
 
 
 class Briefer:
@@ -24,7 +48,7 @@ class Briefer:
         self._state = ledger.state
         self._tally = cache(ledger.tally)
         self._precedents = cache(Archive(ledger).known_at)
-        self._series = cache(read_series)
+        self._series = Shelf().known_at
 
     def brief(self, request: Request, reader: Panelist, as_of: datetime, backtest: bool) -> Brief:
         terms = request.question.model_dump(exclude=_WITHHELD) | without_odds(request.question)
@@ -41,9 +65,8 @@ class Briefer:
             known["history"] = self._tally(brief.fence)
         if reader.uses_precedents:
             known["precedents"] = self._precedents(brief.fence)
-        if request.series:
-            series = self._series(Path(request.series), request.series_column)
-            known["series"] = series.known_at(brief.fence)
+        if series := self._series(request, brief.fence):
+            known["series"] = series
         if request.occasion:
             known["previous"] = self._state(request.occasion.previous_id)
         if reader.identity.track in ("assisted", "market"):
@@ -54,7 +77,7 @@ class Briefer:
 def without_odds(question: Question) -> dict[str, str]:
     """The parts of its wording that give others' odds, with those cut out."""
     wording = question.model_dump(include=_WORDING)
-    cut = {n: without_crowd_odds(text, keep_terms=n != "background") for n, text in wording.items()}
+    cut = {n: _cut(text, keep_terms=n != "background") for n, text in wording.items()}
     return {name: text for name, text in cut.items() if text != wording[name]}
 
 

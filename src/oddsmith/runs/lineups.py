@@ -10,6 +10,7 @@ from oddsmith.forecasters.blend import Blend, with_members
 from oddsmith.forecasters.research import ResearchTeam
 from oddsmith.ledger import Ledger
 from oddsmith.runs.plans import Lineup
+from oddsmith.runs.series import SeriesTier, series_cautions
 from oddsmith.runs.stacks import sources_for
 from oddsmith.settings import Settings
 
@@ -28,6 +29,7 @@ def line_up(
     if len(requests) * len(panel) > MOST_TASKS:
         raise BadInput(f"one run makes at most {MOST_TASKS:,} forecasts. Ask in several goes.")
     lineups: list[Lineup] = []
+    tie = SeriesTier(settings).tied
     for request in requests:
         needs_team = request.mode == "multi_agent" or request.replay
         if needs_team and not all(isinstance(member, ResearchTeam) for member in panel):
@@ -35,7 +37,7 @@ def line_up(
                 "only the research team can replay evidence, or research without forecasting. "
                 "Ask it alone: -f research:MODEL."
             )
-        request = _as_it_was(ledger, request) if request.replay else request
+        request = _as_it_was(ledger, request) if request.replay else tie(request)
         lineups.append((request, with_members([_suited(m, settings, request) for m in panel])))
     return lineups
 
@@ -50,8 +52,9 @@ def _suited(member: Panelist, settings: Settings, request: Request) -> Panelist:
 
 def unread(lineups: Sequence[Lineup]) -> Iterator[str]:
     for request, panel in lineups:
-        has_model = any(member.identity.kind == "model" for member in panel)
-        is_given = request.evidence or request.fixed_evidence or (request.series and has_model)
+        kinds = {member.identity.kind for member in panel}
+        is_idle = request.series and "model" in kinds and "statistical" not in kinds
+        is_given = request.evidence or request.fixed_evidence or is_idle
         if is_given and not any(isinstance(member, ResearchTeam) for member in panel):
             yield _UNREAD
 
@@ -59,6 +62,7 @@ def unread(lineups: Sequence[Lineup]) -> Iterator[str]:
 def cautions(lineups: Sequence[Lineup]) -> Iterator[str]:
     """What was asked for that will not do what the asker probably expects."""
     yield from unread(lineups)
+    yield from series_cautions(request for request, _ in lineups)
     today = now().date()
     for request, _ in lineups:
         question = request.question

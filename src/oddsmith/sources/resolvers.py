@@ -1,28 +1,19 @@
 """Reading a question's outcome from the series that its resolver names."""
 
-import operator
-import os
 from bisect import bisect_left, bisect_right
 from datetime import date
-from functools import lru_cache
 from math import prod
 from pathlib import Path
 from statistics import median_low
 from typing import NamedTuple
 
+from oddsmith.core.claims import COMPARISONS, SERIES_TYPES, spans_days
 from oddsmith.core.errors import BadInput, located
 from oddsmith.core.kinds.dated import NEVER
 from oddsmith.core.question import Outcome, Question, Resolver
-from oddsmith.core.series import Observation, Series
-from oddsmith.sources.series import read_series
+from oddsmith.core.series import Observation, Series, feed_in
+from oddsmith.sources.series import read_cached
 
-_COMPARISONS = {
-    ">": operator.gt,
-    ">=": operator.ge,
-    "<": operator.lt,
-    "<=": operator.le,
-    "==": operator.eq,
-}
 #: Markets close for holidays, so no gap of up to this many days is a hole in a series.
 HOLIDAY = 7
 #: How many gaps on each side of a day tell the spacing there.
@@ -49,33 +40,32 @@ def check_resolver(question: Question) -> None:
     if resolver := question.resolver:
         with located("resolver"):
             _check_terms(question.type, resolver)
-            path = Path(resolver.series)
-            changed = path.stat().st_mtime_ns if os.access(path, os.R_OK) else None
-            _check_series(path.absolute(), resolver.column, changed)
+            if not feed_in(resolver.series):
+                read_cached(Path(resolver.series), resolver.column)
 
 
-@lru_cache(maxsize=1_000)
-def _check_series(path: Path, column: str | None, changed: int | None) -> None:
-    """Once for each version of a file: hundreds of questions may name the same one."""
-    read_series(path, column)
+def evaluate(
+    question: Question, series: Series, today: date, asked_on: date | None = None
+) -> Settled | Pending:
+    """What the question's resolver makes of its series, as far as that is published `today`.
 
-
-def evaluate(question: Question, series: Series, today: date) -> Settled | Pending:
-    """What the question's resolver makes of its series, as far as that is published `today`."""
+    Levels are in the shares of `against_date`, or else of the day that it was `asked_on`.
+    """
     resolver = question.resolver
     assert resolver
     _check_terms(question.type, resolver)
     history = _History(series, today)
     try:
-        if question.type == "date":
-            return _first_passing(resolver, history)
-        return _on_the_date(resolver, history)
+        if not spans_days(question.type, resolver):
+            return _on_the_date(resolver, history, asked_on)
+        first = _first_passing(resolver, history)
+        return first if question.type == "date" else first._replace(outcome=first.outcome != NEVER)
     except _Unknown as unknown:
         return Pending(f"{series.name} {unknown}")
 
 
 def _check_terms(kind: str, resolver: Resolver) -> None:
-    if kind not in ("binary", "numeric", "thresholded", "date"):
+    if kind not in SERIES_TYPES:
         raise BadInput(f"a series cannot settle a {kind} question. Resolve this one by hand.")
     if kind in ("numeric", "thresholded") and resolver.comparison:
         raise BadInput(f"a {kind} question takes the value itself. Remove the comparison.")
@@ -83,8 +73,6 @@ def _check_terms(kind: str, resolver: Resolver) -> None:
         raise BadInput(
             f'a {kind} question needs a comparison, as in "comparison": ">", "threshold": 80'
         )
-    if kind == "binary" and resolver.against_date and resolver.threshold is not None:
-        raise BadInput("compare with a threshold or with the value on against_date, not both")
     if kind == "date" and not resolver.against_date:
         raise BadInput("a date question needs against_date, the first day that counts")
     if resolver.against_date and resolver.against_date >= resolver.date:
@@ -136,14 +124,14 @@ def _known_on(observation: Observation) -> date:
     return observation.published or observation.day
 
 
-def _on_the_date(resolver: Resolver, history: _History) -> Settled:
+def _on_the_date(resolver: Resolver, history: _History, asked_on: date | None) -> Settled:
     last = history.on(resolver.date)
     known = max(resolver.date, _known_on(last))
+    value = history.in_shares_of(resolver.against_date or asked_on or last.day, last)
     if not resolver.comparison:
-        return Settled(last.value, known, f"{last.value:.15g} on {last.day}")
+        return Settled(value, known, _described(last, value))
     bar, named = _bar(resolver, history)
-    value = history.in_shares_of(resolver.against_date or last.day, last)
-    passed = _COMPARISONS[resolver.comparison](value, bar)
+    passed = COMPARISONS[resolver.comparison](value, bar)
     test = f"{'is' if passed else 'is not'} {resolver.comparison} {named}"
     return Settled(passed, known, f"{_described(last, value)} {test}")
 
@@ -160,7 +148,7 @@ def _first_passing(resolver: Resolver, history: _History) -> Settled:
         observation = history.observations[index]
         if index and observation.day > start:
             history.require_no_hole_after(index - 1)
-        if _COMPARISONS[comparison](value := history.in_shares_of(start, observation), bar):
+        if COMPARISONS[comparison](value := history.in_shares_of(start, observation), bar):
             explanation = f"{_described(observation, value)} is the first {comparison} {named}"
             return Settled(observation.day.isoformat(), _known_on(observation), explanation)
     known = max(resolver.date, _known_on(history.on(resolver.date)))

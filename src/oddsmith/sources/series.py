@@ -1,11 +1,12 @@
 """A time series from a user's file."""
 
+import os
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -54,6 +55,17 @@ def read_series(path: Path, column: str | None = None) -> Series:
         later = published if published and published > day else None
         observations.append(Observation(day, found[day, published][0], later, ratios.get(day, 1.0)))
     return Series(path.stem, tuple(observations))
+
+
+def read_cached(path: Path, column: str | None = None) -> Series:
+    """Once for each version of a file: hundreds of questions may name the same one."""
+    state = path.stat() if os.access(path, os.R_OK) else None
+    return _read_version(path.absolute(), column, state and (state.st_mtime_ns, state.st_size))
+
+
+@lru_cache(maxsize=32)
+def _read_version(path: Path, column: str | None, version: object) -> Series:
+    return read_series(path, column)
 
 
 def _date_column(table: Table, rows: list[Row]) -> str:

@@ -17,6 +17,7 @@ from oddsmith.reports.overview import Overview, markdown
 from oddsmith.web.answer_charts import Line, answer_chart, key_figures, slot_name, spread_chart
 from oddsmith.web.context import Library
 from oddsmith.web.downloads import download
+from oddsmith.web.fan_chart import fan_chart
 from oddsmith.web.forms import cost_cap
 from oddsmith.web.rendering import page, see
 from oddsmith.web.voices import beside, voices, yours
@@ -120,6 +121,7 @@ def _show(
         figures=key_figures(question, top.answer) if top else [],
         lines=(lines := beside(found)),
         drawn=answer_chart(question, lines, found.outcome, until) if lines else None,
+        fan=fan_chart(fan, question.unit) if (fan := found.fan) else None,
         voices=heard[:_MOST_VOICES],
         unheard=len(heard[_MOST_VOICES:]),
         spread=spread_chart(question, rows, pooled, found.outcome) if len(rows) > 1 else None,
