@@ -7,7 +7,7 @@ Only JSON and plain values are checkpointed: a run must outlive changes to our c
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
@@ -128,5 +128,9 @@ async def _stoppable(job: Job) -> AsyncIterator[None]:
         # The ledger is out of reach. Stay unfinished, so that `resume` has our checkpoints.
         job.error, job.stopping = error, True
         await job.checkpoint()
+    else:  # DBOS has yet to record the end, and must not be shut down under it
+        ending = ExitStack()
+        ending.enter_context(job.in_flight())
+        current.add_done_callback(lambda _: ending.close())
     finally:
         job.workflows.discard(current)
