@@ -16,7 +16,6 @@ from oddsmith.core.views import ForecastView
 from oddsmith.exchange import exporting, importing, resolving
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import Panelist
-from oddsmith.forecasters.offline import CHARACTERS
 from oddsmith.ledger import Ledger, finding
 from oddsmith.ledger.chain import Verification
 from oddsmith.reports import overview as overviews
@@ -25,9 +24,10 @@ from oddsmith.reports import research
 from oddsmith.reports.doctor import CONNECT, Diagnosis, diagnose
 from oddsmith.reports.document import markdown
 from oddsmith.runs import asking, monitor, people, queue, updates, worker
+from oddsmith.runs.defaults import default_names, line_up_named
 from oddsmith.runs.drafts import Draft, draft
 from oddsmith.runs.following import proposal
-from oddsmith.runs.lineups import cautions, line_up
+from oddsmith.runs.lineups import cautions
 from oddsmith.runs.plans import Lineup
 from oddsmith.runs.results import Asked, Estimate, Watcher
 from oddsmith.settings import Settings
@@ -99,7 +99,8 @@ class Oddsmith:
             watch=watch,
         )
         notes = [*asked.notes, *dict.fromkeys(cautions(lineups))]
-        if not (forecasters or registry.default_panel(self._settings)):
+        is_offline = any(member.identity.kind == "offline" for _, on in lineups for member in on)
+        if is_offline and not (forecasters or registry.default_panel(self._settings)):
             notes.append(f"No model is configured. {CONNECT}")
         return asked.model_copy(update={"notes": notes})
 
@@ -168,8 +169,10 @@ class Oddsmith:
             for note in self.update(execute=True, max_cost=budget).problems:
                 worker.log.warning("%s", note)
 
-    def default_panel(self) -> list[str]:
-        return list(registry.default_panel(self._settings) or CHARACTERS)
+    def default_panel(self, request: Askable | None = None) -> list[str]:
+        """Who is asked if nobody is named."""
+        parsed = None if request is None else _request(request)
+        return list(default_names(self._settings, self._ledger, parsed))
 
     def forecasters(self) -> dict[str, str]:
         """The names worth offering as things are set up, each with what kind it is."""
@@ -179,9 +182,7 @@ class Oddsmith:
         self, requests: Askable | Iterable[Askable], forecasters: str | Sequence[str | Panelist]
     ) -> list[Lineup]:
         chosen = [forecasters] if isinstance(forecasters, str) else forecasters
-        parsed = _requests(requests)
-        panel = registry.panel(chosen, self._settings, lambda: self._ledger.forecasters().values())
-        return line_up(self._settings, self._ledger, parsed, panel)
+        return line_up_named(self._settings, self._ledger, _requests(requests), chosen)
 
     def report(self, reference: str) -> research.Report:
         """The report on a state, or on a question's latest research forecast."""

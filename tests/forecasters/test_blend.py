@@ -99,6 +99,11 @@ def test_nothing_after_the_due_date_changes_a_forecast(oddsmith, tmp_path, seed)
         world.write()
         library = oddsmith(home=folder / "home")
         enter(library, world)
+        if is_changed:  # and an outcome that was known by then is corrected today
+            first = world.resolutions[world.dues[0]][-3]
+            first["resolved_to"] = 1 - first["resolved_to"]
+            world.write()
+            library.bench.fetch(world.folder)
         library.bench.run("blend:sharp+blunt", due)
         made = blended(library, due)
         assert all(f.as_of == end_of(due) and "Weighed" in f.rationale for f in made.values())

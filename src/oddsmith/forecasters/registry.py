@@ -14,12 +14,15 @@ from oddsmith.forecasters.offline import CHARACTERS, Offline
 from oddsmith.forecasters.prompts import DEFAULT_PROMPT, load_prompt
 from oddsmith.forecasters.research import Design, ResearchTeam
 from oddsmith.forecasters.research.scripted import ScriptedTeam
+from oddsmith.forecasters.series import Naive, SeriesForecaster
 from oddsmith.models import assigned, choose
 from oddsmith.settings import Settings
 
 LARGEST_PANEL = 100
 RESEARCH = "research"
-BUILT_IN = [*CHARACTERS, *RULES, RESEARCH, BLEND]
+SERIES = "series"
+_UNCONFIGURED: dict[str, Callable[[], Panelist]] = {SERIES: SeriesForecaster, "naive": Naive}
+BUILT_IN = [*CHARACTERS, *RULES, *_UNCONFIGURED, RESEARCH, BLEND]
 
 #: Gives the forecasters on the ledger.
 OnRecord = Callable[[], Iterable[Identity]]
@@ -83,6 +86,8 @@ def named(name: str, settings: Settings, beside: Sequence[str] = ()) -> Panelist
         raise BadInput(f"{name} is built in. Give [forecasters.{name}] another name.")
     if name in CHARACTERS:
         return Offline(name, settings.seed)
+    if name in _UNCONFIGURED:
+        return _UNCONFIGURED[name]()
     if name in RULES:
         return Baseline(name)
     if name.partition(":")[0] == RESEARCH:

@@ -12,7 +12,8 @@ from oddsmith.ledger import Ledger, scorable
 def track_record(ledger: Ledger, member_ids: Sequence[str], instant: datetime) -> TrackRecord:
     records, fence = scorable.read(ledger), np.datetime64(instant.replace(tzinfo=None))
     questions, events, made = records.questions, records.resolutions, records.forecasts
-    known = np.flatnonzero(events["resolved_at"] <= fence)
+    # A correction keeps the date of what it corrects, but came later.
+    known = np.flatnonzero(np.fmax(events["resolved_at"], events["corrected_at"]) <= fence)
     latest = np.full(len(questions["id"]), -1)  # -1 picks the blank that is appended
     np.maximum.at(latest, events["question"][known], known)
     outcomes = np.append(events["outcome"], "null")[latest]

@@ -85,12 +85,14 @@ def _extended(known: Scorable, ledger: Ledger, last: int) -> Scorable:
         # As JSON, and only where the probability is not the whole answer.
         answer=(sa.case((forecasts.c.probability.is_(None), forecasts.c.answer)), "O"),
     )
+    recorded_at = as_json(resolutions.c.body, sa.JSON)["recorded_at"].as_string()
     settled = fetch(
         resolutions,
         question=(resolutions.c.question_id, "O"),
         status=(resolutions.c.status, "O"),
         outcome=(resolutions.c.outcome, "O"),
         resolved_at=_instant(resolutions.c.resolved_at),
+        corrected_at=_instant(sa.case((resolutions.c.number > 0, recorded_at))),
     )
     tagged = fetch(
         labels,

@@ -10,7 +10,10 @@ from oddsmith.core.times import Instant
 
 #: Who is heard first. A program's own kind of forecaster ranks as a model.
 #: `scripted` is research by the simulated world's offline team.
-_KINDS = ("research", "pool", "model", "imported", "scripted", "person", "baseline", "offline")
+_KINDS = (
+    *("research", "blend", "pool", "model"),
+    *("statistical", "imported", "scripted", "person", "baseline", "offline"),
+)
 _MODEL = _KINDS.index("model")
 
 
