@@ -48,13 +48,7 @@ def panel(
     if len(chosen) > LARGEST_PANEL:
         raise BadInput(f"a panel has at most {LARGEST_PANEL} forecasters. Ask in several goes.")
     beside = [member for member in chosen if isinstance(member, str)]
-
-    def build(name: str) -> Panelist:
-        if name.strip().partition(":")[0] == BLEND:
-            return _blend(printable(name).strip(), settings, on_record)
-        return named(name, settings, beside)
-
-    members = [build(member) if isinstance(member, str) else member for member in chosen]
+    members = [named(m, settings, beside, on_record) if isinstance(m, str) else m for m in chosen]
     return list({member.identity.id: member for member in members}.values())
 
 
@@ -77,9 +71,13 @@ def unaskable(name: str, settings: Settings, everyone: Iterable[Identity]) -> Id
     return next(iter(found.values()), None)
 
 
-def named(name: str, settings: Settings, beside: Sequence[str] = ()) -> Panelist:
+def named(
+    name: str, settings: Settings, beside: Sequence[str] = (), on_record: OnRecord = list
+) -> Panelist:
     """Where no policy gives `research` a model, it borrows one from `beside` or the panel."""
     name = printable(name).strip()
+    if name.partition(":")[0] == BLEND:
+        return _blend(name, settings, on_record)
     if not 0 < len(name) <= 200 or "," in name:
         raise BadInput(f"{quoted(name)} is not a forecaster's name. Give -f once for each.")
     if name in BUILT_IN and name in settings.forecasters:

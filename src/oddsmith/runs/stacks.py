@@ -45,7 +45,7 @@ def reaches_the_web(sources: tuple[str, ...]) -> bool:
     return bool(set(sources) - {FOLDER, FROZEN})
 
 
-def series_pages(series: Series, name: str) -> list[Page]:
+def series_pages(series: Series, name: str, preface: str = "") -> list[Page]:
     """The latest values and a sample of the earlier ones, as a page that can be cited."""
     if not (values := series.observations):
         return []
@@ -54,9 +54,8 @@ def series_pages(series: Series, name: str) -> list[Page]:
     rows = [f"{o.day}: {o.value:.8g};" for o in (*values[-_LATEST_VALUES:][::-1], *sample)]
     title = f"The series {name}, newest first: the latest values, then a sample"
     known_by = max(end_of(value.published or value.day) for value in values)
-    return [
-        Page(url=name, title=title, text=" ".join(rows), source="series", published_at=known_by)
-    ]
+    text = preface + " ".join(rows)
+    return [Page(url=name, title=title, text=text, source="series", published_at=known_by)]
 
 
 def switched_off(settings: Settings, sources: tuple[str, ...]) -> list[str]:

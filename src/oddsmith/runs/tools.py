@@ -7,6 +7,7 @@ second researcher asks the same, it is read back and not made again.
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
+from datetime import timedelta
 from functools import partial
 from itertools import zip_longest
 from time import perf_counter
@@ -17,13 +18,16 @@ from oddsmith.core.errors import SourceFailed
 from oddsmith.core.evidence import Evidence, Lookup, Page, Tool
 from oddsmith.core.fence import FIXED, Fence
 from oddsmith.core.request import Request
+from oddsmith.core.series import Series
 from oddsmith.core.times import now
+from oddsmith.forecasters.series import consult
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Task, as_failure
 from oddsmith.runs.stacks import FOLDER, FROZEN, RESULTS, reaches_the_web, series_pages
 from oddsmith.sources.web import catalogue
 
 SUPPLIED = "supplied"
+_USUAL_HORIZON = timedelta(days=30)
 
 
 class Tools:
@@ -113,7 +117,8 @@ class Tools:
         if tool == "read":
             return [await self._stacks.web.read(argument, before)]
         if tool == "series":
-            return series_pages(await self._stacks.web.series(argument, before), argument)
+            series = await self._stacks.web.series(argument, before)
+            return await asyncio.to_thread(self._with_outlook, series, argument)
         if before and not any(i.name == source and i.fence for i in catalogue(self._job.settings)):
             raise SourceFailed("it cannot search the past, so it was left out.")
         return await self._stacks.web.search(source, argument, before, RESULTS)
@@ -137,4 +142,12 @@ class Tools:
         text, series = self._request.fixed_evidence, self._brief.series
         pages = [Page(url="fixedEvidence", text=text, source=FIXED)] if text else []
         pages += await asyncio.to_thread(self._ledger.pages, self._triggers)
-        return pages + (series_pages(series, series.name) if series else [])
+        if series:
+            pages += await asyncio.to_thread(self._with_outlook, series, series.name)
+        return pages
+
+    def _with_outlook(self, series: Series, name: str) -> list[Page]:
+        """Its values, after what the forecaster `series` makes of them."""
+        today, day = self._brief.fence, self._brief.question.resolution_date
+        outlook = consult(series, today, day or today.date() + _USUAL_HORIZON)
+        return series_pages(series, name, f"{outlook}\n\n")

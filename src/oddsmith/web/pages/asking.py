@@ -95,11 +95,13 @@ def contract(request: Request, library: Library, order: Annotated[Order, Form()]
     """Show the contract, or launch it. A mistake comes back with everything that was typed."""
     offered, draft, error = library.forecasters(), None, None
     suggested = None
-    if not order.key:
+    if is_new := not order.key:
         order.key, order.forecasters = uuid4().hex, library.default_panel()
         if not order.resolution_date and (suggested := deadline_in(order.prompt, now().date())):
             order.resolution_date = suggested.isoformat()
     try:
+        if is_new:  # it depends on the type, which is known only if the draft can be read
+            order.forecasters = library.default_panel(library.confined(order.body()))
         if not order.panel():
             raise BadInput("Choose at least one forecaster.")
         draft = library.prepare(library.confined(order.body()), order.panel())
