@@ -183,7 +183,7 @@ def test_a_changed_question_stays_as_it_was_asked(library, world):
 def test_a_question_is_read_with_its_quirks(library, world):
     market, series = world.questions[DUE][0], world.questions[DUE][-1]
     market["market_info_open_datetime"] = "2025-01-02"
-    market["market_info_close_datetime"] = "2525-01-01T00:00:00+00:00"
+    market["market_info_close_datetime"] = "2524-12-31T23:00:00-05:00"
     series["freeze_datetime_value"] = "400m freestyle"
     refetch(library, world)
     first, *_, last = library._ledger.items()
@@ -241,7 +241,7 @@ def test_a_cut_is_seen_wherever_it_falls(encoding):
 
 BAD_ROWS = [
     ({"resolved_to": float("nan")}, "resolution 1: it is resolved to 'nan'"),
-    ({"resolved_to": 0.4}, "An outcome is 0 or 1"),
+    ({"resolved_to": 0.4}, "the number 0 or 1"),
     ({"resolved": "false"}, "must be true or false"),
     ({"id": None}, "id is missing"),
     ({"resolution_date": "soon"}, "'soon' is not a date"),

@@ -12,7 +12,7 @@ from oddsmith.bench.documents import CUT_OFF, as_document, as_text
 from oddsmith.core.base import printable, squeeze
 from oddsmith.core.benchmark import DATASET_SOURCES, MARKET_SOURCES, Item, Key
 from oddsmith.core.errors import BadInput, located, quoted
-from oddsmith.core.times import read_day
+from oddsmith.core.times import read_day, read_instant
 from oddsmith.sources.delimited import Sheet
 from oddsmith.sources.text import TextFile
 
@@ -182,8 +182,8 @@ def _item(due: date, entry: dict[str, Any]) -> Item:
     source, outside = identifier(entry)
     fields = {ours: entry[name] for ours, name in _TEXTS.items() if entry.get(name) not in _ABSENT}
     for ours, name in _DAYS.items():
-        with suppress(ValueError):  # nothing is scored by these, so a round need not fail on one
-            fields[ours] = date.fromisoformat(str(entry.get(name))[:10])
+        with suppress(BadInput):  # nothing is scored by these, so a round need not fail on one
+            fields[ours] = read_instant(entry.get(name)).date()
     if (dates := entry.get("resolution_dates")) not in _ABSENT and source not in MARKET_SOURCES:
         if not isinstance(dates, list):
             raise BadInput(f'resolution_dates is {quoted(dates)}. Write a list of dates, or "N/A".')
@@ -199,5 +199,5 @@ def _outcome(entry: dict[str, Any]) -> bool | None:
     if not isinstance(resolved, bool):
         raise BadInput(f"resolved is {quoted(resolved)}. It must be true or false.")
     if resolved and value not in (0, 1):
-        raise BadInput(f"it is resolved to {quoted(value)}. An outcome is 0 or 1.")
+        raise BadInput(f"it is resolved to {quoted(value)}. An outcome is the number 0 or 1.")
     return bool(value) if resolved else None
