@@ -31,7 +31,7 @@ _OTHER_UNIT = 10
 
 _ORDINAL, _YEAR = r"\d{1,2}(?:st|nd|rd|th)?", r"(?:19|20|21)\d\d"
 _DAY = re.compile(
-    r"(?:\b(?P<lead>before|after|since|from|between) )?\b(?P<day>\d{4}-\d\d-\d\d"
+    r"(?:\b(?P<lead>on or before|on or after|before|after|since|from|between) )?\b(?P<day>\d{4}-\d\d-\d\d"
     rf"|\d{{1,2}}[/.]\d{{1,2}}[/.]\d{{4}}|(?:{_ORDINAL} (?:of )?{MONTH}|{MONTH} {_ORDINAL}\b)"
     rf"(?P<year>,? {_YEAR})?)(?![\d%])"
 )
@@ -65,21 +65,25 @@ _EVENT = (
     r"\b(?:hit|reach|touch|cross|break|breach|go|rise|climb|fall|drop|dip|sink|decline|first)"
     r"(?:e?s)?\b"
 )
-_ON_THE_DAY = r"\bon @|\b(?:at|on) the (?:end|close)\b|\bas of\b"
-#: What one value of a series cannot tell.
-_BEYOND = re.compile(
-    r"\b(?:(?<!daily )(?:highest|lowest|peak|maximum|minimum)|how (?:high|low)|all-time|record"
+_ON_THE_DAY = (
+    r"\bon (?:@|\w+day\b|that da|the \w+ da)|\b(?:at|on) (?:the |\w+-)(?:end|close)\b|\bas of\b"
+)
+#: What one value of a series cannot tell. Criteria use the words of the second kind innocently.
+_AGGREGATE = (
+    r"\b(?:(?<!daily )(?:highest|lowest|peak|maximum|minimum)|how (?:high|low)|all-time|intraday"
     r"|on average|average(?= (?:above|below|over|under|more|less|at)\b)|moving average"
-    r"|(?:average|mean|total|sum|cumulative)\b.* (?:over the|during|across)"
-    r"|consecutive|in a row|straight|twice|times|(?:how many|number of) days|stays?|remains?"
-    r"|throughout|(?:every|each) day|intraday|doubles?|halves?|changes?|gains?|loses?|by how much"
+    r"|(?:average|mean|total|sum|cumulative)\b.{0,80} (?:over the|during|across)"
+    r"|consecutive|in a row|(?:how many|number of) days"
     r"|(?:on|for) (?:at least |more than |over )?\d+ (?:\w+ )?(?:days|weeks|months))\b"
 )
-_MOVE = re.compile(
-    rf"\bby (?:at least|at most|{_MORE}|{_LESS}) ?{NUMBER}"
-    rf"|\b(?:up|down|rise|fall|drop|grow|increase|decrease|decline) (?:at least |at most |more "
-    rf"than |less than |over |by )?(?!{_YEAR}){NUMBER}"
-    rf"|{NUMBER}(?: (?!or\b)[a-z]+)? (?:higher|lower|(?:above|below) (?:its|the|today))"
+_COURSE = (
+    r"\b(?:record|straight|twice|times|stays?|remains?|throughout|(?:every|each) day"
+    r"|doubles?|halves?|changes?|gains?|loses?|by how much)\b"
+    rf"|\bby (?:at least|at most|{_MORE}|{_LESS}) ?{NUMBER}"
+    r"|\b(?:up|down|rise|fall|drop|grow|increase|decrease|decline) "
+    rf"(?:at least |at most |more than |less than |over |by )?(?!{_YEAR}){NUMBER}"
+    rf"|\b(?:be|close|end|than|least|most|over) {NUMBER}(?: (?!or\b)[a-z]+| or more)? "
+    r"(?:higher|lower|above|below)\b"
 )
 
 
@@ -99,11 +103,8 @@ def read_claim(question: Question, series: Series, today: date) -> Resolver:
         raise BadInput(f"a series cannot answer a {question.type} question")
     times = _times(question, series.spacing, today)
     criteria = question.criteria.casefold()
-    if found := _BEYOND.search(f"{times.text}\n{criteria}") or _MOVE.search(times.text):
-        raise BadInput(
-            f"{quoted(found[0])} asks for more than the series' own value. Ask about its level, "
-            "or give a series of that very quantity and plainer wording."
-        )
+    if found := re.search(f"{_AGGREGATE}|{_COURSE}", times.text) or re.search(_AGGREGATE, criteria):
+        raise BadInput(f"{quoted(found[0])} asks for more than the series' own value. {_SPELL_OUT}")
     terms: dict[str, object] = {"series": series.name, "date": times.end}
     if question.type in ("numeric", "thresholded"):
         if found := re.search(rf"{_ANY_DAY}|\b(?:hit|touch)\b", times.text):
@@ -112,9 +113,7 @@ def read_claim(question: Question, series: Series, today: date) -> Resolver:
         return Resolver.checked(terms)
     comparison, level = _test(times, question.unit, series)
     if level is None:
-        if question.type == "binary" and re.search(
-            r"\bever\b|\bany (?:time|point|day)", times.text
-        ):
+        if question.type == "binary" and re.search(_ANY_DAY, times.text):
             raise BadInput("on any day, it can be compared only with a number. Give the level.")
         _refuse_period(times)
         start = times.against or today
@@ -157,7 +156,7 @@ def _times(question: Question, spacing: int, today: date) -> _Times:
     def mark(match: re.Match[str]) -> str:
         is_whole = match["year"] or not re.search("[a-z]", match["day"])
         day = read_day(match["day"]) if is_whole else _nearest(match["day"], by, today)
-        if match["lead"] in ("after", "since", "from", "between"):
+        if match["lead"] in ("after", "on or after", "since", "from", "between"):
             starts.append(day + timedelta(days=match["lead"] == "after"))
         else:
             ends[day.toordinal()] = day - timedelta(days=match["lead"] == "before")

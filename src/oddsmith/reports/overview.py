@@ -100,7 +100,7 @@ class Overview(Listed):
     def fan(self) -> Fan | None:
         """That of the headline, or else of the latest forecast that has one."""
         top = self.headline and self.headline.forecast_id
-        ordered = sorted(self.forecasts[::-1], key=lambda forecast: forecast.id != top)
+        ordered = sorted(self.forecasts, key=lambda forecast: forecast.id == top)[::-1]
         return next(filter(None, (Fan.within(forecast.detail) for forecast in ordered)), None)
 
     @property

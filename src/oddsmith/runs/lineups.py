@@ -10,7 +10,7 @@ from oddsmith.forecasters.blend import Blend, with_members
 from oddsmith.forecasters.research import ResearchTeam
 from oddsmith.ledger import Ledger
 from oddsmith.runs.plans import Lineup
-from oddsmith.runs.series import SeriesTier, series_cautions
+from oddsmith.runs.series import SeriesBinder, series_cautions
 from oddsmith.runs.stacks import sources_for
 from oddsmith.settings import Settings
 
@@ -29,7 +29,7 @@ def line_up(
     if len(requests) * len(panel) > MOST_TASKS:
         raise BadInput(f"one run makes at most {MOST_TASKS:,} forecasts. Ask in several goes.")
     lineups: list[Lineup] = []
-    tie = SeriesTier(settings).tied
+    bind = SeriesBinder(settings).bound
     for request in requests:
         needs_team = request.mode == "multi_agent" or request.replay
         if needs_team and not all(isinstance(member, ResearchTeam) for member in panel):
@@ -37,7 +37,7 @@ def line_up(
                 "only the research team can replay evidence, or research without forecasting. "
                 "Ask it alone: -f research:MODEL."
             )
-        request = _as_it_was(ledger, request) if request.replay else tie(request)
+        request = _as_it_was(ledger, request) if request.replay else bind(request)
         lineups.append((request, with_members([_suited(m, settings, request) for m in panel])))
     return lineups
 

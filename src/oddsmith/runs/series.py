@@ -1,4 +1,4 @@
-"""Tying a request to its series: fetching a feed, and reading a resolver from the wording."""
+"""Binding a request to its series: fetching a feed, and reading a resolver from the wording."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -17,11 +17,11 @@ from oddsmith.sources.fetching import Fetcher
 _PERIODIC = 28
 
 
-class SeriesTier:
+class SeriesBinder:
     def __init__(self, settings: Settings) -> None:
         self._fetcher, self._shelf, self._clock = Fetcher(settings), Shelf(), now()
 
-    def tied(self, request: Request) -> Request:
+    def bound(self, request: Request) -> Request:
         resolver = request.question.resolver
         if resolver and (feed := feed_in(resolver.series)):
             request = _resolved_by(request, resolver.model_copy(update={"series": feed}))
@@ -36,7 +36,7 @@ class SeriesTier:
 
 
 def series_cautions(requests: Iterable[Request]) -> Iterator[str]:
-    """For requests that have been tied."""
+    """For requests that have been bound."""
     shelf, clock = Shelf(), now()
     for request in requests:
         if isinstance(refusal := _reading(request, shelf, clock), BadInput):

@@ -49,6 +49,7 @@ class History:
         self._require(len(values))
 
         self.is_sticky = bool(np.mean(np.diff(values[-1_000:]) == 0) > 0.5)
+        self.is_often_zero = bool(np.mean(values[-1_000:] == 0) > 0.1)
         self.is_log = not self.is_sticky and _moves_in_proportion(values)
         self._floor = 0.0 if values.min() >= 0 else -np.inf
         self._decimals = next((d for d in range(7) if (values.round(d) == values).all()), None)

@@ -20,6 +20,8 @@ class Walk:
     name = "a volatility-scaled random walk"
     #: Whether past errors are shifted to a mean of zero, so that no old drift is carried on.
     is_centred = True
+    #: Whether the latest value can tell anything.
+    remembers = True
 
     def __init__(self, history: History) -> None:
         self.history = history
@@ -48,6 +50,16 @@ class Step(Walk):
 
     def scale(self, origins: Steps, ahead: Steps) -> Floats:
         return np.ones((len(origins), len(ahead)))
+
+
+class Draws(Step):
+    """For a series that is often exactly zero, like rainfall, which any shift would blur."""
+
+    name = "draws from its past values"
+    remembers = False
+
+    def baseline(self, origins: Steps, ahead: Steps) -> Floats:
+        return np.zeros((len(origins), len(ahead)))
 
 
 class Level(Walk):
@@ -129,7 +141,7 @@ def candidates(history: History) -> list[Walk]:
     """The simplest first."""
     found: list[Walk] = [Step(history)] if history.is_sticky else []
     usual = Level(history, "a return to its usual level", max(30, round(10 * history.per_year)))
-    found += [Walk(history), usual, Trend(history)]
+    found += [Walk(history), *[Draws(history)] * history.is_often_zero, usual, Trend(history)]
     if history.spacing == 1:
         found.insert(-1, Level(history, "a return to its recent level", 60))
         found.append(Seasonal(history, "a weekly cycle", 5 if history.skips_weekends else 7))

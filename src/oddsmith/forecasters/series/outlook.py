@@ -42,6 +42,8 @@ class _Errors:
     def fit(self, rows: Steps) -> tuple[Floats, Floats]:
         """For each step ahead, the share of a departure that lasts, and the errors then left."""
         miss, away = self.miss[rows], self.away[rows]
+        if not self._method.remembers:
+            return np.zeros(miss.shape[1]), miss
         size = np.maximum((away**2).sum(axis=0), 1e-300)
         lasting = np.clip((miss * away).sum(axis=0) / size, 0, 1)
         # Overlapping forecasts are few in effect. Unless they show a return, none is assumed.
@@ -125,9 +127,10 @@ class Outlook:
     def _trial(self, method: Walk) -> tuple[Floats, Floats]:
         """From each origin of the later half: its loss, and whether the 80% interval held.
 
-        Each fold is forecast by a fit to the errors that were known when it began.
+        Each fold is forecast by a fit to the errors that were known when it began. The loss half
+        way counts too: a whole year ahead, a season would not show.
         """
-        origins, ahead = self._origins, np.array([self._block])
+        origins, ahead = self._origins, np.unique([(self._block + 1) // 2, self._block])
         past = _Errors(method, origins, ahead)
         unit = Walk(self.history).scale(origins[:, None], ahead)
         loss, inside = np.full((2, len(origins)), np.nan)
@@ -136,9 +139,11 @@ class Outlook:
             if len(known) < _FEWEST_ORIGINS / 2 or not len(fold := fold[past.usable[fold]]):
                 continue
             lasting, errors = past.fit(known)
-            gaps = past.miss[fold] - lasting * past.away[fold] - np.quantile(errors, LEVELS)
-            pinball = np.maximum(LEVELS * gaps, (LEVELS - 1) * gaps) * past.scale[fold] / unit[fold]
-            loss[fold], inside[fold] = pinball.mean(axis=1), (gaps[:, 0] >= 0) & (gaps[:, -1] <= 0)
+            quantiles = np.quantile(errors, LEVELS, axis=0).T
+            gaps = (past.miss[fold] - lasting * past.away[fold])[..., None] - quantiles
+            pinball = np.maximum(LEVELS * gaps, (LEVELS - 1) * gaps).mean(axis=2)
+            loss[fold] = (pinball * past.scale[fold] / unit[fold]).mean(axis=1)
+            inside[fold] = (gaps[:, -1, 0] >= 0) & (gaps[:, -1, -1] <= 0)
         return loss, inside
 
     def _is_surely_lower(self, challenger: Floats, holder: Floats) -> bool:
