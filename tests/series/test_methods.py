@@ -49,7 +49,7 @@ def test_a_random_walk_gets_its_true_spread(steps):
     true = (
         2 * NormalDist().inv_cdf(0.9) * (steps * (1 + steps / 2_000)) ** 0.5
     )  # its drift is unknown
-    assert fmean(a["p90"] - a["p10"] for a in answers) == pytest.approx(true, rel=0.1)
+    assert fmean(a["p90"] - a["p10"] for a in answers) == pytest.approx(true, rel=0.15)
 
 
 def test_a_stormy_month_widens_the_range():

@@ -5,17 +5,15 @@ A misreading would settle a question wrongly, so wording with two meanings is re
 
 import operator
 import re
-from calendar import monthrange
 from collections.abc import Callable
-from datetime import date, timedelta
-from typing import Any, NamedTuple
+from datetime import date
+from typing import Any
 
+from oddsmith.core.claim_times import AGAINST, SPELL_OUT, YEAR, Times, times_in
 from oddsmith.core.errors import BadInput, quoted
 from oddsmith.core.notation import NUMBER, describe_outcome, figure, read_number
 from oddsmith.core.question import Question, Resolver
 from oddsmith.core.series import Series
-from oddsmith.core.times import read_day
-from oddsmith.core.wording import MONTH
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
@@ -25,20 +23,9 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "==": operator.eq,
 }
 SERIES_TYPES = ("binary", "numeric", "thresholded", "date")
-_SPELL_OUT = "Reword it, or give the test: --resolve-if '> 90', '> today' or 'ever > 90'."
 #: A level this many times beyond the latest values is taken to be in another unit.
 _OTHER_UNIT = 10
 
-_ORDINAL, _YEAR = r"\d{1,2}(?:st|nd|rd|th)?", r"(?:19|20|21)\d\d"
-_DAY = re.compile(
-    r"(?:\b(?P<lead>on or before|on or after|before|after|since|from|between) )?\b(?P<day>\d{4}-\d\d-\d\d"
-    rf"|\d{{1,2}}[/.]\d{{1,2}}[/.]\d{{4}}|(?:{_ORDINAL} (?:of )?{MONTH}|{MONTH} {_ORDINAL}\b)"
-    rf"(?P<year>,? {_YEAR})?)(?![\d%])"
-)
-_PERIOD = re.compile(
-    rf"\b(?P<lead>in|during|for|before|end of|end) (?:(?P<month>{MONTH})|q(?P<quarter>[1-4])\b|"
-    rf"(?={_YEAR}\b))(?: ?(?P<year>{_YEAR})\b)?"
-)
 _MORE, _LESS = r"above|over|(?:more|greater|higher) than", r"below|under|(?:less|fewer|lower) than"
 _LEVEL = rf"(?:usd |us)?(?P<level>[$€£]-\d[\d.]*\b|{NUMBER})(?![\w-]|[.,]\d)"
 #: Earlier ones win, so that "no more than" is not read as "more than". Blank goes either way.
@@ -56,17 +43,14 @@ _TESTS = [
 ]
 _UP = r"higher|greater|above|exceeds?|up|rises?|risen|increased?|grown?"
 _DOWN = r"lower|below|down|falls?|fallen|decreased?|declined?|drop(?:ped)?"
-_AGAINST = re.compile(
-    r"\b(?:than|compared (?:to|with)|above|below|exceeds?|from|since) (?:it (?:is|was) )?"
-    r"(?:(?:its|the) (?:\w+ ){0,3}?)?(?:on )?(?P<when>today|now|current|@\d+)"
-)
 _ANY_DAY = r"\bever\b|\b(?:at|on) (?:any|some) (?:time|point|day)\b|\bat least once\b|\bbefore\b"
 _EVENT = (
     r"\b(?:hit|reach|touch|cross|break|breach|go|rise|climb|fall|drop|dip|sink|decline|first)"
     r"(?:e?s)?\b"
 )
 _ON_THE_DAY = (
-    r"\bon (?:@|\w+day\b|that da|the \w+ da)|\b(?:at|on) (?:the |\w+-)(?:end|close)\b|\bas of\b"
+    r"\bon (?:@|\w+day\b|that da|the \w+ da)"
+    r"|\b(?:at|on) (?:the |\w+-)(?:end|close)\b|\bas of\b"
 )
 #: What one value of a series cannot tell. Criteria use the words of the second kind innocently.
 _AGGREGATE = (
@@ -81,30 +65,20 @@ _COURSE = (
     r"|doubles?|halves?|changes?|gains?|loses?|by how much)\b"
     rf"|\bby (?:at least|at most|{_MORE}|{_LESS}) ?{NUMBER}"
     r"|\b(?:up|down|rise|fall|drop|grow|increase|decrease|decline) "
-    rf"(?:at least |at most |more than |less than |over |by )?(?!{_YEAR}){NUMBER}"
+    rf"(?:at least |at most |more than |less than |over |by )?(?!{YEAR}){NUMBER}"
     rf"|\b(?:be|close|end|than|least|most|over) {NUMBER}(?: (?!or\b)[a-z]+| or more)? "
     r"(?:higher|lower|above|below)\b"
 )
-
-
-class _Times(NamedTuple):
-    #: The wording, with each day replaced by `@` and its ordinal.
-    text: str
-    end: date
-    start: date | None = None
-    against: date | None = None
-    #: A month, quarter or year that holds several values, as it was worded.
-    period: str = ""
 
 
 def read_claim(question: Question, series: Series, today: date) -> Resolver:
     """Raises `BadInput` with the cause and the cure. `series` is as it is known `today`."""
     if question.type not in SERIES_TYPES:
         raise BadInput(f"a series cannot answer a {question.type} question")
-    times = _times(question, series.spacing, today)
+    times = times_in(question, series.spacing, today)
     criteria = question.criteria.casefold()
     if found := re.search(f"{_AGGREGATE}|{_COURSE}", times.text) or re.search(_AGGREGATE, criteria):
-        raise BadInput(f"{quoted(found[0])} asks for more than the series' own value. {_SPELL_OUT}")
+        raise BadInput(f"{quoted(found[0])} asks for more than the series' own value. {SPELL_OUT}")
     terms: dict[str, object] = {"series": series.name, "date": times.end}
     if question.type in ("numeric", "thresholded"):
         if found := re.search(rf"{_ANY_DAY}|\b(?:hit|touch)\b", times.text):
@@ -148,62 +122,7 @@ def describe_claim(kind: str, terms: Resolver) -> str:
     return f"{test} on any day {span}" if spans_days(kind, terms) else f"{test} on {terms.date}"
 
 
-def _times(question: Question, spacing: int, today: date) -> _Times:
-    by = question.resolution_date
-    starts: list[date] = []
-    ends: dict[int, date] = {}
-
-    def mark(match: re.Match[str]) -> str:
-        is_whole = match["year"] or not re.search("[a-z]", match["day"])
-        day = read_day(match["day"]) if is_whole else _nearest(match["day"], by, today)
-        if match["lead"] in ("after", "on or after", "since", "from", "between"):
-            starts.append(day + timedelta(days=match["lead"] == "after"))
-        else:
-            ends[day.toordinal()] = day - timedelta(days=match["lead"] == "before")
-        return f"{match['lead'] or ''} @{day.toordinal()}".lstrip()
-
-    text, against, period = _DAY.sub(mark, question.text.casefold()), None, ""
-    if (found := _AGAINST.search(text)) and found["when"].startswith("@"):
-        against = date.fromordinal(int(found["when"][1:]))
-        ends.pop(against.toordinal(), None)
-    if not ends and (found := _PERIOD.search(text)):
-        first, last = _period(found, by or today + timedelta(days=334))
-        ends[0] = first - timedelta(days=1) if found["lead"] == "before" else last
-        if found["lead"] in ("in", "during", "for") and spacing < 0.9 * (last - first).days:
-            period = found[0]
-            starts.append(first)
-    if len(ends) > 1:
-        raise BadInput(f"it names several days. {_SPELL_OUT}")
-    if not (end := next(iter(ends.values()), by)):
-        raise BadInput("it does not say which day it is about. Give --by DATE.")
-    if by and end > by:
-        if ends.get(0) and by >= first:  # the deadline falls within the period that it names
-            end = by
-        else:
-            raise BadInput(f"it is about {end} but resolves on {by}. Correct one of them.")
-    return _Times(text, end, max(starts, default=None), against, period)
-
-
-def _nearest(day_and_month: str, by: date | None, today: date) -> date:
-    """Without its year, a day is the last such by the deadline, or else the next."""
-    day = read_day(f"{day_and_month} {(by or today).year}")
-    shift = -(day > by + timedelta(days=1)) if by else day < today
-    return read_day(f"{day_and_month} {day.year + shift}")
-
-
-def _period(found: re.Match[str], latest: date) -> tuple[date, date]:
-    month, months = 1, 12
-    if found["month"]:
-        month, months = read_day(f"1 {found['month']} 2000").month, 1
-    elif found["quarter"]:
-        month, months = 3 * int(found["quarter"]) - 2, 3
-    latest += timedelta(days=1)  # "before March", by the end of February
-    year = int(found["year"] or latest.year - (month > latest.month))
-    last = month + months - 1
-    return date(year, month, 1), date(year, last, monthrange(year, last)[1])
-
-
-def _refuse_period(times: _Times) -> None:
+def _refuse_period(times: Times) -> None:
     if times.period:
         raise BadInput(
             f"the series has several values {quoted(times.period)}. Say which counts: "
@@ -211,7 +130,7 @@ def _refuse_period(times: _Times) -> None:
         )
 
 
-def _test(times: _Times, unit: str | None, series: Series) -> tuple[str, float | None]:
+def _test(times: Times, unit: str | None, series: Series) -> tuple[str, float | None]:
     """The comparison, and its level unless that is the series' own value on some day."""
     rest, tests = times.text, []
     for comparison, pattern in _TESTS:
@@ -223,19 +142,19 @@ def _test(times: _Times, unit: str | None, series: Series) -> tuple[str, float |
     if len(tests) > 1 or re.search(rf"\|(?:,? (?:or|and) |, ){NUMBER}|between {NUMBER}", rest):
         raise BadInput("it has several levels. Ask about one, or use --type thresholded.")
     if re.search(r"\b(?:and|or) (?:will|then)\b|\|,? (?:and|or|but|while|if) [a-z]", rest):
-        raise BadInput(f"it has a second condition. {_SPELL_OUT}")
+        raise BadInput(f"it has a second condition. {SPELL_OUT}")
     if tests:
         comparison, level = tests[0]
         latest = [observation.value for observation in series.observations[-250:]]
         _check_scale(level, latest)
         if not (comparison or latest):
-            raise BadInput(f"the series has no value yet to tell up from down. {_SPELL_OUT}")
+            raise BadInput(f"the series has no value yet to tell up from down. {SPELL_OUT}")
         return comparison or (">=" if level >= latest[-1] else "<="), level
     up, down = (re.search(rf"\b(?:{words})\b", rest) for words in (_UP, _DOWN))
     other = re.search(r"\b(?:than|compared|above|below|exceeds?|from|since|to|as)\b", rest)
-    if bool(up) == bool(down) or (other and not _AGAINST.search(rest)):
+    if bool(up) == bool(down) or (other and not AGAINST.search(rest)):
         raise BadInput(
-            f"it compares the series with neither a number nor its own value on a day. {_SPELL_OUT}"
+            f"it compares the series with neither a number nor its own value on a day. {SPELL_OUT}"
         )
     return ">" if up else "<", None
 
@@ -246,11 +165,11 @@ def _check_scale(level: float, latest: list[float]) -> None:
     if is_huge or 0 < level * _OTHER_UNIT < low:
         raise BadInput(
             f"{figure(level)} seems to be in another unit than the series, lately {figure(low)} "
-            f"to {figure(high)}. {_SPELL_OUT}"
+            f"to {figure(high)}. {SPELL_OUT}"
         )
 
 
-def _is_any_day(times: _Times, criteria: str) -> bool:
+def _is_any_day(times: Times, criteria: str) -> bool:
     text = times.text
     if re.search(_ANY_DAY, text) or re.search(r"\bany (?:\w+ )?(?:time|point|day)\b", criteria):
         return True

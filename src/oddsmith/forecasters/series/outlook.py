@@ -87,8 +87,9 @@ class Outlook:
 
         kept = lasting[-1] ** pieces * lasting[column]
         centre = method.baseline(now, ahead) + kept * method.departure(now, ahead)
-        # The method's own figures are estimates, which matters more the further they are carried.
-        doubt = np.sqrt(1 + ahead / history.size) if method.is_centred else 1
+        # Its drift and its spread are only estimates, the worse for a short history.
+        doubt = np.sqrt(1 + ahead / history.size) * (1 + block / history.size)
+        doubt = doubt if method.is_centred else 1
         return history.values(centre + method.scale(now, ahead) * doubt * noise)
 
     def _past_origins(self) -> Steps:
