@@ -12,13 +12,13 @@ from oddsmith.bench.entries import BUILT_IN, _label, read_panel
 from oddsmith.bench.panel import OFFICIAL_NAMES, Entrant, Kind, Panel
 from oddsmith.bench.rounds import items_of, known_rounds, listed
 from oddsmith.bench.selection import Selection, Wanted
-from oddsmith.core.errors import NotFound, quoted, suggest
+from oddsmith.core.errors import NotFound, located, quoted, suggest
 from oddsmith.core.records import Identity
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.scorable import Column, Columns, numbered
 from oddsmith.reports.comparison import find_forecaster
 from oddsmith.reports.notes import listed as in_words
-from oddsmith.reports.sheet import DAY, Sheet
+from oddsmith.reports.sheet import DAY, Sheet, one_of
 
 RAW = (
     "These figures are local and raw: on the resolved rows that were answered, with nothing "
@@ -133,7 +133,14 @@ def selected(ledger: Ledger, rows: Columns, selection: Selection) -> Column:
     """Which rows a run with this selection would be asked. Naming no round means all of them."""
     dues = replace(selection, rounds=selection.rounds or "all").among(known_rounds(ledger))
     is_wanted = np.isin(rows["round"], np.array(dues, "M8[D]"))
-    if selection.sources or selection.sample is not None:
+    if selection.sources:
+        present = sorted(set(rows["source"][is_wanted]))
+        sources = [source.strip().casefold() for source in selection.sources]
+        with located("source"):
+            for source in sources:
+                one_of(tuple(present), source, "source of these rounds")
+        is_wanted &= np.isin(rows["source"], np.array(list(set(sources)), object))
+    if selection.sample is not None:
         worded = listed(ledger)
         items = selection.within([worded.get(due) or items_of(ledger, due) for due in dues])
         chosen = {(item.round, f"{item.source}:{item.external_id}") for item in items}

@@ -14,7 +14,7 @@ from oddsmith.library import Oddsmith
 from oddsmith.web import compatible, v1
 from oddsmith.web.assets import serve_assets
 from oddsmith.web.errors import handle_errors
-from oddsmith.web.pages import asking, forecast, forecasts, guides, performance, setup
+from oddsmith.web.pages import asking, bench, forecast, forecasts, guides, performance, setup
 from oddsmith.web.safety import LARGEST_BODY, Guard, is_loopback
 
 
@@ -28,7 +28,7 @@ def create_app(library: Oddsmith, *, is_demo: bool = False) -> Guard:
         max_body_size=LARGEST_BODY,
     )
     app.state.library, app.state.is_demo = library, is_demo
-    for pages in (asking, forecasts, forecast, performance, guides, setup):
+    for pages in (asking, forecasts, forecast, performance, bench, guides, setup):
         app.include_router(pages.router, include_in_schema=False)
     app.include_router(v1.router, prefix="/api/v1")
     app.include_router(compatible.router, prefix="/api")
@@ -65,7 +65,12 @@ def serve(
         timeout_graceful_shutdown=1,
     )
     host, port = listener.getsockname()[:2]
-    Thread(target=performance.warm_up, args=[library], daemon=True).start()
+    Thread(target=_warm_up, args=[library], daemon=True).start()
     with library.working(), suppress(KeyboardInterrupt):
         announce(f"http://{f'[{host}]' if ':' in host else host}:{port}")
         uvicorn.Server(config).run([listener])
+
+
+def _warm_up(library: Oddsmith) -> None:
+    performance.warm_up(library)
+    bench.warm_up(library)

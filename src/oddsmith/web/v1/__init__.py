@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from oddsmith.web.v1 import ledger, questions, research, runs
+from oddsmith.web.v1 import bench, ledger, questions, research, runs
 from oddsmith.web.v1.conventions import errors
 
 router = APIRouter(responses=errors(400, "default"), generate_unique_id_function=lambda r: r.name)
@@ -10,3 +10,4 @@ router.include_router(runs.router, tags=["Runs"])
 router.include_router(questions.router, tags=["Questions"])
 router.include_router(research.router, tags=["Research"])
 router.include_router(ledger.router, tags=["Ledger"])
+router.include_router(bench.router, tags=["ForecastBench"])
