@@ -26,7 +26,7 @@ def board_of_ledger(ledger: Ledger, rules: Rules, selection: Selection) -> Board
     panel = read_panel(ledger)
     board = board_of(panel, replace(rules, rounds=chosen, has_own_pool=True))
     left_out = [
-        each if each.round in entered else LeftOut(round=each.round, reason="nobody entered it")
+        each if each.round in entered else LeftOut(round=each.round, reason="nobody entered")
         for each in board.rounds_left_out
     ]
     placed = [entrant for entrant in panel.entrants if entrant.name in board.forecasters]

@@ -6,7 +6,7 @@ import numpy as np
 
 from oddsmith.bench.panel import OFFICIAL_NAMES
 from oddsmith.bench.ranks import Scores
-from oddsmith.bench.rules import MOST_IMPUTED_PERCENT, Field, Rules
+from oddsmith.bench.rules import MOST_IMPUTED_PERCENT, UNCONTESTED, Field, Rules
 from oddsmith.scoring.effects import Flags, is_connected
 
 FEWEST_IN_OWN_POOL = 3
@@ -20,7 +20,11 @@ _PARTIAL = (
     "Partial: each forecaster is scored on just the resolved rows that it answered, with no "
     "imputation, coverage rule or round filter. The official board never scores this way."
 )
-_LINK = "`oddsmith bench run -f naive --round all` links them, or choose rounds with --round"
+_FETCH = "`oddsmith bench fetch` brings newer outcomes."
+_TOO_EARLY = "For a round that does not count yet, --partial scores whatever has resolved."
+_LINK = (
+    "Link them with `oddsmith bench run -f naive --round all`, or keep fewer rounds with --round"
+)
 
 
 def why_raw(field: Field, pool: Flags, rules: Rules) -> str:
@@ -61,12 +65,12 @@ def how_adjusted(pool: Flags, rules: Rules) -> str:
 
 
 def why_empty(field: Field, rules: Rules) -> str:
-    if not field.absent:
+    if not field.absent and not field.left_out:
         return (
             "There is nothing to score yet. Get rounds and their outcomes with `oddsmith bench "
             "fetch`, and forecasts with `oddsmith bench run` or `oddsmith bench import`."
         )
-    return "No forecast counts." + " --partial scores whatever has resolved." * (not rules.partial)
+    return f"No forecast counts. {_FETCH if rules.partial or not field.absent else _TOO_EARLY}"
 
 
 def notes_on(
@@ -85,8 +89,13 @@ def notes_on(
             f"A forecaster's round is dropped if over {MOST_IMPUTED_PERCENT}% of its dataset or "
             "market rows have no forecast. --partial scores the rows that were answered."
         )
-    if field.left_out and not rules.partial and any(" needs " in e.reason for e in field.left_out):
-        yield "`oddsmith bench fetch` brings newer outcomes; --partial scores those already here."
+    if field.too_new:
+        yield (
+            f"{field.too_new:,} forecasts are neither scored nor imputed: their rows resolved "
+            "after the processed sets were made. Import newer copies to count them."
+        )
+    if not rules.partial and any(each.reason != UNCONTESTED for each in field.left_out):
+        yield _TOO_EARLY
     yield from _on_prices(field)
     if "overall" not in scores and rules.format.has_markets:
         yield f"Only {next(iter(scores))} rows are scored, so they decide the ranks."

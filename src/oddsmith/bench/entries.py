@@ -1,5 +1,6 @@
 """Who forecast what on the benchmark's rows, read from the ledger."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -7,15 +8,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from oddsmith.bench.panel import OFFICIAL_NAMES, Entrant, Panel, Role
+from oddsmith.bench.panel import OFFICIAL_NAMES, Entrant, Kind, Panel, Role
 from oddsmith.bench.rounds import keys_at, listed, quotes
+from oddsmith.core.benchmark import Snapshot
 from oddsmith.core.errors import NotFound
 from oddsmith.core.records import OFFLINE, Forecast, Identity
 from oddsmith.forecasters.baselines import uniform_draw
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.scorable import MODES, Column, Columns
 from oddsmith.reports.comparison import find_forecaster
-from oddsmith.reports.sheet import REMEMBERING, Sheet, distinct
+from oddsmith.reports.sheet import Sheet, distinct
 
 #: The reference forecasters that follow from the rows alone, by the name that `-f` takes.
 BUILT_IN: dict[str, Role] = {
@@ -26,6 +28,9 @@ BUILT_IN: dict[str, Role] = {
     "imputed": "imputed",
 }
 _ROLES = {name: role for role, name in OFFICIAL_NAMES.items()}
+_HOST = "ForecastBench"
+#: In the name of one of its own model runs that had tools, news or the crowd's value.
+_CONTEXT = re.compile(r"freeze.values|crowd|news|search|†", re.I)
 
 _panels: WeakKeyDictionary[Ledger, tuple[Sheet, Panel]] = WeakKeyDictionary()
 
@@ -70,7 +75,7 @@ def _panel(ledger: Ledger, sheet: Sheet) -> Panel:
     row_of = np.full(len(sheet.questions["id"]), -1)
     row_of[positions] = np.arange(len(positions))
     sheet = sheet.where(np.isin(sheet["round"], rows["round"]))
-    sets = list(_sets(sheet, rows, row_of))
+    sets = list(_sets(sheet, rows, row_of, ledger.snapshots("forecasts")))
     none = np.arange(0)
     forecasts = {
         "entrant": np.repeat(np.arange(len(sets)), [len(entered) for _, entered, _ in sets]),
@@ -117,42 +122,79 @@ def _rows(ledger: Ledger, sheet: Sheet) -> tuple[Column, Columns]:
     }
 
 
-def _sets(sheet: Sheet, rows: Columns, row_of: Column) -> Iterator[tuple[Entrant, Column, Column]]:
-    """Each entrant, the rows of the rounds that it entered, and what it said of every row."""
+def _sets(
+    sheet: Sheet, rows: Columns, row_of: Column, files: Sequence[Snapshot]
+) -> Iterator[tuple[Entrant, Column, Column]]:
+    """Each entrant, the rows that it is held to, and what it said of every row."""
     present = [sheet.forecasters[number] for number in distinct(sheet["forecaster"])]
-    versions, built_in = Counter(who.name for who in present), {}
+    built_in = {role: OFFICIAL_NAMES[role] for role in BUILT_IN.values()}
+    built_in |= {role: who.name for who in present if (role := _role(who)) in built_in}
+    names = Counter([*built_in.values(), *(w.name for w in present if _role(w) not in built_in)])
     for number, own in sheet.split(sheet["forecaster"]):
         who = sheet.forecasters[number]
-        if (role := _role(who)) in BUILT_IN.values():
-            built_in[role] = who.name  # worked out below, for every round
-            continue
-        said = np.full(len(rows["round"]), np.nan)
-        given = own.where(own["answered"] & (row_of[own["question"]] >= 0))
-        said[row_of[given["question"]]] = given["probability"]
-        entered = np.isin(rows["round"], np.unique(own["round"]))
+        if (role := _role(who)) in built_in:
+            continue  # worked out below, for every round
+        said, is_given = np.full(len(rows["round"]), np.nan), np.zeros(len(rows["round"]), bool)
+        given = own.where(row_of[own["question"]] >= 0)
+        is_given[row_of[given["question"]]] = True
+        said[row_of[given["question"]]] = np.where(given["answered"], given["probability"], np.nan)
+        own_files = files if who.kind == "imported" else ()
+        whole = [
+            due for due, entry in own.split(own["round"]) if not _is_processed(entry, own_files)
+        ]
+        is_held = is_given | np.isin(rows["round"], np.array(whole, "M8[D]"))
         entrant = Entrant(
-            name=who.name if versions[who.name] == 1 else f"{who.name}@{who.id[:8]}",
-            kind="reference" if role else "external" if who.kind == "imported" else "own",
+            name=who.name if names[who.name] == 1 else f"{who.name}@{who.id[:8]}",
+            kind="reference" if role else _kind(who),
             role=role,
             label=_label(who, own),
             track=who.track,
+            team=who.config.get("organization", "") if who.kind == "imported" else "",
+            model=who.name,
+            is_plain=who.kind in ("model", "offline") and who.track == "autonomous",
         )
         is_median = role in ("supers", "public")
-        yield entrant, np.flatnonzero(~np.isnan(said) if is_median else entered), said
-    everything = np.arange(len(rows["round"]))
-    for role in BUILT_IN.values() if len(everything) else ():
-        name, track = built_in.get(role, OFFICIAL_NAMES[role]), "autonomous"
-        if role == "imputed":
-            said, track = np.where(rows["is_market"], rows["on_due"], 0.5), "market"
-        elif role == "uniform":
-            said = np.fromiter(map(uniform_draw, rows["question_id"]), float)
-        else:
-            said = np.full(len(everything), float(role.removeprefix("always-")))
-        yield Entrant(name, "reference", role, label="built in", track=track), everything, said
+        yield entrant, np.flatnonzero(~np.isnan(said) if is_median else is_held), said
+    if len(rows["round"]):
+        yield from (_built_in(name, role, rows) for role, name in built_in.items())
+
+
+def _built_in(name: str, role: Role, rows: Columns) -> tuple[Entrant, Column, Column]:
+    if role == "imputed":
+        said = np.where(rows["is_market"], rows["on_due"], 0.5)
+    elif role == "uniform":
+        said = np.fromiter(map(uniform_draw, rows["question_id"]), float)
+    else:
+        said = np.full(len(rows["round"]), float(role.removeprefix("always-")))
+    track = "market" if role == "imputed" else "autonomous"
+    entrant = Entrant(name, "reference", role, None, "built in", track, _HOST, OFFICIAL_NAMES[role])
+    return entrant, np.arange(len(said)), said
+
+
+def _is_processed(entry: Sheet, files: Sequence[Snapshot]) -> bool:
+    """Whether one forecaster's round has the rows of a processed set, the files that give quotes.
+
+    Such a set holds only the rows that had a resolution row when it was made. The forecaster did
+    answer the later ones, so to impute them would be to blame it for the age of our copy.
+    """
+    return any(
+        file.quotes and file.rows == len(entry) and file.quotes.keys() <= set(entry["id"])
+        for file in files
+    )
+
+
+def _kind(who: Identity) -> Kind:
+    if who.kind != "imported":
+        return "own"
+    if who.config.get("organization") != _HOST:
+        return "external"
+    if who.name.startswith("LLM Crowd"):
+        return "reference"
+    return "llm_context" if _CONTEXT.search(who.name) else "llm_plain"
 
 
 def _role(who: Identity) -> Role | None:
-    if who.kind == "imported" and who.config.get("organization") == "ForecastBench":
+    if who.kind == "imported" and who.config.get("organization") == _HOST:
         return _ROLES.get(who.name)
     if who.kind == "baseline":
         return "naive" if who.name == "naive" else BUILT_IN.get(who.name)
@@ -162,7 +204,7 @@ def _role(who: Identity) -> Role | None:
 def _label(who: Identity, own: Sheet) -> str:
     modes = [MODES[mode] for mode in distinct(own["mode"])]
     said = [" and ".join(modes)]
-    if "backtest" in modes and (who.kind in REMEMBERING or who.config.get("remembers")):
+    if "backtest" in modes and who.remembers:
         said.append("possibly remembered")
     if label := OFFLINE if who.kind == "offline" else who.config.get("label"):
         said.append(label)

@@ -10,6 +10,7 @@ from oddsmith.ledger import Ledger
 
 TOP = 5
 _HUMANS = (OFFICIAL_NAMES["supers"], OFFICIAL_NAMES["public"])
+_TRIVIAL = ("always-0", "always-0.5", "always-1", "uniform")
 
 
 def official_board(ledger: Ledger, board: str, local: Iterable[Entrant]) -> OfficialBoard | None:
@@ -21,7 +22,11 @@ def official_board(ledger: Ledger, board: str, local: Iterable[Entrant]) -> Offi
     latest = max(read, key=lambda snapshot: snapshot.number)
     header, *lines = latest.table
     # A run on this ledger has no team, so it is never taken for an official entry of its name.
-    names = {_identity(who.team, who.model): who.name for who in local if who.team}
+    names = {
+        _identity(who.team, who.model): who.name
+        for who in local
+        if who.team and who.role not in _TRIVIAL
+    }
     entries = []
     for line in lines:
         with suppress(KeyError, ValueError):  # the columns are ForecastBench's to change

@@ -34,7 +34,7 @@ class Entrant(NamedTuple):
     #: What a reader must be told about it, such as "backtest, possibly remembered".
     label: str = ""
     track: str = "autonomous"
-    #: As ForecastBench knows it. Empty for a run on this ledger.
+    #: As ForecastBench knows it. A run on this ledger has no team.
     team: str = ""
     model: str = ""
     #: Whether a run on this ledger is of a bare model: no tools, news or crowd value.
@@ -52,8 +52,8 @@ class Panel:
       in for those two.
 
     `forecasts` has `entrant` and `row` (positions) and `probability`. An entrant has an entry for
-    every row of each round that it entered, NaN where it gave no forecast. Only a human median has
-    entries for just some of a round's rows.
+    every row of each round that it entered, NaN where it gave no forecast. Only a human median, or
+    a processed set that is older than the outcomes, has entries for just some of a round's rows.
     """
 
     entrants: list[Entrant]

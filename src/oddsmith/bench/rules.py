@@ -23,6 +23,7 @@ MOST_IMPUTED_PERCENT = 5
 OLDEST_MODEL_DAYS = 364
 REPLICATES = 1_999
 MOST_REPLICATES = 20_000
+UNCONTESTED = "only reference forecasters are left"
 _MARKET_VALUES: dict[Role | None, str] = {"imputed": "on_due", "naive": "day_before"}
 _POOLED_ROLES = ("naive", "supers", "public")
 
@@ -87,6 +88,8 @@ class Field(NamedTuple):
     left_out: list[LeftOut]
     dropped: list[DroppedSet]
     absent: list[Absentee]
+    #: Resolved rows that processed sets are too old to hold, counted once for each set.
+    too_new: int
 
     @property
     def kinds(self) -> dict[str, Flags]:
@@ -95,8 +98,9 @@ class Field(NamedTuple):
         return {kind: chosen for kind, chosen in kinds.items() if chosen.any()}
 
     def losses_of(self, role: Role) -> Floats:
-        found = (self.losses[:, i] for i, who in enumerate(self.entrants) if who.role == role)
-        return next(found, np.full(len(self.losses), np.nan))
+        """Of several versions, those of the one with most."""
+        found = [self.losses[:, i] for i, who in enumerate(self.entrants) if who.role == role]
+        return min([*found, np.full(len(self.losses), np.nan)], key=lambda own: np.isnan(own).sum())
 
 
 def field_of(panel: Panel, rules: Rules) -> Field:
@@ -107,6 +111,7 @@ def field_of(panel: Panel, rules: Rules) -> Field:
     chosen = sorted(set(rules.rounds or np.unique(rows["round"]).tolist()))
     took_part = entered[np.isin(rows["round"], np.array(chosen, "M8[D]"))].any(axis=0)
     entered &= np.array([rules.format.admits(entrant) for entrant in entrants], bool)
+    is_held = entered.copy()
     if rules.partial:
         entered &= ~imputed
     reasons = {due: _too_early(rows, due, rules) for due in chosen}
@@ -121,12 +126,16 @@ def field_of(panel: Panel, rules: Rules) -> Field:
                 dropped.append(DroppedSet(forecaster=name, forecast_due_date=day, reason=reason))
     is_scored = rows["resolved"] & (rules.format.has_markets | ~rows["is_market"])
     entered &= (is_scored & np.isin(rows["round"], kept))[:, None]
+    too_new = sum(
+        (~is_held[here] & entered[here].any(axis=0) & ~is_reference).sum()
+        for here in (is_scored & (rows["round"] == due) for due in kept)
+    )
     contested = entered[:, ~is_reference].any(axis=1)
     if rules.has_own_pool and contested.any():
         entered &= contested[:, None]  # elsewhere, nothing would tell a question's difficulty
     row_at, is_placed = np.flatnonzero(entered.any(axis=1)), entered.any(axis=0)
     for due in np.setdiff1d(kept, rows["round"][row_at]).tolist():
-        reasons[due] = "only reference forecasters are left in it"
+        reasons[due] = UNCONTESTED
     forecasts[~entered] = np.nan
     losses = forecasts[row_at].compress(is_placed, axis=1)
     losses -= rows["outcome"][row_at, None]
@@ -138,6 +147,7 @@ def field_of(panel: Panel, rules: Rules) -> Field:
         [LeftOut(round=due, reason=reason) for due, reason in reasons.items() if reason],
         sorted(dropped, key=lambda each: each.forecaster),
         [_absentee(who, dropped, rules) for who in compress(entrants, took_part & ~is_placed)],
+        int(too_new),
     )
 
 
@@ -177,17 +187,17 @@ def _too_early(rows: Columns, due: date, rules: Rules) -> str:
     is_market = rows["is_market"][(rows["round"] == np.datetime64(due)) & rows["resolved"]]
     markets, dataset_rows = int(is_market.sum()), int((~is_market).sum())
     if not len(is_market):
-        return "none of its outcomes is known"
+        return "no outcome is known"
     if rules.partial:
         return ""
     reasons = []
     if rules.format.has_markets and (rules.today - due).days < DELAY_DAYS:
-        reasons.append(f"it was not due at least {DELAY_DAYS} days before {rules.today}")
+        reasons.append(f"not due at least {DELAY_DAYS} days before {rules.today}")
     if rules.format.has_markets and markets < FEWEST_MARKETS:
-        reasons.append(f"it needs {FEWEST_MARKETS} resolved markets and has {markets}")
+        reasons.append(f"{markets} resolved markets, where {FEWEST_MARKETS} are needed")
     if dataset_rows < FEWEST_DATASET_ROWS:
         reasons.append(
-            f"it needs {FEWEST_DATASET_ROWS} resolved dataset rows and has {dataset_rows}"
+            f"{dataset_rows} resolved dataset rows, where {FEWEST_DATASET_ROWS} are needed"
         )
     return "; ".join(reasons)
 
