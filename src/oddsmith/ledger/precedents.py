@@ -1,9 +1,28 @@
-"""Reading precedents from the ledger."""
+"""Reading precedents from the ledger. The cut at an instant is what keeps the future out."""
 
-from datetime import datetime
+from bisect import bisect_right
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time, timedelta
+from functools import cached_property
+from itertools import groupby
+from typing import Any, NamedTuple
 
-from oddsmith.core.precedents import Precedents
+import sqlalchemy as sa
+
+from oddsmith.core.benchmark import Item, Key
+from oddsmith.core.precedents import Precedent, Precedents
 from oddsmith.ledger.ledger import Ledger
+from oddsmith.ledger.schema import items, questions, resolutions
+
+_YES_OR_NO = ("true", "false")
+
+
+class _Event(NamedTuple):
+    at: datetime
+    question_id: str
+    number: int
+    #: None for an annulment or a reopening.
+    precedent: Precedent | None
 
 
 class Archive:
@@ -11,6 +30,91 @@ class Archive:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
+        self._cuts: dict[tuple[int, int], Precedents] = {}
+
+    def has_history(self) -> bool:
+        """Whether any real yes-or-no question stands resolved."""
+        later = resolutions.alias().c
+        superseded = sa.exists().where(
+            later.question_id == resolutions.c.question_id, later.number > resolutions.c.number
+        )
+        query = self._settlements(resolutions.c.id).where(
+            resolutions.c.outcome.in_(_YES_OR_NO),
+            self._field(questions, "simulated").as_boolean().is_(None),
+            ~superseded,
+        )
+        return bool(self._ledger.select(query.limit(1)))
 
     def known_at(self, instant: datetime) -> Precedents:
-        return Precedents()
+        """Instants at which the same things were known share one object."""
+        events = bisect_right(self._events, instant, key=lambda event: event.at)
+        listed = bisect_right(self._items, instant, key=lambda item: _start(item.round))
+        if (events, listed) not in self._cuts:
+            standing = {event.question_id: event.precedent for event in self._events[:events]}
+            self._cuts[events, listed] = Precedents(
+                tuple(sorted(filter(None, standing.values()), key=lambda p: p.known_at)),
+                tuple(item for item in self._items[:listed] if not item.is_market),
+            )
+        return self._cuts[events, listed]
+
+    @cached_property
+    def _items(self) -> list[Item]:
+        """Without their longer prose, which is most of the cost of reading them."""
+        words = ("source", "external_id", "text", "freeze_value", "frozen_on", "closes")
+        fields = [self._field(items, name).as_string().label(name) for name in words]
+        query = sa.select(items.c.round, *fields, self._field(items, "dates").label("dates"))
+        found = (
+            Item(**{name: value for name, value in row._mapping.items() if value is not None})
+            for row in self._ledger.select(query)
+        )
+        return sorted(found, key=lambda item: (item.round, item.source, item.external_id))
+
+    @cached_property
+    def _events(self) -> list[_Event]:
+        listed = {(item.round, item.source, item.external_id): item for item in self._items}
+        query = self._settlements(
+            *questions.c["id", "text", "event", "round", "resolution_date"],
+            *resolutions.c["number", "outcome", "resolved_at"],
+            self._field(resolutions, "recorded_at").as_string().label("recorded_at"),
+            self._field(questions, "simulated").as_boolean().label("simulated"),
+            self._field(questions, "source").as_string().label("source"),
+            self._field(questions, "external_id").as_string().label("external_id"),
+        )
+        rows = self._ledger.select(query.order_by(questions.c.id, resolutions.c.number))
+        histories = (list(history) for _, history in groupby(rows, lambda row: row.id))
+        return sorted(event for history in histories for event in _events(history, listed))
+
+    def _settlements(self, *columns: Any) -> sa.Select[Any]:
+        joined = resolutions.join(questions, questions.c.id == resolutions.c.question_id)
+        return sa.select(*columns).select_from(joined).where(questions.c.type == "binary")
+
+    def _field(self, table: sa.Table, name: str) -> Any:
+        # SQLite reads JSON from text as it is, and would turn a cast into a number.
+        as_json = sa.type_coerce if self._ledger.engine.dialect.name == "sqlite" else sa.cast
+        return as_json(table.c.body, sa.JSON)[name]
+
+
+def _events(history: list[Any], listed: dict[tuple[date, str, str], Item]) -> Iterator[_Event]:
+    """One question's verdicts, each from when it could have been known."""
+    asked = history[0]
+    text, key, price, closes = asked.text, None, None, None
+    at = datetime.min.replace(tzinfo=UTC)
+    if asked.round:
+        day = asked.resolution_date and date.fromisoformat(asked.resolution_date)
+        key = Key(date.fromisoformat(asked.round), asked.source, asked.external_id, day)
+        # A market can close before its round and settle after it, yet is dated by its closing.
+        text, at = "", _start(key.round + timedelta(days=1))
+        if item := listed.get(key[:3]):
+            text, price, closes = item.asked(day), None if day else item.price, item.closes
+    for outcome, same in groupby(history, lambda row: row.outcome):
+        first, *redated = same  # to say it again with another date is to correct the date
+        at = max(at, datetime.fromisoformat((redated[-1] if redated else first).resolved_at))
+        if first.number:  # a correction keeps the date of what it corrects, but came later
+            at = max(at, datetime.fromisoformat(first.recorded_at))
+        yes, simulated = outcome == "true", bool(asked.simulated)
+        found = Precedent(asked.id, text, asked.event, yes, at, simulated, key, price, closes)
+        yield _Event(at, asked.id, first.number, found if outcome in _YES_OR_NO else None)
+
+
+def _start(day: date) -> datetime:
+    return datetime.combine(day, time.min, UTC)

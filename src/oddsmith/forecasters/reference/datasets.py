@@ -1,0 +1,120 @@
+"""A benchmark's questions about data: by source, template, horizon and series."""
+
+from collections import Counter, defaultdict
+from datetime import date
+from functools import cache
+from statistics import fmean
+
+import numpy as np
+
+from oddsmith.core.benchmark import Item
+from oddsmith.core.brief import Tally
+from oddsmith.core.notation import counted, figure
+from oddsmith.core.precedents import Precedents
+from oddsmith.forecasters.reference.regression import Regression
+from oddsmith.forecasters.reference.templates import Catalogue, Name, Outcome, Series
+from oddsmith.forecasters.reference.wording import Estimate, chance, cited, tallied, verdict
+from oddsmith.scoring.hierarchy import expit
+
+#: With fewer outcomes, a template has only a rate.
+FEWEST_ROWS = 40
+#: How many outcomes the wider class's rate counts for. One series' horizons count as one.
+WIDER = 4
+EXAMPLES = 3
+#: A change of probability that is worth a mention.
+NOTABLE = 0.01
+
+
+class Datasets:
+    def __init__(self, precedents: Precedents) -> None:
+        self._catalogue = Catalogue(precedents)
+        #: Each template's, in the order in which they became known.
+        self._outcomes: dict[Name, list[Outcome]] = {
+            name: sorted(found, key=lambda outcome: outcome.precedent.known_at)
+            for name, template in self._catalogue.templates.items()
+            if (found := [outcome for series in template.values() for outcome in series.outcomes])
+        }
+        self._model = cache(lambda name: Regression(self._catalogue.templates[name]))
+        self._by_horizon, self._rate = cache(self._group), cache(self._shrunk_rate)
+
+    def estimate(self, item: Item, day: date) -> Estimate | None:
+        """None if no question about data has resolved."""
+        name = self._catalogue.name(item)
+        if len(self._outcomes.get(name, ())) < FEWEST_ROWS:
+            return self._rate(name) if self._outcomes else None
+        series = self._catalogue.templates[name].get(item.external_id) or Series()
+        model, horizon = self._model(name), (day - item.round).days
+        parts = model.log_odds(item.external_id, series, item.round, day)
+        usual, *steps = expit(np.cumsum(list(parts.values()))).tolist()
+
+        classes = self._by_horizon(name)
+        nearest = min(classes, key=lambda days: abs(days - horizon))
+        tally, latest = classes[nearest]
+        which = f" ({item.source}, {counted(nearest, 'day')} ahead)"
+        reasons = [tallied(*tally, "similar question", which)]
+        if horizon > model.longest:
+            reasons.append(f"None has resolved {horizon:,} days ahead, so this is held nearer 50%.")
+        reasons.append(f"Allowing for luck that they shared, the start is {chance(usual)}.")
+        causes, so_far = _causes(series, item.round), usual
+        for part, step in zip(list(parts)[1:], steps, strict=True):
+            if abs(step - so_far) >= NOTABLE:
+                reasons.append(f"{causes[part]} moves it to {chance(step)}.")
+                so_far = step
+        examples = series.outcomes[-EXAMPLES:] or [latest]
+        if series.outcomes:
+            told = "; ".join(f"{due} to {end} {verdict(seen)}" for due, end, seen in examples)
+            reasons.append(f"Lately in this series: {told}.")
+        elif latest.precedent.text:
+            reasons.append(f"This series has no record. Another's: {cited(latest.precedent, 90)}.")
+        return Estimate(steps[-1], reasons, [example.precedent for example in examples])
+
+    def _group(self, name: Name) -> dict[int, tuple[Tally, Outcome]]:
+        """Each horizon's tally, and its latest outcome, worded if any is."""
+        groups = defaultdict(list)
+        for outcome in self._outcomes[name]:
+            groups[(outcome.day - outcome.due).days].append(outcome)
+        return {
+            days: (_tally(group), max(reversed(group), key=lambda o: bool(o.precedent.text)))
+            for days, group in sorted(groups.items())
+        }
+
+    def _shrunk_rate(self, name: Name) -> Estimate:
+        """All templates, then the source's, then its own. Each template counts once in the first
+        two, since it is a new template that is to be guessed at."""
+        tallies = {other: _tally(outcomes) for other, outcomes in self._outcomes.items()}
+        rate, source = 0.5, name[0]
+        siblings = [other for other in tallies if other[0] == source and other != name]
+        for wider in ([other for other in tallies if other[0] != source], siblings):
+            rate = fmean([rate, *(tallies[other].base_rate for other in wider)])
+        if own := self._outcomes.get(name):
+            rows = Counter(outcome.precedent.family for outcome in own)
+            yes = sum(seen.yes / rows[seen.family] for _, _, seen in own)
+            rate = (yes + WIDER * rate) / (len(rows) + WIDER)
+            reasons = [tallied(*tallies[name], "similar question", f" ({source})")]
+            reasons.append(f"So few are drawn towards other kinds' rates, to {chance(rate)}.")
+            return Estimate(rate, reasons, [outcome.precedent for outcome in own[-EXAMPLES:]])
+        every = _tally([o for other in siblings or tallies for o in self._outcomes[other]])
+        reasons = [
+            "No question like this has resolved.",
+            tallied(*every, "other question", f" from {source}" if siblings else " about data"),
+            f"Counting each kind of question once, and leaning to 50%, gives {chance(rate)}.",
+        ]
+        return Estimate(rate, reasons)
+
+
+def _tally(outcomes: list[Outcome]) -> Tally:
+    return Tally(sum(outcome.precedent.yes for outcome in outcomes), len(outcomes))
+
+
+def _causes(series: Series, due: date) -> dict[str, str]:
+    level, (yes, total) = series.level(due), _tally(series.outcomes)
+    ties = sum(change.tied for change in series.changes)
+    still = f", unchanged in {ties} of {len(series.levels) - 1} freezes" if ties else ""
+    return {
+        "season": "The time of year" + (", in this series' own cycle," if total else ""),
+        "level": "Having no known level" if level is None else f"Its level of {figure(level)}",
+        "move": f"Its {'rise' if series.last_move(due) > 0 else 'fall'} since an earlier freeze",
+        "record": f"Its own record ({yes} Yes of {total}{still})"
+        if series.changes
+        else "The chance that it has a habit not yet seen",
+    }

@@ -1,0 +1,88 @@
+"""One template's model: what has told Yes from No among its rows, apart from shared luck."""
+
+import math
+from datetime import date
+
+import numpy as np
+
+from oddsmith.forecasters.reference import features
+from oddsmith.forecasters.reference.features import GROUPS, PARTS
+from oddsmith.forecasters.reference.templates import Series
+from oddsmith.scoring.habits import worth_of_seasons
+from oddsmith.scoring.hierarchy import Design, Fit, caution, fit
+
+#: The latest rows are learnt from: over a year's worth, and a bound on the time taken.
+MOST_ROWS = 8000
+#: What the time of year must have taken off the Brier score, in advance, to be used.
+SEASONAL = 0.01
+#: First guesses at variances. A feature counts for nothing until the record says otherwise.
+DOUBTFUL, LIKELY = 0.001, 0.25
+SEASON = PARTS == "season"
+
+
+class Regression:
+    """Seasonal series return to a yearly cycle of their own. All others wander."""
+
+    def __init__(self, template: dict[str, Series]) -> None:
+        resolved = {name: series for name, series in template.items() if series.outcomes}
+        self._units = {name: unit for unit, name in enumerate(resolved)}
+        every = resolved.values()
+        start, end = features.ordinals([span for series in every for span in series.spans])
+        #: The longest horizon that has been seen to resolve, in days.
+        self.longest = int((end - start).max())
+        described = [features.described(series, series.spans, self.longest) for series in every]
+        yes = [outcome.precedent.yes for series in every for outcome in series.outcomes]
+        unit = np.repeat(np.arange(len(described)), [len(rows) for rows in described])
+        kept = np.argsort(end, kind="stable")[-MOST_ROWS:]
+        self._start, self._end, self._unit = start[kept], end[kept], unit[kept]
+        self._described, self._yes = np.concatenate(described)[kept], np.array(yes, float)[kept]
+
+        worth = [worth_of_seasons(series.changes) for series in every if len(series.changes) > 4]
+        self._seasonal = sum(gains.sum() for gains in worth) > SEASONAL * max(len(yes), 100)
+        self._used = SEASON | (PARTS == "usual") if self._seasonal else ~SEASON
+        self._typical = self._described.mean(0) * self._used * (PARTS == "level")
+        #: How far each series, and last a new one, shares in what is common to the template.
+        self._exposure = np.ones(len(resolved) + 1)
+        self._fit = self._fitted()
+        if self._seasonal:  # a station with other seasons than most has other weather too
+            cycle = self._fit.common[: len(PARTS)][SEASON]
+            self._exposure = np.clip(1 + self._fit.slopes @ cycle / (cycle @ cycle + 1e-9), 0, 1)
+            self._fit = self._fitted()
+
+    def _fitted(self) -> Fit:
+        start, end, unit = self._start, self._end, self._unit
+        luck = (features.spells if self._seasonal else features.swings)(start, end)
+        shared = np.hstack([self._described * self._used, luck]) * self._exposure[unit, None]
+        own = self._described[:, SEASON & self._seasonal]
+        widths = [*(width for _, width in GROUPS.values()), luck.shape[1]]
+        guesses = [*(LIKELY if group == "season" else DOUBTFUL for group in GROUPS), LIKELY]
+        # A wanderer's long horizons cover much the same days from one round to the next.
+        weights = np.ones(len(unit)) if self._seasonal else np.minimum(1, 30 / (end - start))
+        return fit(
+            Design(shared, own, unit, np.zeros(len(unit))),
+            self._yes,
+            weights,
+            groups=np.repeat(np.arange(len(widths)), widths),
+            guesses=np.array(guesses),
+            units=len(self._exposure),
+        )
+
+    def log_odds(self, name: str, series: Series, due: date, day: date) -> dict[str, float]:
+        """In parts that add up: `usual` for the template, then how this row differs."""
+        fitted, unit = self._fit, self._units.get(name, len(self._units))
+        [row] = features.described(series, [(due, day)], self.longest) * self._used
+        own, exposure = row[SEASON & self._seasonal], self._exposure[unit]
+        shared = np.zeros((1, len(fitted.common)))
+        shared[0, : len(row)] = row * exposure
+        [doubt] = fitted.variance(Design(shared, own[None], np.array([unit]), np.zeros(1)))
+        luck = fitted.variances[-1] * exposure**2 * (2 if self._seasonal else 1)  # two days' worth
+        # Past the longest horizon on record, confidence fades.
+        beyond = math.log(max((day - due).days / self.longest, 1))
+        scale = caution(doubt + luck) / math.sqrt(1 + beyond)
+
+        slopes = fitted.common[: len(row)] * exposure
+        terms = (row - self._typical) * slopes
+        parts = {part: terms[part == PARTS].sum() for part in dict.fromkeys(PARTS.tolist())}
+        parts["usual"] += self._typical @ slopes
+        parts["season"] += own @ fitted.slopes[unit]
+        return {part: float(value * scale) for part, value in parts.items()}

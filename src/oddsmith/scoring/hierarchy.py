@@ -1,0 +1,108 @@
+"""Hierarchical logistic regression, whose priors are fitted with it.
+
+Coefficients come in groups that share a variance, which is estimated by empirical Bayes under the
+Laplace approximation (MacKay, 1992). So a group that explains little shrinks to nothing. Each
+*unit* may also have slopes of its own, under a Student-t prior: most are held close to zero, and
+one that is plainly different is let go.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Positions = NDArray[np.intp]
+
+#: Newton steps. The priors move after each but the first, and the last two, which let it settle.
+STEPS = 14
+#: Of the prior on a unit's slopes.
+DEGREES_OF_FREEDOM = 3
+
+
+class Design(NamedTuple):
+    """A row's log-odds are `offset + shared @ common + own @ slopes[unit]`."""
+
+    shared: Floats
+    own: Floats
+    unit: Positions
+    offset: Floats
+
+    @classmethod
+    def plain(cls, shared: Floats, offset: Floats | float = 0.0) -> "Design":
+        rows = len(shared)
+        return cls(shared, np.zeros((rows, 0)), np.zeros(rows, np.intp), np.zeros(rows) + offset)
+
+
+class Fit(NamedTuple):
+    common: Floats
+    slopes: Floats
+    #: The prior variance of each group of shared columns.
+    variances: Floats
+    covariance: Floats
+    #: For each unit: how its slopes move against `common`, and their covariance given that.
+    coupling: Floats
+    spread: Floats
+
+    def variance(self, rows: Design) -> Floats:
+        """Of each row's log-odds."""
+        net = rows.shared - np.einsum("nk,nkg->ng", rows.own, self.coupling[rows.unit])
+        own = np.einsum("nk,nkl,nl->n", rows.own, self.spread[rows.unit], rows.own)
+        return np.asarray(np.einsum("ng,ng->n", net @ self.covariance, net) + own)
+
+
+def expit(log_odds: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
+
+
+def caution(variance: float) -> float:
+    """What to multiply uncertain log-odds by, to have those of their mean probability."""
+    return float((1 + np.pi * variance / 8) ** -0.5)
+
+
+def fit(
+    rows: Design, yes: Floats, weights: Floats, groups: Positions, guesses: Floats, units: int = 1
+) -> Fit:
+    """`groups` numbers each shared column's group, and `guesses` has a variance for each group,
+    which counts as much as one coefficient. With a small one, a lone coefficient survives only
+    if it is about 2.4 standard errors from zero."""
+    shared, own, unit, offset = rows
+    width, depth = shared.shape[1], own.shape[1]
+    common, slopes = np.zeros(width), np.zeros((units, depth))
+    variances, scales = np.maximum(guesses, 1.0), np.ones(units)  # wide, so that effects can show
+    order = np.argsort(unit, kind="stable")
+    present, starts = np.unique(unit[order], return_index=True)
+
+    def by_unit(values: Floats) -> Floats:
+        sums = np.zeros((units, *values.shape[1:]))
+        sums[present] = np.add.reduceat(values[order], starts)
+        return sums
+
+    for step in range(STEPS):
+        chance = expit(offset + shared @ common + np.einsum("nk,nk->n", own, slopes[unit]))
+        curvature, error = weights * chance * (1 - chance), weights * (yes - chance)
+        weighted = shared * curvature[:, None]
+        # No two units share a row, so each is eliminated alone (a Schur complement).
+        cross = by_unit(own[:, :, None] * weighted[:, None, :])
+        blocks = by_unit(own[:, :, None] * own[:, None, :] * curvature[:, None, None])
+        spread = np.linalg.inv(blocks + np.eye(depth) / scales[:, None, None])
+        coupling = spread @ cross
+        flat = coupling.reshape(units * depth, width)
+        precision = shared.T @ weighted - cross.reshape(flat.shape).T @ flat
+        covariance = np.linalg.inv(precision + np.diag(1 / variances[groups]))
+        pull = by_unit(own * error[:, None]) - slopes / scales[:, None]
+        move = covariance @ (shared.T @ error - common / variances[groups] - flat.T @ pull.ravel())
+        own_move = np.einsum("ukl,ul->uk", spread, pull) - coupling @ move
+        # Where outcomes are all alike, a whole step can overshoot.
+        leap = np.abs(shared @ move + np.einsum("nk,nk->n", own, own_move[unit])).max()
+        stride = 4 / max(leap, 4)
+        common, slopes = common + stride * move, slopes + stride * own_move
+        if not 0 < step < STEPS - 2:
+            continue
+        determined = 1 - np.diag(covariance) / variances[groups]
+        squares, counts = (np.bincount(groups, w, len(guesses)) for w in (common**2, determined))
+        variances = (squares + guesses) / (counts + 1)
+        unsure = np.einsum("ukk->u", spread) + ((coupling @ covariance) * coupling).sum((1, 2))
+        usual = DEGREES_OF_FREEDOM / np.mean(1 / scales[present])
+        scales = (usual + (slopes**2).sum(1)) / (DEGREES_OF_FREEDOM + depth - unsure / scales)
+    return Fit(common, slopes, variances, covariance, coupling, spread)
