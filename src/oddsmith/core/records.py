@@ -122,3 +122,18 @@ class Label(Frozen):
     @property
     def id(self) -> str:
         return digest(self.question_id, self.kind, self.value)
+
+
+class Review(Frozen):
+    """A person's verdict on something, such as a cohort or a lineup. The latest stands."""
+
+    subject: str
+    #: 0 for the first on its subject, then one more each time.
+    number: int = 0
+    verdict: Name
+    note: Prose = ""
+    at: Instant
+
+    @property
+    def id(self) -> str:
+        return digest("review", self.subject, self.number)

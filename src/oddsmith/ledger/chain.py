@@ -16,6 +16,7 @@ from oddsmith.ledger.schema import CHAINED, head
 BATCH = 2_000
 # What must match for a row to be one that the ledger already has, and not a rival to it.
 _SUBSTANCE = {"forecasts": ("answer",), "resolutions": ("status", "outcome")}
+_SUBSTANCE |= dict.fromkeys(("reviews", "decisions", "trades"), ("body",))
 
 
 class Link(NamedTuple):
@@ -37,7 +38,7 @@ class Verification(Frozen):
 
 def extend(connection: sa.Connection, rows: Iterable[Row]) -> Counter[str]:
     """Append the rows that are new, in order. Returns how many each table gained."""
-    seq, previous = connection.execute(_LOCK_HEAD).one()
+    seq, previous = connection.execute(LOCK_HEAD).one()
     added: Counter[str] = Counter()
     for name, same_table in groupby(rows, lambda row: row.table):
         while batch := list(islice(same_table, BATCH)):
@@ -54,7 +55,7 @@ def extend(connection: sa.Connection, rows: Iterable[Row]) -> Counter[str]:
 
 
 # Built once: a run appends a row or two at a time, many times a second.
-_LOCK_HEAD = head.update().values(seq=head.c.seq).returning(head.c.seq, head.c.hash)
+LOCK_HEAD = head.update().values(seq=head.c.seq).returning(head.c.seq, head.c.hash)
 _MOVE_HEAD = head.update()
 _INSERTS = {name: table.insert() for name, table in CHAINED.items()}
 _LOOKUPS = {
@@ -74,6 +75,8 @@ def _unseen(connection: sa.Connection, name: str, batch: list[Row]) -> Iterator[
             seen[row.cells["id"]] = substance
             yield row
         elif seen[row.cells["id"]] != substance:
+            if "question_id" not in row.cells:
+                raise Refused(f"the ledger refused: another command recorded those {name} first")
             rival = "answer from this forecaster" if name == "forecasts" else "resolution"
             raise Refused(
                 f"the ledger refused: question {row.cells['question_id']} already has another "

@@ -52,6 +52,10 @@ class Ledger:
         with self._writing, translated(), self.engine.begin() as connection:
             yield connection
 
+    def take_turn(self, connection: sa.Connection) -> None:
+        """Keep other processes' writes out until this transaction ends."""
+        connection.execute(chain.LOCK_HEAD)
+
     def select(self, query: sa.Executable) -> list[Any]:
         with translated(), self.engine.connect() as connection:
             return list(connection.execute(query))
@@ -85,7 +89,7 @@ class Ledger:
         if len(reference) >= SHORTEST_PREFIX and reference.isalnum():
             searches.append(ids.between(reference.lower(), reference.lower() + "f" * 16))
         for search in searches:
-            found: list[Question] = self._records(schema.questions, search)
+            found: list[Question] = self.records(schema.questions, search)
             if len(found) > 1:
                 listed = ", ".join(question.id for question in found[:5])
                 raise BadInput(f"{quoted(reference)} fits several questions. Use one of: {listed}")
@@ -100,7 +104,7 @@ class Ledger:
         return self._among(schema.labels.c.question_id, question_ids)
 
     def forecasters(self) -> dict[str, Identity]:
-        return {identity.id: identity for identity in self._records(schema.forecasters)}
+        return {identity.id: identity for identity in self.records(schema.forecasters)}
 
     def forecasts(
         self, question_ids: Iterable[str] | None = None, *, by: Sequence[str] = ()
@@ -213,7 +217,7 @@ class Ledger:
 
     def awaiting_resolver(self) -> list[Question]:
         """The unsettled questions that say where their outcome is to be read."""
-        found = self._records(schema.questions, schema.questions.c.body.contains('"resolver":{'))
+        found = self.records(schema.questions, schema.questions.c.body.contains('"resolver":{'))
         settled = self.settlements(question.id for question in found)
         return [q for q in found if q.resolver and q.id not in settled]
 
@@ -231,13 +235,13 @@ class Ledger:
     ) -> list[Any]:
         assert isinstance(column.table, sa.Table)
         if keys is None:
-            return self._records(column.table, *where)
+            return self.records(column.table, *where)
         records, remaining = [], iter(dict.fromkeys(keys))
         while batch := list(islice(remaining, chain.BATCH)):
-            records += self._records(column.table, column.in_(batch), *where)
+            records += self.records(column.table, column.in_(batch), *where)
         return records
 
-    def _records(self, table: sa.Table, *where: sa.ColumnElement[bool]) -> list[Any]:
+    def records(self, table: sa.Table, *where: sa.ColumnElement[bool]) -> list[Any]:
         found = self.select(table.select().where(*where).order_by(table.c.seq))
         return [decode(Row.stored(table.name, row._mapping)) for row in found]
 

@@ -5,20 +5,23 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from oddsmith.core.arena import Attempt, Claim, Cohort, Decision, Slate, Trade
 from oddsmith.core.base import canonical
 from oddsmith.core.benchmark import Item, Snapshot
 from oddsmith.core.calls import Call
 from oddsmith.core.evidence import Lookup, Page
 from oddsmith.core.kinds import load_question
+from oddsmith.core.markets import Listing, Payout, Tick
 from oddsmith.core.question import Question
-from oddsmith.core.records import Forecast, Identity, Label, Resolution
+from oddsmith.core.records import Forecast, Identity, Label, Resolution, Review
 from oddsmith.core.signposts import Sighting, Signpost
 from oddsmith.core.state import ForecastState
 from oddsmith.ledger.schema import CHAINED
 
-Record = (Question | Label | Identity | Forecast | Resolution | Call) | (
-    Page | Lookup | ForecastState | Signpost | Sighting | Item | Snapshot
-)
+_Forecasting = Question | Label | Identity | Forecast | Resolution | Call | Review
+_Research = Page | Lookup | ForecastState | Signpost | Sighting
+_Arena = Listing | Tick | Payout | Cohort | Slate | Claim | Attempt | Decision | Trade
+Record = _Forecasting | _Research | Item | Snapshot | _Arena
 GENESIS = "0" * 64
 
 _TABLES: dict[type[Record], str] = {
@@ -34,6 +37,16 @@ _TABLES: dict[type[Record], str] = {
     Sighting: "sightings",
     Item: "items",
     Snapshot: "snapshots",
+    Review: "reviews",
+    Listing: "listings",
+    Tick: "ticks",
+    Payout: "payouts",
+    Cohort: "cohorts",
+    Slate: "slates",
+    Claim: "claims",
+    Attempt: "attempts",
+    Decision: "decisions",
+    Trade: "trades",
 }
 _MODELS = {table: model for model, table in _TABLES.items()}
 _JSON_COLUMNS = ("answer", "outcome")

@@ -64,6 +64,16 @@ signposts = _chained("signposts", question_id=Text)
 sightings = _chained("sightings", question_id=Text)
 items = _chained("items", round=Text)
 snapshots = _chained("snapshots", kind=Text)
+reviews = _chained("reviews", subject=Text)
+listings = _chained("listings", platform=Text)
+ticks = _chained("ticks", market_id=Text, at=Text)
+payouts = _chained("payouts", market_id=Text)
+cohorts = _chained("cohorts", venue=Text)
+slates = _chained("slates", cohort_id=Text)
+claims = _chained("claims", cohort_id=Text, agent_id=Text)
+attempts = _chained("attempts", decision_id=Text, cost=Double)
+decisions = _chained("decisions", cohort_id=Text, agent_id=Text, cost=Double)
+trades = _chained("trades", agent_id=Text, decision_id=Text, market_id=Text)
 
 CHAINED = dict(metadata.tables)
 
@@ -91,4 +101,17 @@ leases = Table(
     Column("question_id", Text, primary_key=True),
     Column("holder", Text),
     Column("expires_at", Text),
+)
+
+#: Each market as its platform last showed it. Only a cache: nothing is derived from it.
+catalog = Table(
+    "catalog",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("platform", Text),
+    Column("status", Text),
+    Column("volume", Double),
+    Column("closes_at", Text),
+    Column("seen_at", Text),
+    Column("body", Text),
 )

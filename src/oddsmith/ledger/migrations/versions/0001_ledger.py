@@ -11,6 +11,8 @@ down_revision = None
 CHAINED = (
     *("questions", "labels", "forecasters", "forecasts", "resolutions", "calls"),
     *("pages", "lookups", "states", "signposts", "sightings", "items", "snapshots"),
+    *("reviews", "listings", "ticks", "payouts", "cohorts", "slates", "claims", "attempts"),
+    *("decisions", "trades"),
 )
 APPEND_ONLY = "the ledger is append-only"
 SAME_STREAM = (
@@ -34,6 +36,11 @@ INSERT_RULES = {
             "AND snapshot = NEW.snapshot - 1 AND as_of < NEW.as_of)"
         ),
     },
+    "trades": {
+        "a market that has paid out takes no trade": (
+            "EXISTS (SELECT 1 FROM payouts WHERE market_id = NEW.market_id)"
+        ),
+    },
     "resolutions": {
         "a resolution must follow the latest one": (
             f"NEW.number <> COALESCE(({LATEST_RESOLUTION.format('number')}), -1) + 1"
@@ -46,6 +53,7 @@ def upgrade() -> None:
     _create_tables()
     _create_research_tables()
     _create_benchmark_tables()
+    _create_arena_tables()
     op.execute(f"INSERT INTO head (seq, hash) VALUES (0, '{'0' * 64}')")
     if op.get_bind().dialect.name == "postgresql":
         _guard_postgres()
@@ -173,6 +181,43 @@ def _create_benchmark_tables() -> None:
     _chained("snapshots", _column("kind"))
     for table in ("questions", "items"):
         op.create_index(f"{table}_by_round", table, ["round"])
+
+
+def _create_arena_tables() -> None:
+    _chained("reviews", _column("subject"))
+    _chained("listings", _column("platform"))
+    _chained("ticks", _link("market_id", "listings"), _column("at"))
+    _chained("payouts", _link("market_id", "listings"))
+    _chained("cohorts", _column("venue"))
+    _chained("slates", _link("cohort_id", "cohorts"))
+    _chained("claims", _link("cohort_id", "cohorts"), _column("agent_id"))
+    _chained("attempts", _link("decision_id", "claims"), _column("cost", sa.Double, null=True))
+    _chained(
+        "decisions",
+        _link("cohort_id", "cohorts"),
+        _column("agent_id"),
+        _column("cost", sa.Double, null=True),
+    )
+    _chained(
+        "trades",
+        _column("agent_id"),
+        _link("decision_id", "decisions"),
+        _link("market_id", "listings"),
+    )
+    op.create_table(
+        "catalog",
+        sa.Column("id", sa.Text, primary_key=True),
+        _column("platform"),
+        _column("status"),
+        _column("volume", sa.Double, null=True),
+        _column("closes_at", null=True),
+        _column("seen_at"),
+        _column("body"),
+    )
+    op.create_index("reviews_by_subject", "reviews", ["subject"])
+    op.create_index("ticks_in_order", "ticks", ["market_id", "at"])
+    op.create_index("payouts_by_market", "payouts", ["market_id"], unique=True)
+    op.create_index("attempts_by_decision", "attempts", ["decision_id"])
 
 
 def _guard_sqlite() -> None:

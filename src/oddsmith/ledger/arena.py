@@ -1,0 +1,86 @@
+"""The arena's records. Prices and prompts are bulky, so they are fetched only as needed."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+import sqlalchemy as sa
+
+from oddsmith.core.arena import Attempt, Slate
+from oddsmith.core.markets import Standing, Tick
+from oddsmith.core.times import stamp
+from oddsmith.ledger.chain import BATCH
+from oddsmith.ledger.ledger import Ledger
+from oddsmith.ledger.schema import CHAINED, attempts, catalog, slates, ticks
+
+#: In an order in which nothing comes before what it refers to.
+_SMALL = ("listings", "payouts", "cohorts", "reviews", "claims", "decisions", "trades")
+
+
+def records_between(ledger: Ledger, after: int, last: int) -> list[Any]:
+    """All but ticks, slates and attempts."""
+    tables = (CHAINED[name] for name in _SMALL)
+    return [r for t in tables for r in ledger.records(t, t.c.seq.between(after + 1, last))]
+
+
+def slate_of(ledger: Ledger, cohort_id: str, week: int) -> Slate | None:
+    wanted = Slate.model_construct(cohort_id=cohort_id, week=week).id  # type: ignore[call-arg]
+    return next(iter(ledger.records(slates, slates.c.id == wanted)), None)
+
+
+def attempts_of(ledger: Ledger, decision_id: str) -> list[Attempt]:
+    return ledger.records(attempts, attempts.c.decision_id == decision_id)
+
+
+def latest_ticks(ledger: Ledger, market_ids: Iterable[str], until: datetime) -> dict[str, Tick]:
+    listings, own = CHAINED["listings"], ticks.alias().c
+    latest = sa.select(own.id).where(own.market_id == listings.c.id, own.at <= stamp(until))
+    latest = latest.order_by(own.at.desc()).limit(1)
+    found, remaining = {}, iter(set(market_ids))
+    while batch := list(islice(remaining, BATCH)):
+        ids = sa.select(latest.scalar_subquery()).select_from(listings)
+        chosen = ticks.c.id.in_(ids.where(listings.c.id.in_(batch)))
+        found |= {tick.market_id: tick for tick in ledger.records(ticks, chosen)}
+    return found
+
+
+def ticks_of(ledger: Ledger, market_id: str) -> list[Tick]:
+    found: list[Tick] = ledger.records(ticks, ticks.c.market_id == market_id)
+    return sorted(found, key=lambda tick: tick.at)
+
+
+def shelve(ledger: Ledger, standings: Sequence[Standing], seen_at: datetime) -> None:
+    """Put these in the catalog, in place of what it had of them."""
+    rows = {
+        seen.listing.id: {
+            "id": seen.listing.id,
+            "platform": seen.listing.platform,
+            "status": seen.status,
+            "volume": seen.volume,
+            "closes_at": seen.listing.closes_at and stamp(seen.listing.closes_at),
+            "seen_at": stamp(seen_at),
+            "body": seen.model_dump_json(exclude_defaults=True),
+        }
+        for seen in standings
+    }
+    if rows:
+        with ledger.transaction() as connection:
+            ledger.take_turn(connection)
+            gone = catalog.delete().where(catalog.c.id == sa.bindparam("key"))
+            connection.execute(gone, [{"key": key} for key in rows])
+            connection.execute(catalog.insert(), list(rows.values()))
+
+
+def unsettled(
+    ledger: Ledger, platform: str, clock: datetime, stale_before: datetime, most_stale: int
+) -> list[Standing]:
+    """Those in the catalog that are overdue, and those longest unseen."""
+    shelf = catalog.c
+    pending = sa.select(shelf.body).where(
+        shelf.platform == platform, shelf.status.in_(("open", "closed"))
+    )
+    overdue = pending.where(shelf.closes_at < stamp(clock))
+    stale = pending.where(shelf.seen_at < stamp(stale_before)).order_by(shelf.seen_at, shelf.id)
+    bodies = ledger.select(overdue) + ledger.select(stale.limit(most_stale))
+    return [Standing.model_validate_json(body) for (body,) in dict.fromkeys(map(tuple, bodies))]
