@@ -71,7 +71,7 @@ def board_of(panel: Panel, rules: Rules) -> Board:
             "adjustment": f"Raw: {obstacle}." if obstacle else how_adjusted(pool, rules),
             "replicates": rules.replicates,
             "forecasters": standings_of(field, scores),
-            "notes": list(notes_on(field, scores, rules, is_adjusted=not obstacle)),
+            "notes": list(notes_on(field, scores, None if obstacle else pool, rules)),
         }
     )
 

@@ -74,12 +74,19 @@ def why_empty(field: Field, rules: Rules) -> str:
 
 
 def notes_on(
-    field: Field, scores: dict[str, Scores], rules: Rules, *, is_adjusted: bool
+    field: Field, scores: dict[str, Scores], pool: Flags | None, rules: Rules
 ) -> Iterator[str]:
+    """`pool` is None for raw scores."""
     yield _LOCAL + _OWN_POOL * rules.has_own_pool
     if rules.partial:
         yield _PARTIAL
-    if not is_adjusted and _entered_differently(field):
+    answered = ~np.isnan(field.losses[:, [who.kind != "reference" for who in field.entrants]])
+    if pool is not None and rules.has_own_pool and not is_connected(answered):
+        yield (
+            "Some forecasters are linked only through a reference one, which is a weak guide to "
+            "how hard their rows were."
+        )
+    if pool is None and (answered != answered[:, :1]).any():
         yield (
             "These raw scores are on different rows, some easier than others. "
             "`oddsmith bench compare A B` keeps to the rows that two forecasters share."
@@ -109,12 +116,6 @@ def notes_on(
             "An adjusted Brier score below 0 has no index. It ranks above the others, and an "
             "interval that reaches one is not given."
         )
-
-
-def _entered_differently(field: Field) -> bool:
-    is_rival = [entrant.kind != "reference" for entrant in field.entrants]
-    absent = np.isnan(field.losses[:, is_rival])
-    return bool((absent != absent[:, :1]).any())
 
 
 def _on_prices(field: Field) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Callable
+from contextlib import suppress
 from math import nan
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -18,7 +19,7 @@ from oddsmith.sources.cells import read_date
 from oddsmith.sources.tables import Row, Table, spellings
 
 T = TypeVar("T")
-#: Forecasters times rows. The official board has about 14 million.
+#: Forecasters times rows. The official boards of August 2026 have about 14 million.
 MOST_CELLS = 30_000_000
 MOST_FORECASTERS = 1_000
 _KINDS: tuple[Kind, ...] = ("reference", "llm_plain", "llm_context", "external")
@@ -65,6 +66,12 @@ def read_panel_file(path: Path) -> tuple[Panel, list[str]]:
         entered[here] |= entered[here].any(axis=0) & is_expected
     row_at, entrant_at = np.nonzero(entered)
     forecasts: Columns = {"entrant": entrant_at, "row": row_at, "probability": given[entered]}
+    notes += [
+        f"{quoted(entrant.name)} is none of the official reference forecasters, so it is only "
+        f"scored. {suggest(entrant.name, OFFICIAL_NAMES.values())}"
+        for entrant in entrants
+        if entrant.kind == "reference" and not entrant.role
+    ]
     return Panel(entrants, rows, forecasts), notes + table.gap_notes()
 
 
@@ -186,6 +193,9 @@ def _probability(line: Row, field: str) -> float | None:
 
 
 def _truth(cell: object) -> bool:
+    with suppress(BadInput):
+        if (number := read_probability(cell)) in (0, 1):  # however it is written
+            return bool(number)
     return read_yes_no(cell)
 
 
