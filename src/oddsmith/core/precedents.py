@@ -1,7 +1,7 @@
 """Earlier questions whose outcomes were known at some instant."""
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 from oddsmith.core.benchmark import Item, Key
@@ -18,9 +18,8 @@ class Precedent(NamedTuple):
     known_at: datetime
     simulated: bool = False
     key: Key | None = None
-    #: Of a benchmark's market: its price when its round was frozen, and its closing date.
+    #: Of a benchmark's market: its price when its round was frozen.
     price: float | None = None
-    closes: date | None = None
 
 
 @dataclass(frozen=True, eq=False)

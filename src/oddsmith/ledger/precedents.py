@@ -1,10 +1,12 @@
 """Reading precedents from the ledger. The cut at an instant is what keeps the future out."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -15,6 +17,10 @@ from oddsmith.ledger.ledger import Ledger
 from oddsmith.ledger.schema import items, questions, resolutions
 
 _YES_OR_NO = ("true", "false")
+#: A question's id, family, round, resolution date, text and whether it is simulated.
+_Asked = tuple[str, str, str | None, str | None, str | None, bool | None]
+#: A resolution's number, outcome, time and, unless it is the first, when it was recorded.
+_Verdict = tuple[int, str | None, str, str | None]
 
 
 class _Event(NamedTuple):
@@ -60,7 +66,7 @@ class Archive:
     @cached_property
     def _items(self) -> list[Item]:
         """Without their longer prose, which is most of the cost of reading them."""
-        words = ("source", "external_id", "text", "freeze_value", "frozen_on", "closes")
+        words = ("source", "external_id", "text", "freeze_value", "frozen_on")
         fields = [self._field(items, name).as_string().label(name) for name in words]
         query = sa.select(items.c.round, *fields, self._field(items, "dates").label("dates"))
         found = (
@@ -72,17 +78,20 @@ class Archive:
     @cached_property
     def _events(self) -> list[_Event]:
         listed = {(item.round, item.source, item.external_id): item for item in self._items}
+        # Reading JSON is slow, so it is done only for the rows that need it.
+        simulated = self._field(questions, "simulated").as_boolean()
+        recorded_at = self._field(resolutions, "recorded_at").as_string()
         query = self._settlements(
-            *questions.c["id", "text", "event", "round", "resolution_date"],
+            *questions.c["id", "event", "round", "resolution_date"],
+            sa.case((questions.c.round.is_(None), questions.c.text)),
+            sa.case((questions.c.round.is_(None), simulated)),
             *resolutions.c["number", "outcome", "resolved_at"],
-            self._field(resolutions, "recorded_at").as_string().label("recorded_at"),
-            self._field(questions, "simulated").as_boolean().label("simulated"),
-            self._field(questions, "source").as_string().label("source"),
-            self._field(questions, "external_id").as_string().label("external_id"),
+            sa.case((resolutions.c.number > 0, recorded_at)),
         )
-        rows = self._ledger.select(query.order_by(questions.c.id, resolutions.c.number))
-        histories = (list(history) for _, history in groupby(rows, lambda row: row.id))
-        return sorted(event for history in histories for event in _events(history, listed))
+        histories = defaultdict[_Asked, list[_Verdict]](list)
+        for row in self._ledger.select(query.order_by(resolutions.c.seq)):
+            histories[row[:6]].append(row[6:])
+        return sorted(e for pair in histories.items() for e in _events(*pair, listed))
 
     def _settlements(self, *columns: Any) -> sa.Select[Any]:
         joined = resolutions.join(questions, questions.c.id == resolutions.c.question_id)
@@ -94,27 +103,31 @@ class Archive:
         return as_json(table.c.body, sa.JSON)[name]
 
 
-def _events(history: list[Any], listed: dict[tuple[date, str, str], Item]) -> Iterator[_Event]:
+def _events(
+    asked: _Asked, history: list[_Verdict], listed: dict[tuple[date, str, str], Item]
+) -> Iterator[_Event]:
     """One question's verdicts, each from when it could have been known."""
-    asked = history[0]
-    text, key, price, closes = asked.text, None, None, None
-    at = datetime.min.replace(tzinfo=UTC)
-    if asked.round:
-        day = asked.resolution_date and date.fromisoformat(asked.resolution_date)
-        key = Key(date.fromisoformat(asked.round), asked.source, asked.external_id, day)
+    question_id, family, due, resolves, text, simulated = asked
+    key, price, at = None, None, _start(date.min)
+    if due:
+        source, _, outside = family.partition(":")
+        day = date.fromisoformat(resolves) if resolves else None
+        key = Key(date.fromisoformat(due), source, outside, day)
         # A market can close before its round and settle after it, yet is dated by its closing.
-        text, at = "", _start(key.round + timedelta(days=1))
+        at = _start(key.round + timedelta(days=1))
         if item := listed.get(key[:3]):
-            text, price, closes = item.asked(day), None if day else item.price, item.closes
-    for outcome, same in groupby(history, lambda row: row.outcome):
-        first, *redated = same  # to say it again with another date is to correct the date
-        at = max(at, datetime.fromisoformat((redated[-1] if redated else first).resolved_at))
-        if first.number:  # a correction keeps the date of what it corrects, but came later
-            at = max(at, datetime.fromisoformat(first.recorded_at))
-        yes, simulated = outcome == "true", bool(asked.simulated)
-        found = Precedent(asked.id, text, asked.event, yes, at, simulated, key, price, closes)
-        yield _Event(at, asked.id, first.number, found if outcome in _YES_OR_NO else None)
+            text, price = item.asked(day), None if day else item.price
+    for outcome, same in groupby(history, itemgetter(1)):
+        verdicts = list(same)  # to say it again with another date is to correct the date
+        (number, _, _, recorded_at), (_, _, resolved_at, _) = verdicts[0], verdicts[-1]
+        at = max(at, datetime.fromisoformat(resolved_at))
+        if recorded_at:  # a correction keeps the date of what it corrects, but came later
+            at = max(at, datetime.fromisoformat(recorded_at))
+        yes = outcome == "true"
+        found = Precedent(question_id, text or "", family, yes, at, bool(simulated), key, price)
+        yield _Event(at, question_id, number, found if outcome in _YES_OR_NO else None)
 
 
+@cache
 def _start(day: date) -> datetime:
     return datetime.combine(day, time.min, UTC)

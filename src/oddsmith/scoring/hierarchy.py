@@ -55,9 +55,9 @@ def expit(log_odds: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(log_odds / 2)
 
 
-def caution(variance: float) -> float:
+def caution(variance: Floats) -> Floats:
     """What to multiply uncertain log-odds by, to have those of their mean probability."""
-    return float((1 + np.pi * variance / 8) ** -0.5)
+    return 1 / np.sqrt(1 + np.pi * variance / 8)
 
 
 def fit(

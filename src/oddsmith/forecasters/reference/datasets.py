@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 from statistics import fmean
 
 import numpy as np
@@ -36,37 +36,53 @@ class Datasets:
         }
         self._model = cache(lambda name: Regression(self._catalogue.templates[name]))
         self._by_horizon, self._rate = cache(self._group), cache(self._shrunk_rate)
+        self._rows = lru_cache(maxsize=1)(self._modelled)
 
     def estimate(self, item: Item, day: date) -> Estimate | None:
         """None if no question about data has resolved."""
         name = self._catalogue.name(item)
         if len(self._outcomes.get(name, ())) < FEWEST_ROWS:
             return self._rate(name) if self._outcomes else None
-        series = self._catalogue.templates[name].get(item.external_id) or Series()
-        model, horizon = self._model(name), (day - item.round).days
-        parts = model.log_odds(item.external_id, series, item.round, day)
-        usual, *steps = expit(np.cumsum(list(parts.values()))).tolist()
+        return self._rows(name, item.external_id, item.round, tuple(sorted({*item.dates, day})))[
+            day
+        ]
 
+    def _modelled(
+        self, name: Name, subject: str, due: date, days: tuple[date, ...]
+    ) -> dict[date, Estimate]:
+        """All of a question's rows at once, which costs little more than one."""
+        series = self._catalogue.templates[name].get(subject) or Series()
+        parts = self._model(name).log_odds(subject, series, [(due, day) for day in days])
+        paths = expit(np.cumsum(list(parts.values()), axis=0)).T.tolist()
+        causes = _causes(series, due)
+        estimates = {}
+        for day, (so_far, *steps) in zip(days, paths, strict=True):
+            reasons, latest = self._opening(name, (day - due).days)
+            reasons.append(f"Allowing for luck that they shared, the start is {chance(so_far)}.")
+            for part, step in zip(list(parts)[1:], steps, strict=True):
+                if abs(step - so_far) >= NOTABLE:
+                    reasons.append(f"{causes[part]} moves it to {chance(step)}.")
+                    so_far = step
+            examples = _closest(series, (day - due).days)
+            if examples:
+                told = "; ".join(f"{a} to {b} {verdict(seen)}" for a, b, seen in examples)
+                reasons.append(f"In this series: {told}.")
+            elif latest.precedent.text:
+                examples = [latest]
+                reasons.append(f"This series has no record. Another's: {cited(latest.precedent)}.")
+            estimates[day] = Estimate(steps[-1], reasons, [seen for _, _, seen in examples])
+        return estimates
+
+    def _opening(self, name: Name, horizon: int) -> tuple[list[str], Outcome]:
+        """The rate at the nearest horizon on record, and an example of it."""
         classes = self._by_horizon(name)
         nearest = min(classes, key=lambda days: abs(days - horizon))
         tally, latest = classes[nearest]
-        which = f" ({item.source}, {counted(nearest, 'day')} ahead)"
+        which = f" ({name[0]}, {counted(nearest, 'day')} ahead)"
         reasons = [tallied(*tally, "similar question", which)]
-        if horizon > model.longest:
+        if horizon > max(classes):
             reasons.append(f"None has resolved {horizon:,} days ahead, so this is held nearer 50%.")
-        reasons.append(f"Allowing for luck that they shared, the start is {chance(usual)}.")
-        causes, so_far = _causes(series, item.round), usual
-        for part, step in zip(list(parts)[1:], steps, strict=True):
-            if abs(step - so_far) >= NOTABLE:
-                reasons.append(f"{causes[part]} moves it to {chance(step)}.")
-                so_far = step
-        examples = series.outcomes[-EXAMPLES:] or [latest]
-        if series.outcomes:
-            told = "; ".join(f"{due} to {end} {verdict(seen)}" for due, end, seen in examples)
-            reasons.append(f"Lately in this series: {told}.")
-        elif latest.precedent.text:
-            reasons.append(f"This series has no record. Another's: {cited(latest.precedent, 90)}.")
-        return Estimate(steps[-1], reasons, [example.precedent for example in examples])
+        return reasons, latest
 
     def _group(self, name: Name) -> dict[int, tuple[Tally, Outcome]]:
         """Each horizon's tally, and its latest outcome, worded if any is."""
@@ -104,6 +120,12 @@ class Datasets:
 
 def _tally(outcomes: list[Outcome]) -> Tally:
     return Tally(sum(outcome.precedent.yes for outcome in outcomes), len(outcomes))
+
+
+def _closest(series: Series, horizon: int) -> list[Outcome]:
+    """Its outcomes at the nearest horizons, and of those the latest."""
+    latest = reversed(series.outcomes)
+    return sorted(latest, key=lambda o: abs((o.day - o.due).days - horizon))[:EXAMPLES]
 
 
 def _causes(series: Series, due: date) -> dict[str, str]:

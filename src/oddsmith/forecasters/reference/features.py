@@ -32,7 +32,9 @@ def described(series: Series, spans: Sequence[tuple[date, date]], longest: int) 
     start, end = ordinals(spans)
     horizon = np.clip(end - start, 1, longest)
     months = [12 * (day.year - due.year) + day.month - due.month for due, day in spans]
-    level = np.abs(np.array([series.level(due) for due, _ in spans], float))
+    frozen = {due: (series.level(due), series.last_move(due)) for due in dict(spans)}
+    level, move = np.array([frozen[due] for due, _ in spans], float).T
+    size = np.where(np.isnan(level), 0, np.abs(level))
     columns = {
         "constant": np.ones(len(spans)),
         "horizon": _drift(horizon),
@@ -40,9 +42,9 @@ def described(series: Series, spans: Sequence[tuple[date, date]], longest: int) 
         "months turned": np.eye(4)[np.clip(months, 0, 3)],
         "season": seasons(start, end),
         "no level": np.isnan(level),
-        "near zero": np.nan_to_num(np.exp(-2 * np.minimum(level, 50))),
-        "size": np.nan_to_num(np.log1p(level) / 2),
-        "last move": np.array([series.last_move(due) for due, _ in spans]) * np.sqrt(7 / horizon),
+        "near zero": np.exp(-2 * size) * ~np.isnan(level),
+        "size": np.log1p(size) / 2,
+        "last move": move * np.sqrt(7 / horizon),
         **dict(zip(HABITS, 5 * leanings(series.changes, start, horizon).T, strict=True)),
     }
     return np.column_stack([columns[group] for group in GROUPS])

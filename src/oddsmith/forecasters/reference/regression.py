@@ -1,6 +1,6 @@
 """One template's model: what has told Yes from No among its rows, apart from shared luck."""
 
-import math
+from collections.abc import Sequence
 from datetime import date
 
 import numpy as np
@@ -9,7 +9,7 @@ from oddsmith.forecasters.reference import features
 from oddsmith.forecasters.reference.features import GROUPS, PARTS
 from oddsmith.forecasters.reference.templates import Series
 from oddsmith.scoring.habits import worth_of_seasons
-from oddsmith.scoring.hierarchy import Design, Fit, caution, fit
+from oddsmith.scoring.hierarchy import Design, Fit, Floats, caution, fit
 
 #: The latest rows are learnt from: over a year's worth, and a bound on the time taken.
 MOST_ROWS = 8000
@@ -37,7 +37,7 @@ class Regression:
         self._start, self._end, self._unit = start[kept], end[kept], unit[kept]
         self._described, self._yes = np.concatenate(described)[kept], np.array(yes, float)[kept]
 
-        worth = [worth_of_seasons(series.changes) for series in every if len(series.changes) > 4]
+        worth = [worth_of_seasons(series.changes) for series in every if len(series.changes) > 8]
         self._seasonal = sum(gains.sum() for gains in worth) > SEASONAL * max(len(yes), 100)
         self._used = SEASON | (PARTS == "usual") if self._seasonal else ~SEASON
         self._typical = self._described.mean(0) * self._used * (PARTS == "level")
@@ -67,22 +67,25 @@ class Regression:
             units=len(self._exposure),
         )
 
-    def log_odds(self, name: str, series: Series, due: date, day: date) -> dict[str, float]:
-        """In parts that add up: `usual` for the template, then how this row differs."""
+    def log_odds(
+        self, name: str, series: Series, spans: Sequence[tuple[date, date]]
+    ) -> dict[str, Floats]:
+        """In parts that add up: `usual` for the template, then how each row differs."""
         fitted, unit = self._fit, self._units.get(name, len(self._units))
-        [row] = features.described(series, [(due, day)], self.longest) * self._used
-        own, exposure = row[SEASON & self._seasonal], self._exposure[unit]
-        shared = np.zeros((1, len(fitted.common)))
-        shared[0, : len(row)] = row * exposure
-        [doubt] = fitted.variance(Design(shared, own[None], np.array([unit]), np.zeros(1)))
+        rows = features.described(series, spans, self.longest) * self._used
+        own, exposure = rows[:, SEASON & self._seasonal], self._exposure[unit]
+        shared = np.zeros((len(rows), len(fitted.common)))  # future luck may go either way
+        shared[:, : len(PARTS)] = rows * exposure
+        doubt = fitted.variance(Design(shared, own, np.full(len(rows), unit), np.zeros(len(rows))))
         luck = fitted.variances[-1] * exposure**2 * (2 if self._seasonal else 1)  # two days' worth
         # Past the longest horizon on record, confidence fades.
-        beyond = math.log(max((day - due).days / self.longest, 1))
-        scale = caution(doubt + luck) / math.sqrt(1 + beyond)
+        start, end = features.ordinals(spans)
+        beyond = np.log(np.maximum((end - start) / self.longest, 1))
+        scale = caution(doubt + luck) / np.sqrt(1 + beyond)
 
-        slopes = fitted.common[: len(row)] * exposure
-        terms = (row - self._typical) * slopes
-        parts = {part: terms[part == PARTS].sum() for part in dict.fromkeys(PARTS.tolist())}
+        slopes = fitted.common[: len(PARTS)] * exposure
+        terms = (rows - self._typical) * slopes
+        parts = {part: terms @ (part == PARTS) for part in dict.fromkeys(PARTS.tolist())}
         parts["usual"] += self._typical @ slopes
         parts["season"] += own @ fitted.slopes[unit]
-        return {part: float(value * scale) for part, value in parts.items()}
+        return {part: values * scale for part, values in parts.items()}

@@ -78,7 +78,7 @@ class Catalogue:
             self._sole[name[0]] = (name[0], "") if name[0] in self._sole else name
         for (name, due), items in rounds.items():
             # One level for every series is a fault in the feed, and not a fact about them.
-            if len(items) < 5 or len({item.freeze_value for item in items}) > 1:
+            if len(items) < 5 or len({item.freeze_number for item in items}) > 1:
                 for item in items:
                     if (level := item.freeze_number) is not None:
                         series = self.templates[name][item.external_id]

@@ -1,6 +1,7 @@
 """How an estimate is told."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from oddsmith.core.brief import Judgement
@@ -42,6 +43,7 @@ def verdict(precedent: Precedent) -> str:
     return "Yes" if precedent.yes else "No"
 
 
+@lru_cache(maxsize=256)
 def cited(precedent: Precedent, length: int = 140) -> str:
     text = without_crowd_odds(precedent.text)
     return f"“{text[: length - 1] + '…' if len(text) > length else text}” {verdict(precedent)}"
