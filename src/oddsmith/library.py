@@ -24,7 +24,7 @@ from oddsmith.reports import research
 from oddsmith.reports.doctor import CONNECT, Diagnosis, diagnose
 from oddsmith.reports.document import markdown
 from oddsmith.runs import asking, monitor, people, queue, updates, worker
-from oddsmith.runs.defaults import default_names, line_up_named
+from oddsmith.runs.defaults import Defaults, line_up_named
 from oddsmith.runs.drafts import Draft, draft
 from oddsmith.runs.following import proposal
 from oddsmith.runs.lineups import cautions
@@ -99,8 +99,7 @@ class Oddsmith:
             watch=watch,
         )
         notes = [*asked.notes, *dict.fromkeys(cautions(lineups))]
-        is_offline = any(member.identity.kind == "offline" for _, on in lineups for member in on)
-        if is_offline and not (forecasters or registry.default_panel(self._settings)):
+        if not (forecasters or registry.default_panel(self._settings)):
             notes.append(f"No model is configured. {CONNECT}")
         return asked.model_copy(update={"notes": notes})
 
@@ -172,7 +171,7 @@ class Oddsmith:
     def default_panel(self, request: Askable | None = None) -> list[str]:
         """Who is asked if nobody is named."""
         parsed = None if request is None else _request(request)
-        return list(default_names(self._settings, self._ledger, parsed))
+        return list(Defaults(self._settings, self._ledger).names(parsed))
 
     def forecasters(self) -> dict[str, str]:
         """The names worth offering as things are set up, each with what kind it is."""

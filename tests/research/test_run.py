@@ -1,11 +1,12 @@
 import io
 import json
 from collections import Counter
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
 from model_server import Raw, chat_completion
-from scripted_team import QUESTIONS, QUOTE, has_looked, part, write_page
+from scripted_team import QUESTIONS, QUOTE, evidence_folder, has_looked, part, write_page
 
 from oddsmith import BadInput
 
@@ -305,3 +306,20 @@ def test_a_trailing_comma_costs_nothing(oddsmith, server, asking, team):
         1,
         10,
     )
+
+
+def test_researchers_consult_earlier_outcomes_and_statistics_as_they_stood(oddsmith, server, team):
+    library = oddsmith()
+    for place, day in (("north", "2025-01-01"), ("south", "2025-09-01")):
+        [asked] = library.ask(f"Will the {place} harbour tunnel open?", "coin").questions
+        library.resolve(asked.id, "no", resolved_at=day)
+    days = (date(2024, 1, 1) + timedelta(n) for n in range(600))
+    Path("s.csv").write_text("date,value\n" + "\n".join(f"{day},{day.day % 7}" for day in days))
+    wish = {"tool": "precedents", "input": "Will a harbour tunnel open?"}
+    team.says["base-rate"] = lambda request: {"lookups": [] if has_looked(request) else [wish]}
+    past = {"forecastAsOf": "2025-06-01", "series": "s.csv", "evidence": evidence_folder()}
+    library.ask(QUESTIONS["binary"] | past, "research")
+    [prompt] = [r.text for r in server.requests if part(r) == "base-rate" and has_looked(r)]
+    assert "Of 1 similar question" in prompt
+    assert ("north harbour" in prompt, "south harbour" in prompt) == (True, False)
+    assert "Quantiles for 2025-07-01" in prompt and "Chance of being higher" in prompt

@@ -1,7 +1,7 @@
 """A whole round under a cost cap: statistics for everything, and a model where it adds most."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -26,7 +26,7 @@ from oddsmith.reports.sheet import Sheet, distinct
 from oddsmith.runs.results import Estimate, Watcher
 from oddsmith.settings import Settings
 
-STATISTICS = "reference-class"
+STATISTICS = registry.REFERENCE_CLASS
 #: With fewer event families than this, a source counts as not measured.
 FEWEST_FAMILIES = 30
 
@@ -74,20 +74,20 @@ class Planner:
         if others:
             raise BadInput("a recipe is for one round. Give a due date, or latest.")
         model = model or next(iter(registry.default_panel(settings)), None)
-        names = [STATISTICS, *(["series"] if series else []), *([model] if model else [])]
+        names = [STATISTICS, *([registry.SERIES] if series else []), *([model] if model else [])]
         name = f"blend:{'+'.join(names)}" if len(names) > 1 else STATISTICS
         whole = set_up(settings, ledger, [name], Selection(due), series=series)
         paid = [member for member in whole.panel if isinstance(member, DurableForecaster)]
         if model and not paid:
             raise BadInput(f"{quoted(model)} is not a model. Name one, or research:MODEL.")
-        if paid and max_cost is None:
-            raise BadInput("say what the model may spend, such as --max-cost 20")
+        if paid and (max_cost is None or not 0 <= max_cost < math.inf):
+            raise BadInput("say what the model may spend, 0 or more, such as --max-cost 20")
         if paid and paid[0].identity.kind == "model":  # researchers never see a price
             whole = set_up(settings, ledger, [name], Selection(due), "assisted", series)
-        self._due, self._max_cost = due, max_cost
+        self._due, self._left = due, max((max_cost or 0) - _spent(whole, due), 0)
         self._gains = _gains(whole, due) if paid else {}
-        wishes = _most_promising(whole.items, self._gains) if paid else []
-        self._contest = replace(whole, paid=_affordable(whole, wishes, max_cost or 0))
+        wishes = _most_promising(whole, self._gains) if paid else []
+        self._contest = replace(whole, paid=_affordable(whole, wishes, self._left))
         self._has_model = bool(paid)
 
     def plan(self) -> Recipe:
@@ -114,8 +114,15 @@ class Planner:
 
     def execute(self, concurrency: int | None, watch: Watcher | None) -> Recipe:
         plan = self.plan()
-        run = self._contest.run(concurrency, self._max_cost, watch)
+        run = self._contest.run(concurrency, self._left, watch)
         return plan.model_copy(update={"run": run, "notes": [*plan.notes, *run.notes]})
+
+
+def _spent(contest: Contest, due: date) -> float:
+    """The cap is the round's, so that doing it again does not spend it again."""
+    sheet = Sheet.read(contest.ledger)
+    own = np.isin(sheet.of_forecaster("id"), [member.identity.id for member in contest.panel])
+    return float(np.nansum(sheet["cost"][own & (sheet["round"] == np.datetime64(due))]))
 
 
 def _gains(contest: Contest, due: date) -> dict[str, Gain]:
@@ -149,20 +156,20 @@ def _judges(who: Identity) -> bool:
     return is_entry or who.kind in ("model", "research")
 
 
-def _most_promising(items: Sequence[Item], gains: dict[str, Gain]) -> list[Item]:
+def _most_promising(contest: Contest, gains: dict[str, Gain]) -> list[Item]:
     """Where a gain is shown, largest first; then what is not measured. Never where a loss is."""
-    peers = Counter(item.is_market for item in items)  # each kind is half of the overall score
+    peers = Counter(item.is_market for item in contest.items)  # each kind is half of the score
 
     def promise(item: Item) -> tuple[float, bool, float]:
         gain = gains[item.source].brier / peers[item.is_market] if item.source in gains else 0
         return gain, item.is_market, -abs((item.price or 0) - 0.5)
 
-    return sorted((item for item in items if promise(item)[0] >= 0), key=promise, reverse=True)
+    hopeful = (item for item in contest.open_to_research() if promise(item)[0] >= 0)
+    return sorted(hopeful, key=promise, reverse=True)
 
 
 def _affordable(contest: Contest, wishes: list[Item], max_cost: float) -> list[Item]:
-    """As many as the estimate lets in, at their mean price. The cap itself is kept call by call."""
-    likely = replace(contest, paid=wishes).estimate()
-    if likely.cost <= max_cost:
-        return wishes
-    return wishes[: len(wishes) - likely.tasks + int(likely.tasks * max_cost / likely.cost)]
+    """As many as the estimate lets in. The cap itself is kept call by call."""
+    while (cost := replace(contest, paid=wishes).estimate().cost) > max_cost:
+        wishes = wishes[: int(len(wishes) * max_cost / cost)]
+    return wishes

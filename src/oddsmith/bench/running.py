@@ -14,7 +14,7 @@ from oddsmith.core.benchmark import Item
 from oddsmith.core.brief import Brief
 from oddsmith.core.errors import BadInput, quoted
 from oddsmith.core.records import Forecast, Identity, Place
-from oddsmith.core.times import now
+from oddsmith.core.times import end_of, now
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import DurableForecaster, Forecaster, Panelist
 from oddsmith.forecasters.blend import Blend
@@ -67,6 +67,13 @@ class Contest:
             if isinstance(member, Blend) and asked.status == "finished":
                 self.ledger.append([*member.voices, member.identity, *self._blended(member)])
         return summary(self.ledger, self.items, everyone, asked, before)
+
+    def open_to_research(self) -> list[Item]:
+        """The questions on which a paid answer could still move the panel's first member."""
+        is_past = end_of(self.items[0].round) < now()  # and a backtest has one answer for good
+        paid = [member for member in self.panel if isinstance(member, DurableForecaster)]
+        done = [self._on_record(m.identity)[0] for m in (*paid, *self.panel[:is_past])]
+        return [i for i in self.items if i.text and not any(i.keys()[0].id in d for d in done)]
 
     def _lineups(self) -> list[Lineup]:
         """One for each paid answer. Alone, so that no pool of them is made."""

@@ -21,8 +21,8 @@ You are trading paper money on prediction markets, against other forecasters. Yo
 your cash plus the market value of your positions. A share pays $$1 if its side wins, else nothing.
 
 You make one decision a week: BET on some markets, SELL from some positions, or HOLD. Each bet is \
-at least $$$min_bet, and all your bets together are at most $$$stake_cap. $fills Bet only where you \
-think that a price is wrong, and say how likely you think that side is to win.
+at least $$$min_bet, and all your bets together are at most $$$stake_cap. $fills Bet only where \
+you think that a price is wrong, and say how likely you think that side is to win.
 
 Today is $today, in week $week.
 Cash: $$$cash. Total: $$$total. Profit so far: $$$pnl.
@@ -113,7 +113,7 @@ class Cohort(Frozen):
         return digest(self.id, agent.family)
 
     def week_at(self, instant: datetime) -> int:
-        """From 1. Weeks turn on Sunday, also for a cohort that was forced to start on another day."""
+        """From 1. Weeks turn on Sunday, even if it was forced to start on another day."""
         return (instant.date() - self.week) // WEEK + 1
 
 

@@ -14,7 +14,7 @@ LONGEST_PAGE = 200_000
 
 Provenance = Literal["harness_observed", "agent_reported"]
 Quarantine = Literal["after_cutoff", "undated", "human_forecast"]
-Tool = Literal["search", "read", "series"]
+Tool = Literal["search", "read", "series", "precedents"]
 Heading = Annotated[str, AfterValidator(lambda text: squeeze(printable(text))[:300])]
 Address = Annotated[str, AfterValidator(lambda text: squeeze(printable(text))[:2_000])]
 

@@ -12,6 +12,7 @@ from oddsmith.forecasters.blend import BLEND, Blend, member_names
 from oddsmith.forecasters.model import ModelForecaster
 from oddsmith.forecasters.offline import CHARACTERS, Offline
 from oddsmith.forecasters.prompts import DEFAULT_PROMPT, load_prompt
+from oddsmith.forecasters.reference import ReferenceClass
 from oddsmith.forecasters.research import Design, ResearchTeam
 from oddsmith.forecasters.research.scripted import ScriptedTeam
 from oddsmith.forecasters.series import Naive, SeriesForecaster
@@ -20,8 +21,12 @@ from oddsmith.settings import Settings
 
 LARGEST_PANEL = 100
 RESEARCH = "research"
-SERIES = "series"
-_UNCONFIGURED: dict[str, Callable[[], Panelist]] = {SERIES: SeriesForecaster, "naive": Naive}
+SERIES, REFERENCE_CLASS = "series", "reference-class"
+_UNCONFIGURED: dict[str, Callable[[], Panelist]] = {
+    REFERENCE_CLASS: ReferenceClass,
+    SERIES: SeriesForecaster,
+    "naive": Naive,
+}
 BUILT_IN = [*CHARACTERS, *RULES, *_UNCONFIGURED, RESEARCH, BLEND]
 
 #: Gives the forecasters on the ledger.
@@ -35,9 +40,10 @@ def default_panel(settings: Settings) -> tuple[str, ...]:
 
 def offered(settings: Settings) -> dict[str, str]:
     team = [RESEARCH] if assigned(settings, "forecast") else []
-    kinds = {RESEARCH: "a team that reads and cites"}
+    kinds = {RESEARCH: "a team that reads and cites", BLEND: "blend"}
+    kinds |= {REFERENCE_CLASS: "how similar questions came out", SERIES: "statistics of a series"}
     kinds |= dict.fromkeys(CHARACTERS, OFFLINE) | dict.fromkeys(RULES, "baseline")
-    names = (*team, *settings.panel, *settings.forecasters, *CHARACTERS)
+    names = (*team, *settings.panel, *settings.forecasters, REFERENCE_CLASS, *CHARACTERS)
     return {name: kinds.get(name.partition(":")[0], "model") for name in names}
 
 

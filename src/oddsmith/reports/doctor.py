@@ -157,7 +157,9 @@ def _panel(settings: Settings) -> Iterator[Health]:
     except BadInput:  # the policy's own check says why
         return
     if not panel:
-        detail = "offline forecasters only, which judge nothing"
+        detail = (
+            "no model: statistics where there are outcomes or a series, else offline forecasters"
+        )
         yield Health("panel", "missing", detail, CONNECT)
     gateway = Gateway(settings)
     for name in dict.fromkeys([*panel, *settings.forecasters]):

@@ -47,7 +47,7 @@ class Briefer:
     def __init__(self, ledger: Ledger) -> None:
         self._state = ledger.state
         self._tally = cache(ledger.tally)
-        self._precedents = cache(Archive(ledger).known_at)
+        self.precedents = cache(Archive(ledger).known_at)
         self._series = Shelf().known_at
 
     def brief(self, request: Request, reader: Panelist, as_of: datetime, backtest: bool) -> Brief:
@@ -64,7 +64,7 @@ class Briefer:
         if reader.uses_history:
             known["history"] = self._tally(brief.fence)
         if reader.uses_precedents:
-            known["precedents"] = self._precedents(brief.fence)
+            known["precedents"] = self.precedents(brief.fence)
         if series := self._series(request, brief.fence):
             known["series"] = series
         if request.occasion:

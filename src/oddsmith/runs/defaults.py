@@ -1,6 +1,7 @@
 """Who is asked when nobody is named."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import groupby
 
 from oddsmith.core.request import Request
@@ -8,6 +9,7 @@ from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import Panelist
 from oddsmith.forecasters.offline import CHARACTERS
 from oddsmith.ledger import Ledger
+from oddsmith.ledger.precedents import Archive
 from oddsmith.runs.lineups import line_up
 from oddsmith.runs.plans import Lineup
 from oddsmith.settings import Settings
@@ -27,15 +29,30 @@ def line_up_named(
 
     if chosen or not requests:
         return lined_up(requests, chosen)
-    alike = groupby(requests, lambda request: default_names(settings, ledger, request))
+    alike = groupby(requests, Defaults(settings, ledger).names)
     return [lineup for names, some in alike for lineup in lined_up(some, names)]
 
 
-def default_names(settings: Settings, ledger: Ledger, request: Request | None) -> tuple[str, ...]:
-    """Without a request: for a yes-or-no question about the future."""
-    configured = registry.default_panel(settings)
-    if settings.panel or (request and (request.mode == "multi_agent" or request.replay)):
+class Defaults:
+    def __init__(self, settings: Settings, ledger: Ledger) -> None:
+        self._settings = settings
+        self._has_history = cache(Archive(ledger).has_history)
+        self._tally = cache(ledger.tally)
+
+    def names(self, request: Request | None) -> tuple[str, ...]:
+        """Without a request: for a yes-or-no question about the future."""
+        configured = registry.default_panel(self._settings)
+        kind = request.question.type if request else "binary"
+        needs_team = request and (request.mode == "multi_agent" or request.replay)
+        if self._settings.panel or needs_team:
+            return configured or tuple(CHARACTERS)
+        if request and request.series and kind in _READ_FROM_A_SERIES:
+            return (*configured, registry.SERIES)
+        if not configured and kind == "binary" and self._knows_outcomes(request):
+            return (registry.REFERENCE_CLASS,)
         return configured or tuple(CHARACTERS)
-    if request and request.series and request.question.type in _READ_FROM_A_SERIES:
-        return (*configured, registry.SERIES)
-    return configured or tuple(CHARACTERS)
+
+    def _knows_outcomes(self, request: Request | None) -> bool:
+        limits = request and (request.forecast_as_of, request.evidence_as_of, request.cutoff_date)
+        fence = min(filter(None, limits or ()), default=None)
+        return self._has_history() and (fence is None or self._tally(fence).total > 0)

@@ -178,7 +178,7 @@ def _signposts(
     held: Round, needs: tuple[str, ...], pages: list[Page], sources: tuple[str, ...]
 ) -> tuple[Condition, ...]:
     """The evaluator's, or else searches for the first open needs: those that can be checked."""
-    rereadable = {page.url for page in pages if page.source not in (FIXED, "series")}
+    rereadable = {page.url for page in pages if page.source not in (FIXED, "series", "ledger")}
 
     def checkable(condition: Condition) -> bool:
         if condition.kind == "series":  # never a path: a model must not name a file to be read

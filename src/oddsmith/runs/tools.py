@@ -20,13 +20,14 @@ from oddsmith.core.fence import FIXED, Fence
 from oddsmith.core.request import Request
 from oddsmith.core.series import Series
 from oddsmith.core.times import now
+from oddsmith.forecasters import reference
 from oddsmith.forecasters.series import consult
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Task, as_failure
 from oddsmith.runs.stacks import FOLDER, FROZEN, RESULTS, reaches_the_web, series_pages
 from oddsmith.sources.web import catalogue
 
-SUPPLIED = "supplied"
+SUPPLIED, LEDGER = "supplied", "ledger"
 _USUAL_HORIZON = timedelta(days=30)
 
 
@@ -45,7 +46,9 @@ class Tools:
 
     async def look_up(self, tool: Tool, argument: str, step: str) -> list[Evidence]:
         sources = self._sources
-        if tool != "search" and not self._frozen:
+        if tool == "precedents" and not self._frozen:
+            sources = (LEDGER,)
+        elif tool != "search" and not self._frozen:
             on_the_web = tool == "series" or argument.lower().startswith(("http://", "https://"))
             sources = ("web",) if on_the_web and reaches_the_web(sources) else ()
         lookups = await asyncio.gather(
@@ -114,6 +117,8 @@ class Tools:
         before = self.fence.before
         if source in (FOLDER, FROZEN):
             return await asyncio.to_thread(self._at_hand, tool, argument)
+        if source == LEDGER:
+            return await asyncio.to_thread(self._precedents, argument)
         if tool == "read":
             return [await self._stacks.web.read(argument, before)]
         if tool == "series":
@@ -122,6 +127,16 @@ class Tools:
         if before and not any(i.name == source and i.fence for i in catalogue(self._job.settings)):
             raise SourceFailed("it cannot search the past, so it was left out.")
         return await self._stacks.web.search(source, argument, before, RESULTS)
+
+    def _precedents(self, wording: str) -> list[Page]:
+        """What the forecaster `reference-class` makes of a question, from the ledger's outcomes."""
+        known = self._job.briefer.precedents(self._brief.fence)
+        if not known.outcomes:
+            return []
+        text = reference.consult(known, wording, self._brief.question_id)
+        title, dated = f"Earlier questions like: {wording}", known.outcomes[-1].known_at
+        address = f"precedents/{digest(wording)}"
+        return [Page(url=address, title=title, text=text, source=LEDGER, published_at=dated)]
 
     def _at_hand(self, tool: Tool, argument: str) -> list[Page]:
         """A replay gets what the same lookup got before, or else searches that run's pages."""

@@ -125,5 +125,6 @@ def _follow(
     while wait([driving], timeout=0.1).not_done:
         if stop and stop.is_set():
             job.stopping = True
-        watch(progress._replace(done=job.finished_tasks, step=job.step, stopping=job.stopping))
+        is_cut_short = job.stopping and job.finished_tasks < progress.estimate.tasks
+        watch(progress._replace(done=job.finished_tasks, step=job.step, stopping=is_cut_short))
     driving.result()

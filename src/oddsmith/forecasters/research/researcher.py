@@ -4,13 +4,14 @@ import asyncio
 import re
 from collections import Counter
 from contextlib import nullcontext, suppress
+from typing import get_args
 
 from oddsmith.core.base import Frozen, printable
 from oddsmith.core.brief import Brief
 from oddsmith.core.calls import Prompt, Reply
 from oddsmith.core.crowd import Sign, crowd_odds, without_crowd_odds
 from oddsmith.core.errors import UnusableAnswer
-from oddsmith.core.evidence import Evidence
+from oddsmith.core.evidence import Evidence, Tool
 from oddsmith.core.study import Belief, Claim, Component
 from oddsmith.forecasters.base import Desk
 from oddsmith.forecasters.model import asking_again
@@ -22,10 +23,12 @@ from oddsmith.forecasters.research.forms import Stated, as_json
 from oddsmith.forecasters.research.shelf import Shelf
 
 _MOST_LOOKUPS_A_TURN = 6
+_TOOLS = get_args(Tool)
 _ADDRESS = re.compile(r"https?://[^\s<>\"]*[^\s<>\".,;:!?)\]]")
 _INPUTS = (
     "search: a few keywords. read: a source's label, or an address from the question, to see more "
-    "of it. series: fred:ID or yahoo:TICKER"
+    "of it. series: fred:ID or yahoo:TICKER, for its values and a statistical forecast. "
+    "precedents: a yes-or-no question, for how questions like it have come out"
 )
 
 
@@ -84,7 +87,7 @@ class Researcher:
         closing = [beliefs.answer_example(self._brief)] if purpose == "forecast" else []
         if may_look:
             lookup = {
-                "tool": forms.one_of(["search", "read", "series"]),
+                "tool": forms.one_of(list(_TOOLS)),
                 "input": forms.sentence(_INPUTS, 120),
             }
             meaning = "what to look up next; empty once more would not change your view"
@@ -155,7 +158,7 @@ class Researcher:
 
     async def _use(self, desk: Desk, tool: str, argument: str) -> list[Evidence] | str:
         """The pages found, or why the wish is refused. The budget is kept here, not by a prompt."""
-        if tool not in ("search", "read", "series"):
+        if tool not in _TOOLS:
             return "refused: there is no such tool"
         if self._left[purse := "search" if tool == "search" else "other"] <= 0:
             return "refused: none left"
