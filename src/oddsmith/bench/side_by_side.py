@@ -51,7 +51,7 @@ def side_by_side(study: Study, names: Sequence[str], shared: bool) -> Runs:
     named = {record.entrant.name: record for record in map(study.find, names)}
     if not study.records:
         return Runs(runs=[], notes=[NO_RUNS])
-    present = [r for r in study.records if len(r.scored) + len(r.missing) + len(r.failed) or r.who]
+    present = [r for r in study.records if len(r.scored) + len(r.missing) + len(r.failed)]
     rivals = list(named.values()) or [
         r for r in present if r.entrant.kind != "reference" and (len(r.scored) or not shared)
     ]

@@ -40,7 +40,7 @@ class Record(NamedTuple):
     #: Resolved and answered, with what it said of each.
     scored: Column
     said: Column
-    #: Resolved, in a round that it entered, and neither answered nor failed.
+    #: Resolved, among those that the panel holds it to, and neither answered nor failed.
     missing: Column
     #: Resolved or not.
     failed: Column

@@ -31,7 +31,14 @@ def overview(request: Request, library: Library, choices: Chosen) -> Response:
         names = [_known(library, held, "pick", name) for name in choices.pick]
         found = library.bench.runs(names, choices.selection, shared=bool(names))
         entered = {due for run in held.runs if run.kind != "reference" for due in run.rounds}
-        return {"found": found, "entered": sorted(entered)}
+        recorded = [run for run in held.runs if run.label != "built in"]
+        imported = sum(run.label.startswith("imported") for run in recorded)
+        return {
+            "found": found,
+            "entered": sorted(entered),
+            "recorded": recorded,
+            "imported": imported,
+        }
 
     return show(request, library, choices, "overview", context)
 

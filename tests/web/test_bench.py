@@ -1,0 +1,182 @@
+"""The ForecastBench dashboard and its routes."""
+
+import re
+from html import unescape
+
+import pytest
+from bench_world import BenchWorld
+from live_app import serving
+
+from oddsmith.web.pages.bench.frame import TABS
+
+ODD = "a, b+c/d <script>&x"
+PAGES = [f"/bench/{tab}".rstrip("/") for tab in TABS]
+
+
+@pytest.fixture
+def world(library, tmp_path):
+    world = BenchWorld(tmp_path / "data", markets=16, datasets=10)
+    hostile = world.questions[world.dues[0]][0]
+    hostile |= {"question": "Will <img src=x> {win}?", "url": "javascript:alert(1)"}
+    world.write()
+    world.leaderboard()
+    library.bench.fetch(world.folder)
+    entries = [world.submission("sharp", due, skill=1) for due in world.dues]
+    library.bench.import_files([*entries, world.submission(ODD, skill=0, coverage=0.8)])
+    return world
+
+
+def words(response, status=200):
+    assert response.status_code == status, response.text
+    return " ".join(unescape(re.sub("<[^>]+>", " ", response.text.partition("<main")[2])).split())
+
+
+@pytest.mark.parametrize("address", PAGES)
+def test_an_empty_ledger_says_what_to_run(client, address):
+    assert "oddsmith bench fetch" in words(client.get(address))
+
+
+def test_rounds_without_runs_can_be_browsed(client, library, tmp_path):
+    world = BenchWorld(tmp_path / "data")
+    world.question_set(world.dues[0]).unlink()
+    library.bench.fetch(world.folder)
+    for address in PAGES[:6]:
+        assert "oddsmith bench run" in words(client.get(address))
+    assert "26 questions" in words(client.get("/bench/questions"))
+    wordless = {"round": world.dues[0], "source": "fred", "id": "series-2"}
+    assert "its question set is not here" in words(client.get("/bench/question", params=wordless))
+
+
+def test_every_link_leads_somewhere_and_text_stays_text(client, world):
+    seen = set()
+    for address in [*PAGES, "/bench/leaderboard?partial=true", "/bench/questions?q=win"]:
+        shown = client.get(address)
+        assert "raw" in words(shown).casefold() or "adjusted" in words(shown)
+        for link in map(unescape, re.findall(r'href="(/bench[^"#]*)', shown.text)):
+            kind = re.sub(r"(id|round|source)=[^&]*", "", link), "metaculus&id=1000" in link
+            if kind not in seen:
+                seen.add(kind)
+                page = client.get(link)
+                assert page.status_code == 200, link
+                assert not re.search("<script>|<img src=x|javascript:", page.text), link
+    assert len(seen) > len(PAGES)
+
+
+def test_the_pages_show_the_librarys_figures(client, library, world):
+    pair = library.bench.compare("sharp", ODD)
+    said = words(client.get("/bench/compare", params={"a": "sharp", "b": ODD}))
+    assert f"sharp is better than {ODD}" in said
+    assert f"A less B {pair.overall.index_delta:+.1f}" in said
+    said = words(client.get("/bench", params={"pick": ["sharp", ODD]}))
+    assert f"On {pair.n} shared rows" in said
+    assert f"sharp imported · autonomous {pair.a.index_overall:.1f}" in said
+    found = library.bench.analysis(ODD)
+    said = words(client.get("/bench/failures", params={"run": ODD}))
+    assert f"Missing {found.run.missing} " in said
+    assert found.worst[0].text in said
+    said = words(client.get("/bench/calibration", params={"run": ODD}))
+    assert f"Calibration error {found.calibration[0].ece:.3f}" in said
+    cells = " ".join(f"{part.index:.1f} {part.n}" for part in found.run.by_horizon)
+    assert cells in words(client.get("/bench/heatmap?by=horizon&shade=index"))
+
+
+def test_the_board_says_what_it_is_and_follows_the_ledger(client, library, world):
+    said = words(client.get("/bench/leaderboard?partial=true"))
+    assert "Local board raw partial not official" in said
+    assert "Official board as published" in said
+    assert "1 Superforecaster median forecast Test Lab 64.0" in said
+    library.bench.import_files([world.submission("third", due) for due in world.dues])
+    assert "Local board difficulty-adjusted" in words(client.get("/bench/leaderboard?partial=true"))
+    assert "Local board raw" in words(client.get("/bench/leaderboard?partial=true&raw=true"))
+
+
+def test_questions_are_searched_and_paged(client, library, world):
+    assert "52 questions · page 3 of 3" in words(client.get("/bench/questions?page=3"))
+    assert "4 questions" in words(client.get("/bench/questions?q=higher&source=fred&round="))
+    assert "No question matches" in words(client.get("/bench/questions?q=%25"))
+    said = words(client.get("/bench/question?round=2025-10-26&source=fred&id=series-2"))
+    for voice in library.bench.question(world.dues[0], "fred", "series-2").forecasts:
+        assert f"{voice.name} imported · autonomous {voice.brier:.3f}" in said
+
+
+def test_about_pins_the_file_that_stands(client, library, world):
+    [old] = [f.sha256 for f in library.bench.pins().files if f.name.startswith("2025-10-26_res")]
+    assert old in words(client.get("/bench/about"))
+    path = world.resolution_set(world.dues[0])
+    world.resolutions[world.dues[0]].pop()
+    world.write()
+    library.bench.fetch(world.folder)
+    said = words(client.get("/bench/about"))
+    assert (old in said, path.name in said, "CC BY-SA 4.0" in said) == (False, True, True)
+
+
+def test_a_bad_parameter_is_named(client, world, subtests):
+    mistakes = {
+        "?round=soon": (400, "round:"),
+        "?round=1999-01-03": (404, "round:"),
+        "?pick=nobody": (404, "pick:"),
+        "/heatmap?source=nowhere": (400, "source:"),
+        "/heatmap?by=colour": (400, "by:"),
+        "/leaderboard?board=best": (400, "no board"),
+        "/leaderboard?raw=perhaps": (400, "raw:"),
+        "/failures?run=shark": (404, "run: no run is named 'shark'. Did you mean sharp?"),
+        "/compare?a=sharp&b=%00": (404, "b:"),
+        "/questions?page=0": (400, "page:"),
+        "/questions?page=9": (400, "page:"),
+        "/questions?status=lost": (400, "status:"),
+        "/question?round=2025-10-26&source=fred": (400, "id:"),
+        "/question?round=latest&source=fred&id=1": (400, "round:"),
+        "/question?round=2025-10-26&source=fred&id=1": (404, "no question '1'"),
+    }
+    for address, (status, named) in mistakes.items():
+        with subtests.test(address):
+            assert named in words(client.get(f"/bench{address}"), status)
+
+
+def test_the_api_mirrors_the_library(client, library, world):
+    bench, due = library.bench, world.dues[0]
+    mirrored = [
+        ("rounds", {}, bench.rounds()),
+        ("runs", {"forecaster": [ODD], "shared": True}, bench.runs(ODD, shared=True)),
+        ("analysis", {"forecaster": ODD, "worst": 2}, bench.analysis(ODD, worst=2)),
+        ("compare", {"a": ODD, "b": "sharp", "round": due}, bench.compare(ODD, "sharp", due)),
+        ("questions", {"q": "pass", "limit": 3}, bench.questions("pass", limit=3)),
+        (
+            "question",
+            {"round": due, "source": "infer", "id": 1000},
+            bench.question(due, "infer", "1000"),
+        ),
+    ]
+    for route, query, result in mirrored:
+        reply = client.get(f"/api/v1/bench/{route}", params=query)
+        assert reply.json() == result.model_dump(mode="json")
+    assert client.get("/api/v1/bench/compare?a=sharp&b=nobody").status_code == 404
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_on_a_phone_by_keyboard(library, world, tab, scheme):
+    def press(target, key="Enter"):
+        for _ in range(60):
+            if target.evaluate("element => element === document.activeElement"):
+                return tab.keyboard.press(key)
+            tab.keyboard.press("Tab")
+        return pytest.fail(f"Tab never reached {target}")
+
+    tab.set_viewport_size({"width": 390, "height": 800})
+    tab.emulate_media(color_scheme=scheme)
+    with serving(library) as address:
+        tab.goto(f"{address}/bench")
+        for name in ("sharp", ODD):
+            press(tab.get_by_label(f"Choose {name}"), "Space")
+        with tab.expect_navigation():
+            press(tab.get_by_role("button", name="Score on shared rows"))
+        with tab.expect_navigation():
+            press(tab.get_by_role("link", name="Is the gap real?"))
+        assert f"sharp is better than {ODD}" in tab.inner_text("main")
+        for name in TABS.values():
+            with tab.expect_navigation():
+                press(tab.get_by_label("ForecastBench").get_by_role("link", name=name))
+            if name == "Calibration":
+                tab.locator(".chart .bars .point").first.wait_for(state="attached")
+            assert tab.evaluate("document.documentElement.scrollWidth") == 390, name
