@@ -13,7 +13,8 @@ from oddsmith.core.wording import MONTH
 SPELL_OUT = "Reword it, or give the test: --resolve-if '> 90', '> today' or 'ever > 90'."
 _ORDINAL, YEAR = r"\d{1,2}(?:st|nd|rd|th)?", r"(?:19|20|21)\d\d"
 _DAY = re.compile(
-    r"(?:\b(?P<lead>on or before|on or after|before|after|since|from|between) )?\b(?P<day>\d{4}-\d\d-\d\d"
+    r"(?:\b(?P<lead>on or before|on or after|before|after|since|from|between) )?"
+    r"\b(?P<day>\d{4}-\d\d-\d\d"
     rf"|\d{{1,2}}[/.]\d{{1,2}}[/.]\d{{4}}|(?:{_ORDINAL} (?:of )?{MONTH}|{MONTH} {_ORDINAL}\b)"
     rf"(?P<year>,? {YEAR})?)(?![\d%])"
 )

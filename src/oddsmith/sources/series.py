@@ -24,6 +24,8 @@ _FIELDS = spellings(
 )
 _ABOUT_VALUES = ("published", "split", "realtime_end")
 _GAPS = {"", ".", "-", "na", "n/a", "#n/a", "nan", "null"}
+#: Not 1.234, which may be a thousand.
+_PLAIN = re.compile(r"\d{4}-\d\d-\d\d -?\d{1,20}(\.(?!\d{3}$)\d{1,20})?", re.ASCII)
 #: How many of a column's cells are tried to tell what it holds.
 _SAMPLE = 20
 
@@ -43,8 +45,10 @@ def read_series(path: Path, column: str | None = None) -> Series:
             day = row.read(dates, read_date, figure=True)
             _agree(splits.setdefault(day, (ratio, row)), ratio, row, f"splits on {day}")
         if _filled(row, values):
-            day = row.read(dates, read_date, figure=True)
-            value = row.read(values, read_number, figure=True)
+            day, value = _plainly(row.cells.get(dates), row.cells[values]) or (
+                row.read(dates, read_date, figure=True),
+                row.read(values, read_number, figure=True),
+            )
             key = day, row.get("published", read_date, figure=True)
             _agree(found.setdefault(key, (value, row)), value, row, f"values for {day}")
     if not found:
@@ -107,6 +111,16 @@ def _holding(
                 held.append(field)
                 break
     return held
+
+
+def _plainly(day: object, value: object) -> tuple[date, float] | None:
+    """Most rows can be read only one way, and reading them so takes a fraction of the time."""
+    try:
+        if _PLAIN.fullmatch(f"{day} {value}"):
+            return date.fromisoformat(str(day)), float(str(value)) + 0.0
+    except ValueError:  # no such day, which the full reader explains
+        pass
+    return None
 
 
 def _filled(row: Row, field: str) -> bool:

@@ -4,7 +4,7 @@ Whatever a method says from an origin uses only the values up to that origin, so
 are real forecast errors.
 """
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -127,16 +127,17 @@ class Seasonal(Walk):
 
     def _cycles(self, ahead: Steps) -> Steps:
         """How many must be taken off, for the normal to be known at the origin."""
-        return np.floor((np.maximum(ahead, 1) + self._reach - 0.5) / self._period).astype(np.int64)
+        return np.asarray((np.maximum(ahead, 1) + self._reach - 0.5) // self._period, np.int64)
 
     def baseline(self, origins: Steps, ahead: Steps) -> Floats:
         within = ahead - np.rint(self._cycles(ahead) * self._period).astype(int)
-        return self._normal.take(origins + within, mode="clip")
+        return np.asarray(self._normal.take(origins + within, mode="clip"))
 
     def departure(self, origins: Steps, ahead: Steps) -> Floats:
         return super().departure(origins, ahead) + self._growth[origins] * self._cycles(ahead)
 
 
+@lru_cache(maxsize=1)  # a series is often asked about at several horizons
 def candidates(history: History) -> list[Walk]:
     """The simplest first."""
     found: list[Walk] = [Step(history)] if history.is_sticky else []

@@ -89,8 +89,8 @@ class Outlook:
         centre = method.baseline(now, ahead) + kept * method.departure(now, ahead)
         # Its drift and its spread are only estimates, the worse for a short history.
         doubt = np.sqrt(1 + ahead / history.size) * (1 + block / history.size)
-        doubt = doubt if method.is_centred else 1
-        return history.values(centre + method.scale(now, ahead) * doubt * noise)
+        noise *= doubt if method.is_centred else 1
+        return history.values(centre + method.scale(now, ahead) * noise)
 
     def _past_origins(self) -> Steps:
         """Evenly spread, each with a value of its own and no long hole after it."""
