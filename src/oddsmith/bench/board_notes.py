@@ -70,7 +70,7 @@ def why_empty(field: Field, rules: Rules) -> str:
             "There is nothing to score yet. Get rounds and their outcomes with `oddsmith bench "
             "fetch`, and forecasts with `oddsmith bench run` or `oddsmith bench import`."
         )
-    return f"No forecast counts. {_FETCH if rules.partial or not field.absent else _TOO_EARLY}"
+    return f"No forecast counts. {_FETCH}" + f" {_TOO_EARLY}" * (not rules.partial)
 
 
 def notes_on(

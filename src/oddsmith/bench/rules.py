@@ -109,7 +109,7 @@ def field_of(panel: Panel, rules: Rules) -> Field:
     is_reference = np.array([entrant.kind == "reference" for entrant in entrants], bool)
     forecasts, entered, imputed = _filled(panel, rules)
     chosen = sorted(set(rules.rounds or np.unique(rows["round"]).tolist()))
-    took_part = entered[np.isin(rows["round"], np.array(chosen, "M8[D]"))].any(axis=0)
+    took_part = entered[np.isin(rows["round"], np.array(chosen, "M8[D]"))].sum(axis=0) > 0
     entered &= np.array([rules.format.admits(entrant) for entrant in entrants], bool)
     is_held = entered.copy()
     if rules.partial:
@@ -133,7 +133,8 @@ def field_of(panel: Panel, rules: Rules) -> Field:
     contested = entered[:, ~is_reference].any(axis=1)
     if rules.has_own_pool and contested.any():
         entered &= contested[:, None]  # elsewhere, nothing would tell a question's difficulty
-    row_at, is_placed = np.flatnonzero(entered.any(axis=1)), entered.any(axis=0)
+    row_at, is_placed = np.flatnonzero(entered.any(axis=1)), entered.sum(axis=0) > 0
+    absent = compress(entrants, took_part & ~is_placed & ~is_reference)
     for due in np.setdiff1d(kept, rows["round"][row_at]).tolist():
         reasons[due] = UNCONTESTED
     forecasts[~entered] = np.nan
@@ -146,7 +147,7 @@ def field_of(panel: Panel, rules: Rules) -> Field:
         (imputed & entered)[row_at].compress(is_placed, axis=1),
         [LeftOut(round=due, reason=reason) for due, reason in reasons.items() if reason],
         sorted(dropped, key=lambda each: each.forecaster),
-        [_absentee(who, dropped, rules) for who in compress(entrants, took_part & ~is_placed)],
+        [_absentee(who, dropped, rules) for who in absent],
         int(too_new),
     )
 

@@ -106,7 +106,7 @@ class Board(Frozen):
     rounds_left_out: list[LeftOut] = []
     #: One forecaster's round, which fails the coverage rule.
     dropped_forecast_sets: list[DroppedSet] = []
-    #: Those who entered a chosen round and are not in `forecasters`.
+    #: Those who entered a chosen round and are not in `forecasters`, reference ones aside.
     forecasters_left_out: list[Absentee] = []
     #: Best first.
     forecasters: dict[str, Standing] = {}
