@@ -130,7 +130,7 @@ def field_of(panel: Panel, rules: Rules) -> Field:
         (~is_held[here] & entered[here].any(axis=0) & ~is_reference).sum()
         for here in (is_scored & (rows["round"] == due) for due in kept)
     )
-    contested = entered[:, ~is_reference].any(axis=1)
+    contested = entered[:, ~is_reference].sum(axis=1) > 0
     if rules.has_own_pool and contested.any():
         entered &= contested[:, None]  # elsewhere, nothing would tell a question's difficulty
     row_at, is_placed = np.flatnonzero(entered.any(axis=1)), entered.sum(axis=0) > 0
