@@ -95,7 +95,9 @@ class Archive:
 
     def _settlements(self, *columns: Any) -> sa.Select[Any]:
         joined = resolutions.join(questions, questions.c.id == resolutions.c.question_id)
-        return sa.select(*columns).select_from(joined).where(questions.c.type == "binary")
+        # A benchmark's question as a whole is no precedent. Its rows are.
+        counts = questions.c.round.is_(None) | questions.c.body.contains('"is_row":true')
+        return sa.select(*columns).select_from(joined).where(questions.c.type == "binary", counts)
 
     def _field(self, table: sa.Table, name: str) -> Any:
         # SQLite reads JSON from text as it is, and would turn a cast into a number.

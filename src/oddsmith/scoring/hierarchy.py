@@ -15,7 +15,7 @@ Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
 
 #: Newton steps. The priors move after each but the first, and the last two, which let it settle.
-STEPS = 14
+STEPS = 16
 #: Of the prior on a unit's slopes.
 DEGREES_OF_FREEDOM = 3
 
@@ -65,7 +65,7 @@ def fit(
 ) -> Fit:
     """`groups` numbers each shared column's group, and `guesses` has a variance for each group,
     which counts as much as one coefficient. With a small one, a lone coefficient survives only
-    if it is about 2.4 standard errors from zero."""
+    if it is about 2.4 standard errors from zero. The first group is the constant."""
     shared, own, unit, offset = rows
     width, depth = shared.shape[1], own.shape[1]
     common, slopes = np.zeros(width), np.zeros((units, depth))
@@ -79,6 +79,8 @@ def fit(
         return sums
 
     for step in range(STEPS):
+        if step < STEPS // 2:  # or else several groups share the constant, and none seems to matter
+            variances[0] = 100
         chance = expit(offset + shared @ common + np.einsum("nk,nk->n", own, slopes[unit]))
         curvature, error = weights * chance * (1 - chance), weights * (yes - chance)
         weighted = shared * curvature[:, None]

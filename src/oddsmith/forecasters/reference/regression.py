@@ -16,7 +16,7 @@ MOST_ROWS = 8000
 #: What the time of year must have taken off the Brier score, in advance, to be used.
 SEASONAL = 0.01
 #: First guesses at variances. A feature counts for nothing until the record says otherwise.
-DOUBTFUL, LIKELY = 0.001, 0.25
+DOUBTFUL, LUCK, LIKELY = 0.001, 0.01, 0.25
 SEASON = PARTS == "season"
 
 
@@ -55,7 +55,7 @@ class Regression:
         shared = np.hstack([self._described * self._used, luck]) * self._exposure[unit, None]
         own = self._described[:, SEASON & self._seasonal]
         widths = [*(width for _, width in GROUPS.values()), luck.shape[1]]
-        guesses = [*(LIKELY if group == "season" else DOUBTFUL for group in GROUPS), LIKELY]
+        guesses = [*(LIKELY if group == "season" else DOUBTFUL for group in GROUPS), LUCK]
         # A wanderer's long horizons cover much the same days from one round to the next.
         weights = np.ones(len(unit)) if self._seasonal else np.minimum(1, 30 / (end - start))
         return fit(

@@ -68,11 +68,13 @@ class Catalogue:
     def __init__(self, precedents: Precedents) -> None:
         #: Each template's series, by their ids.
         self.templates: dict[Name, dict[str, Series]] = defaultdict(lambda: defaultdict(Series))
-        self._names: dict[tuple[str, str], Name] = {}
+        # By its latest wording, so that a series keeps its record if it is reworded.
+        latest = {(item.source, item.external_id): item for item in precedents.items}
+        self._names = {subject: name_of(item) for subject, item in latest.items()}
         rounds = defaultdict[tuple[Name, date], list[Item]](list)
         for item in precedents.items:
-            name = self._names[item.source, item.external_id] = name_of(item)
-            rounds[name, item.round].append(item)
+            rounds[self._names[item.source, item.external_id], item.round].append(item)
+        #: Each source's template, or no words if it has several.
         self._sole: dict[str, Name] = {}
         for name in set(self._names.values()):
             self._sole[name[0]] = (name[0], "") if name[0] in self._sole else name
