@@ -2,6 +2,7 @@
 
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
@@ -101,11 +102,11 @@ class Cohort(Frozen):
             raise BadInput("a cohort has one agent of each family; remove the repeat")
         return self
 
-    @property
+    @cached_property
     def id(self) -> str:
         return digest("cohort", self.venue, str(self.week))
 
-    @property
+    @cached_property
     def rules(self) -> Rules:
         return Rules.model_validate(self.terms)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from decimal import ROUND_DOWN, Decimal
+from functools import cached_property
 from typing import Annotated, Literal, NamedTuple, Protocol
 
 from pydantic import Field
@@ -57,7 +58,7 @@ class Listing(Frozen):
     fee: Fee = Fee()
     simulated: bool = False
 
-    @property
+    @cached_property
     def id(self) -> str:
         return digest("market", self.platform, self.external_id)
 

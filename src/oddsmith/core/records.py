@@ -48,7 +48,8 @@ class Place(NamedTuple):
 
     question_id: str
     forecaster_id: str
-    #: `live`, `imported`, or `backtest:` with its as-of time and any earlier cutoff.
+    #: `live`, `live:` with an arena's week, `imported`, or `backtest:` with
+    #: its as-of time and any earlier cutoff.
     contest: str
     #: 0 for the first answer, then one more for each update.
     snapshot: int = 0

@@ -12,7 +12,7 @@ from oddsmith.core.errors import BadInput, located, quoted, suggest
 from oddsmith.core.kinds import KINDS, load_question
 from oddsmith.core.notation import read_number
 from oddsmith.core.question import Market, Resolver
-from oddsmith.core.times import LIVE_GRACE, Instant, now, read_instant, stamp
+from oddsmith.core.times import LIVE_GRACE, Day, Instant, now, read_instant, stamp
 from oddsmith.core.views import AnyQuestion
 from oddsmith.core.wording import Routing, infer_type
 
@@ -111,6 +111,8 @@ class Request(_Moded):
     wants_resolver: bool = False
     #: Set when an earlier forecast is being followed up.
     occasion: Occasion | None = None
+    #: The week of an arena that it is asked for. Each takes a live answer of its own.
+    sitting: Day | None = None
 
     @classmethod
     def parse(cls, body: object) -> Self:

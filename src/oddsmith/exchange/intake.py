@@ -174,7 +174,7 @@ def _setting(row: Row) -> tuple[str, datetime | None, dict[str, Any]]:
     extra["label"] = row.get("forecaster_label", read_prose)
     # An export's backtests of one question from several dates are not updates of each other.
     origin = (row.get("ledger_contest", read_prose) or "").removeprefix(f"{IMPORTED}:")
-    contest = f"{IMPORTED}:{origin}" if origin.startswith("backtest:") else IMPORTED
+    contest = f"{IMPORTED}:{origin}" if origin.startswith(("backtest:", "live:")) else IMPORTED
     return contest, row.get(dated, _made_at, figure=True), {k: v for k, v in extra.items() if v}
 
 

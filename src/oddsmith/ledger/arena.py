@@ -37,7 +37,7 @@ def latest_ticks(ledger: Ledger, market_ids: Iterable[str], until: datetime) -> 
     listings, own = CHAINED["listings"], ticks.alias().c
     latest = sa.select(own.id).where(own.market_id == listings.c.id, own.at <= stamp(until))
     latest = latest.order_by(own.at.desc()).limit(1)
-    found, remaining = {}, iter(set(market_ids))
+    found, remaining = dict[str, Tick](), iter(set(market_ids))
     while batch := list(islice(remaining, BATCH)):
         ids = sa.select(latest.scalar_subquery()).select_from(listings)
         chosen = ticks.c.id.in_(ids.where(listings.c.id.in_(batch)))
@@ -70,6 +70,13 @@ def shelve(ledger: Ledger, standings: Sequence[Standing], seen_at: datetime) -> 
             gone = catalog.delete().where(catalog.c.id == sa.bindparam("key"))
             connection.execute(gone, [{"key": key} for key in rows])
             connection.execute(catalog.insert(), list(rows.values()))
+
+
+def shelved(ledger: Ledger, market_ids: Iterable[str]) -> list[Standing]:
+    found, remaining = [], iter(set(market_ids))
+    while batch := list(islice(remaining, BATCH)):
+        found += ledger.select(sa.select(catalog.c.body).where(catalog.c.id.in_(batch)))
+    return [Standing.model_validate_json(body) for (body,) in found]
 
 
 def unsettled(

@@ -38,7 +38,7 @@ class Task(NamedTuple):
 
     @property
     def is_live(self) -> bool:
-        return self.place.contest == LIVE
+        return self.place.contest.startswith(LIVE)
 
 
 class Plan(Frozen):
@@ -56,7 +56,7 @@ class Plan(Frozen):
 
 def contest_of(request: Request, clock: datetime) -> str:
     if not (past := request.backtest_time(clock)):
-        return LIVE
+        return f"{LIVE}:{request.sitting}" if request.sitting else LIVE
     limit = min(filter(None, (past, request.evidence_as_of, request.cutoff_date)))
     # Less evidence makes it another test.
     return f"backtest:{stamp(past)}" + (f":{stamp(limit)}" if limit < past else "")

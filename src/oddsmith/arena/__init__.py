@@ -1,0 +1,1 @@
+"""Paper trading on prediction markets. It holds no wallet and places no order."""

@@ -1,0 +1,207 @@
+"""A week's decisions: each claimed once, made in parallel within the budget, and recorded whole."""
+
+import math
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
+from functools import cache
+from typing import Literal, NamedTuple
+
+from oddsmith.arena import upkeep
+from oddsmith.arena.annals import Annals
+from oddsmith.arena.fills import Broker
+from oddsmith.arena.forecasting import ForecasterMind, frozen_forecaster
+from oddsmith.arena.minds import Mind
+from oddsmith.arena.orders import Situation
+from oddsmith.arena.prompting import ModelMind
+from oddsmith.arena.staking import BaselineMind
+from oddsmith.core.arena import Agent, Claim, Cohort, Decision, Offer, Slate, sunday_of
+from oddsmith.core.base import Frozen
+from oddsmith.core.errors import Refused, SourceFailed
+from oddsmith.core.markets import Venue
+from oddsmith.forecasters.base import Panelist
+from oddsmith.ledger import Ledger
+from oddsmith.ledger import arena as stored
+from oddsmith.runs.plans import as_failure
+from oddsmith.settings import Settings
+
+AT_ONCE = 64
+_ABANDONED = "whoever claimed it did not finish in time"
+
+
+class Turn(Frozen):
+    """What became of one agent."""
+
+    cohort_id: str
+    family: str
+    kind: str
+    #: `skipped`: it has decided this week, is deciding elsewhere, or is bankrupt.
+    status: Literal["decided", "failed", "skipped", "over_budget"]
+    decision_id: str | None = None
+    trades: int = 0
+    error: str | None = None
+
+
+class _Seat(NamedTuple):
+    cohort: Cohort
+    agent: Agent
+
+    def turn(self, status: str, **more: object) -> Turn:
+        who = {"cohort_id": self.cohort.id, "family": self.agent.family, "kind": self.agent.kind}
+        return Turn.model_validate(who | more | {"status": status})
+
+
+@dataclass
+class Sitting:
+    settings: Settings
+    ledger: Ledger
+    venue: Venue
+    #: US dollars for all of the venue's decisions in a UTC week; None for no limit.
+    budget: float | None
+    #: Forecasters that cannot be had by name, by their agent's family.
+    forecasters: Mapping[str, Panelist] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._offers = cache(self._top)
+
+    def decide(self, cohorts: Sequence[Cohort]) -> list[Turn]:
+        """Those that the budget has no room for wait, and are tried when the others have paid."""
+        waiting = [_Seat(cohort, agent) for cohort in cohorts for agent in cohort.agents]
+        waiting.sort(key=lambda seat: seat.agent.kind == "forecaster")  # these take what is left
+        turns: list[Turn] = []
+        with ThreadPoolExecutor(AT_ONCE) as threads:
+            while waiting:
+                going, unfunded = [], []
+                for place, seat in enumerate(waiting):
+                    outcome = self._claim(seat, sharing=len(waiting) - place)
+                    if isinstance(outcome, Turn):
+                        turns.append(outcome)
+                    elif outcome:
+                        going.append(threads.submit(self._take, seat, *outcome))
+                    else:
+                        unfunded.append(seat)
+                turns += [future.result() for future in going]
+                if not going:
+                    why = f"too little is left of the week's ${self.budget or 0:g} for its calls"
+                    return turns + [seat.turn("over_budget", error=why) for seat in unfunded]
+                waiting = unfunded
+        return turns
+
+    def _claim(self, seat: _Seat, sharing: int) -> tuple[Claim, Mind] | Turn | None:
+        """None if it is its turn and the budget has no room."""
+        (cohort, agent), at = seat, self.venue.now()
+        week, agent_id = cohort.week_at(at), cohort.agent_id(agent)
+        number = self._next_number(agent_id, week)
+        if number is None or Annals.read(self.ledger).account(cohort, agent).is_bankrupt:
+            return seat.turn("skipped")
+        situation = self._situation(seat, week)
+        place = {"cohort_id": cohort.id, "agent_id": agent_id, "week": week, "number": number}
+        claim = Claim.model_validate(place | {"at": at, "expires_at": at})
+        try:
+            mind, left = self._mind(agent, situation), self._left()
+            reserved = 0.0 if self.budget is None else mind.ceiling(left / sharing)
+        except Exception as error:  # one agent's fault must not stop the others
+            is_ours = self.ledger.append([claim])["claims"]
+            return self._failed(seat, claim, error, 0.0) if is_ours else seat.turn("skipped")
+        if reserved > left:
+            return None
+        expires_at = self.venue.now() + timedelta(seconds=mind.seconds)
+        claim = claim.model_copy(update={"expires_at": expires_at, "reserved": reserved})
+        return (claim, mind) if self.ledger.append([claim])["claims"] else seat.turn("skipped")
+
+    def _next_number(self, agent_id: str, week: int) -> int | None:
+        """None if the week's decision is made or being made. A stale claim is closed as failed."""
+        annals = Annals.read(self.ledger)
+        own = [c for c in annals.claims.values() if (c.agent_id, c.week) == (agent_id, week)]
+        if not own:
+            return 0
+        if decision := annals.decisions.get(own[-1].id):
+            return len(own) if decision.error else None
+        if own[-1].expires_at < self.venue.now() or self.venue.is_recorded:  # whose clock stands
+            with suppress(Refused):  # it has finished after all
+                self.ledger.append([self._decision(own[-1], error=_ABANDONED)])
+                return len(own)
+        return None
+
+    def _left(self) -> float:
+        if self.budget is None:
+            return math.inf
+        annals, sunday = Annals.read(self.ledger), sunday_of(self.venue.now())
+        spent = 0.0
+        for key, claim in annals.claims.items():
+            in_time = self.venue.is_recorded or sunday_of(claim.at) == sunday
+            if in_time and annals.cohorts[claim.cohort_id].venue == self.venue.name:
+                cost = annals.decisions[key].cost if key in annals.decisions else None
+                spent += claim.reserved if cost is None else cost
+        return max(self.budget - spent, 0.0)
+
+    def _situation(self, seat: _Seat, week: int) -> Situation:
+        cohort, at = seat.cohort, self.venue.now()
+        if not stored.slate_of(self.ledger, cohort.id, week):
+            offers = self._offers(cohort.rules.universe)
+            self.ledger.append([Slate(cohort_id=cohort.id, week=week, at=at, offers=offers)])
+        slate, annals = stored.slate_of(self.ledger, cohort.id, week), Annals.read(self.ledger)
+        assert slate
+        account = annals.account(*seat)
+        marks = stored.latest_ticks(self.ledger, (market for market, _ in account.open), at)
+        return Situation(cohort.rules, slate, at, account, annals.listings, marks)
+
+    def _top(self, count: int) -> tuple[Offer, ...]:
+        top = self.venue.top(count)
+        upkeep.take_in(self.ledger, self.venue, top)
+        paid = Annals.read(self.ledger).payouts
+        ticks = self.venue.midpoints([seen.listing for seen in top if seen.listing.id not in paid])
+        prices = {tick.market_id: tick.prices for tick in ticks}
+        if not prices:
+            raise SourceFailed(f"{self.venue.name} has no open market with a price. Try later.")
+        priced = (seen for seen in top if seen.listing.id in prices)
+        return tuple(
+            Offer(seen.listing.id, prices[seen.listing.id], seen.volume) for seen in priced
+        )
+
+    def _mind(self, agent: Agent, situation: Situation) -> Mind:
+        if agent.kind == "baseline":
+            return BaselineMind(situation, agent)
+        if agent.kind == "model":
+            return ModelMind(situation, agent, self.settings, self.ledger)
+        given = self.forecasters.get(agent.family)
+        forecaster = given or frozen_forecaster(agent, self.settings, self.ledger)
+        is_recorded = self.venue.is_recorded
+        return ForecasterMind(situation, forecaster, self.settings, self.ledger, is_recorded)
+
+    def _take(self, seat: _Seat, claim: Claim, mind: Mind) -> Turn:
+        try:
+            order = mind.order(claim, None if self.budget is None else claim.reserved)
+            trades, ticks, refusals = Broker(self.venue, mind.situation, claim).execute(order)
+            decision = self._decision(
+                claim,
+                action=order.action,
+                reasoning=order.reasoning,
+                error=None if trades else "; ".join(refusals) or None,
+                skipped=refusals if trades else (),
+                parents=order.parents,
+                cost=mind.cost,
+            )
+            self.ledger.append([*ticks, decision, *trades])
+        except Exception as error:
+            return self._failed(seat, claim, error, mind.cost)
+        status = "failed" if decision.error else "decided"
+        return seat.turn(status, decision_id=claim.id, trades=len(trades), error=decision.error)
+
+    def _failed(self, seat: _Seat, claim: Claim, error: Exception, cost: float | None) -> Turn:
+        why = as_failure(error, self.settings).error
+        with suppress(Refused):  # another worker has closed it as stale
+            self.ledger.append([self._decision(claim, error=why, cost=cost)])
+        return seat.turn("failed", decision_id=claim.id, error=why)
+
+    def _decision(self, claim: Claim, **fields: object) -> Decision:
+        place = claim.model_dump(include={"cohort_id", "agent_id", "week", "number"})
+        return Decision.model_validate(place | fields | {"at": self.venue.now()})
+
+
+def has_failed(turns: Sequence[Turn]) -> bool:
+    """Whether agents were due and none decided. The baselines cannot fail, so they do not count."""
+    statuses = {turn.status for turn in turns if turn.kind != "baseline"}
+    return bool(statuses - {"skipped"}) and "decided" not in statuses

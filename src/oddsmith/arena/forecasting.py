@@ -1,0 +1,89 @@
+"""Any forecaster as an agent. Its forecasts go on the ledger like any others, once a week."""
+
+from collections import Counter
+
+from oddsmith.arena.minds import Mind
+from oddsmith.arena.orders import Order, Situation
+from oddsmith.arena.staking import kelly_order
+from oddsmith.core.arena import Agent, Claim, sunday_of
+from oddsmith.core.errors import OddsmithError
+from oddsmith.core.markets import NO, YES
+from oddsmith.core.records import Identity
+from oddsmith.core.request import Request
+from oddsmith.forecasters import registry
+from oddsmith.forecasters.base import DurableForecaster, Panelist
+from oddsmith.forecasters.blend import with_members
+from oddsmith.ledger import Ledger
+from oddsmith.runs import asking
+from oddsmith.runs.lineups import line_up
+from oddsmith.settings import Settings
+
+#: Research takes longer than a model's one reply.
+_PAID_SECONDS = 3_600
+
+
+class ForecasterMind(Mind):
+    def __init__(
+        self,
+        situation: Situation,
+        forecaster: Panelist,
+        settings: Settings,
+        ledger: Ledger,
+        is_recorded: bool,
+    ) -> None:
+        super().__init__(situation)
+        self._settings, self._ledger = settings, ledger
+        self._is_paid = any(isinstance(m, DurableForecaster) for m in with_members([forecaster]))
+        slate = situation.slate
+        offers = slate.offers[: situation.rules.shortlist] if self._is_paid else slate.offers
+        self._listings = [situation.listings[offer.market_id] for offer in offers]
+        requests = [
+            Request(
+                question=listing.as_question(offer.prices, slate.at),
+                forecast_as_of=slate.at if is_recorded else None,
+                sitting=sunday_of(slate.at),
+            )
+            for listing, offer in zip(self._listings, offers, strict=True)
+        ]
+        self._lineups = line_up(settings, ledger, requests, [forecaster])
+        if self._is_paid:
+            self.seconds = _PAID_SECONDS
+
+    def ceiling(self, left: float) -> float:
+        """Its run keeps to whatever it is given."""
+        return left if self._is_paid else 0.0
+
+    def order(self, claim: Claim, max_cost: float | None) -> Order:
+        self.cost = None if self._is_paid else 0.0
+        cap = max_cost if self._is_paid else None
+        asked = asking.ask(self._settings, self._ledger, self._lineups, max_cost=cap)
+        self.cost = asked.cost
+        views = {question.id: question.forecasts[0] for question in asked.questions}
+        beliefs, forecast_ids = {}, {}
+        for listing, (request, _) in zip(self._listings, self._lineups, strict=True):
+            if answer := (view := views[request.question.id]).answer:
+                said = request.question.values(answer)
+                if listing.is_binary:
+                    said = {YES: said["probability"], NO: round(1 - said["probability"], 12)}
+                beliefs[listing.id], forecast_ids[listing.id] = said, view.id or ""
+        if not beliefs:
+            [(cause, _)] = Counter(view.error for view in views.values()).most_common(1)
+            raise OddsmithError(f"it forecast none of the markets: {cause}")
+        order = kelly_order(self.situation, beliefs)
+        traded = [bet.market_id for bet in order.bets]
+        traded += [sale.position.market_id for sale in order.sales]
+        return order._replace(parents=tuple(forecast_ids[market_id] for market_id in traded))
+
+
+def frozen_forecaster(agent: Agent, settings: Settings, ledger: Ledger) -> Panelist:
+    """The very version that the cohort began with."""
+    identity = Identity.model_validate(agent.frozen)
+    if identity.kind in ("model", "research"):
+        return registry.rebuild(identity)
+    today = registry.named(agent.release, settings, (), lambda: ledger.forecasters().values())
+    if today.identity.id != identity.id:
+        raise OddsmithError(
+            f"{agent.release} has changed since this cohort began, and its lineup is frozen. "
+            "Restore its settings, or let it decide in newer cohorts only."
+        )
+    return today

@@ -1,0 +1,27 @@
+"""What every kind of agent does: look at a situation and give an order."""
+
+from abc import ABC, abstractmethod
+
+from oddsmith.arena.orders import Order, Situation
+from oddsmith.core.arena import Claim
+
+
+class Mind(ABC):
+    """Made for one decision. Making it raises `BadInput` if the agent cannot be asked."""
+
+    #: What it has spent so far, in US dollars; None if any of that is unknown.
+    cost: float | None = 0.0
+    #: How long another worker must wait before it takes over.
+    seconds: float
+
+    def __init__(self, situation: Situation) -> None:
+        self.situation = situation
+        self.seconds = 2 * situation.rules.timeout
+
+    def ceiling(self, left: float) -> float:
+        """What to set aside for it, when so much of the budget is `left`."""
+        return 0.0
+
+    @abstractmethod
+    def order(self, claim: Claim, max_cost: float | None) -> Order:
+        """Raises `OddsmithError` if it comes to no valid decision."""

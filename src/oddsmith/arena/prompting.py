@@ -1,0 +1,163 @@
+"""A model as an agent: it is shown its account and the markets, and asked at most twice."""
+
+import asyncio
+import json
+from string import Template
+
+from oddsmith.arena.minds import Mind
+from oddsmith.arena.orders import Order, Situation, read_order
+from oddsmith.core.arena import Agent, Attempt, Claim
+from oddsmith.core.calls import Message, ModelChoice, Prompt, Reply
+from oddsmith.core.errors import BadInput, OddsmithError, UnusableAnswer
+from oddsmith.core.markets import cents
+from oddsmith.ledger import Ledger
+from oddsmith.models import Gateway
+from oddsmith.settings import Price, Settings
+
+_ECHO = 500
+_LONGEST_ERROR = 300
+_FILLS = {
+    "midpoint": "Trades are made at the midpoint of the moment, with no fee.",
+    "book": "Trades walk the order book and pay its fees, so they cost more than the prices shown.",
+}
+
+
+class ModelMind(Mind):
+    def __init__(
+        self, situation: Situation, agent: Agent, settings: Settings, ledger: Ledger
+    ) -> None:
+        super().__init__(situation)
+        self._ledger, self._model = ledger, ModelChoice.checked(agent.frozen)
+        self._gateway = Gateway(_as_frozen(settings, self._model, agent, situation.rules.timeout))
+        self._gateway.prepare(self._model)
+        self._prompt = Prompt(messages=(Message(role="user", text=prompt_for(situation)),))
+
+    def ceiling(self, left: float) -> float:
+        longest = _again(self._prompt, "\U0010ffff" * _ECHO, "\U0010ffff" * _LONGEST_ERROR)
+        if (each := self._gateway.ceiling(self._model, longest)) is None:
+            raise BadInput(
+                f"the price of {self._model.name} is unknown, so the budget cannot be kept. Give "
+                f'US dollars per million tokens in oddsmith.toml:\n[prices."{self._model.name}"]\n'
+                "input = 1.0\noutput = 4.0"
+            )
+        return 2 * each
+
+    def order(self, claim: Claim, max_cost: float | None) -> Order:
+        return asyncio.run(self._order(claim))
+
+    async def _order(self, claim: Claim) -> Order:
+        prompt = self._prompt
+        try:
+            for number in range(2):
+                reply = await self._send(prompt, claim, number)
+                try:
+                    if reply.error:
+                        raise UnusableAnswer(reply.error)
+                    return read_order(reply.text, self.situation)
+                except UnusableAnswer as unusable:
+                    problem = str(unusable)
+                if reply.fault == "permanent":
+                    break
+                if reply.fault != "transient":
+                    prompt = _again(prompt, reply.text, problem)
+                elif not number:
+                    await asyncio.sleep(min(reply.retry_after or 0, self.situation.rules.timeout))
+        finally:
+            await self._gateway.aclose()
+        raise OddsmithError(problem)
+
+    async def _send(self, prompt: Prompt, claim: Claim, number: int) -> Reply:
+        reply = await self._gateway.send(self._model, prompt)
+        self.cost = None if self.cost is None or reply.cost is None else self.cost + reply.cost
+        attempt = Attempt(
+            **dict(reply),
+            decision_id=claim.id,
+            number=number,
+            at=self.situation.at,
+            model=str(self._model),
+            messages=prompt.messages,
+        )
+        self._ledger.append([attempt])
+        return reply
+
+
+def _as_frozen(settings: Settings, model: ModelChoice, agent: Agent, timeout: float) -> Settings:
+    """With the cohort's own timeout and token prices."""
+    limits = settings.provider(model.provider)
+    providers = settings.providers | {
+        model.provider: limits.model_copy(update={"timeout": timeout})
+    }
+    prices = dict(settings.prices)
+    if agent.token_prices:
+        prices[str(model)] = Price(input=agent.token_prices[0], output=agent.token_prices[1])
+    return settings.model_copy(update={"providers": providers, "prices": prices})
+
+
+def _again(prompt: Prompt, reply: str, problem: str) -> Prompt:
+    request = f"That could not be used: {problem[:_LONGEST_ERROR]}. Reply with one JSON object."
+    turns = (
+        Message(role="assistant", text=reply[:_ECHO].strip() or "(no answer)"),
+        Message(role="user", text=request),
+    )
+    return Prompt(messages=prompt.messages + turns)
+
+
+def prompt_for(situation: Situation) -> str:
+    """One pass, and the markets as JSON, so that their wording stays text."""
+    rules, account = situation.rules, situation.account
+    return Template(rules.prompt).safe_substitute(
+        min_bet=rules.min_bet,
+        stake_cap=situation.stake_cap,
+        fills=_FILLS[rules.fills],
+        today=situation.at.date(),
+        week=situation.slate.week,
+        cash=cents(account.cash),
+        total=cents(situation.total),
+        pnl=cents(situation.total - account.start),
+        positions=_lines(_positions(situation)),
+        markets=_lines(_markets(situation)),
+    )
+
+
+def _positions(situation: Situation) -> list[dict[str, object]]:
+    return [
+        {
+            "position_id": held.id,
+            "question": situation.listings[held.market_id].question,
+            "side": held.side,
+            "shares": cents(held.shares),
+            "entry": round(held.entry, 4),
+            "price": round((value := held.value(situation.marks)) / held.shares, 4),
+            "value": value,
+            "pnl": value - held.cost,
+        }
+        for held in situation.account.open.values()
+    ]
+
+
+def _markets(situation: Situation) -> list[dict[str, object]]:
+    return [
+        {
+            "market_id": (listing := situation.listings[offer.market_id]).external_id,
+            "question": listing.question,
+            "category": listing.category,
+            "type": "binary" if listing.is_binary else "multi-outcome",
+            "prices": {
+                side: offer.prices[side] for side in listing.outcomes if side in offer.prices
+            },
+            "volume": offer.volume and round(offer.volume),
+            "closes": listing.closes_at and str(listing.closes_at.date()),
+            "rules": _cut(listing.rules, situation.rules.rules_length),
+        }
+        for offer in situation.slate.offers
+    ]
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]}…"
+
+
+def _lines(entries: list[dict[str, object]]) -> str:
+    stated = ({key: value for key, value in each.items() if value is not None} for each in entries)
+    lines = (json.dumps(each, ensure_ascii=False, default=float) for each in stated)
+    return "\n".join(lines) or "None."

@@ -1,0 +1,127 @@
+"""Keeping up with a venue: its catalog, its prices and its payouts. All of it may be repeated."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import NamedTuple
+
+from oddsmith.arena.annals import Annals
+from oddsmith.core.errors import Refused
+from oddsmith.core.markets import Listing, Payout, Standing, Tick, Venue
+from oddsmith.core.records import Resolution
+from oddsmith.ledger import Ledger
+from oddsmith.ledger import arena as stored
+
+STALE, MOST_STALE = timedelta(hours=6), 100
+#: A catalog price this far from the midpoint is reported.
+ANOMALY = Decimal("0.05")
+#: An unchanged price is recorded again this seldom; a longer silence than `GAP` is filled in.
+HEARTBEAT, GAP = timedelta(hours=1), timedelta(hours=3)
+
+
+class Done(NamedTuple):
+    counts: dict[str, int]
+    #: What deserves a line in the log.
+    warnings: Sequence[str] = ()
+
+
+def sync_markets(ledger: Ledger, venue: Venue, universe: int) -> Done:
+    """The top markets, and those that are held, overdue or long unseen."""
+    at, top = venue.now(), venue.top(universe)
+    others = {seen.listing.id: seen.listing for seen in _unsettled(ledger, venue, at)}
+    others |= {listing.id: listing for listing in _held(ledger, venue)}
+    for seen in top:
+        others.pop(seen.listing.id, None)
+    refreshed = venue.refresh(list(others.values()))
+    settled = take_in(ledger, venue, [*top, *refreshed])
+    return Done({"markets": len(top), "refreshed": len(refreshed), "settled": settled})
+
+
+def check_resolutions(ledger: Ledger, venue: Venue) -> Done:
+    held = _held(ledger, venue)
+    return Done({"checked": len(held), "settled": take_in(ledger, venue, venue.refresh(held))})
+
+
+def take_in(ledger: Ledger, venue: Venue, standings: Sequence[Standing]) -> int:
+    """Returns how many markets this has settled."""
+    annals, at = Annals.read(ledger), venue.now()
+    ledger.append(seen.listing for seen in standings if seen.listing.id not in annals.listings)
+    ended = {
+        seen.listing.id: seen
+        for seen in standings
+        if seen.status == "cancelled"
+        or (seen.status == "resolved" and seen.payouts.keys() >= set(seen.listing.outcomes))
+    }
+    payouts = [
+        Payout(market_id=key, at=at, payouts=seen.payouts or None, source=seen.listing.url or "")
+        for key, seen in ended.items()
+        if key not in annals.payouts
+    ]
+    settled = settle(ledger, payouts)
+    stored.shelve(ledger, standings, at)  # last, so that nothing shows as resolved and is unpaid
+    return settled
+
+
+def settle(ledger: Ledger, payouts: Sequence[Payout]) -> int:
+    """Positions derive from payouts, so one record settles everyone. Forecasts are resolved too."""
+    listings = Annals.read(ledger).listings
+    by_question = {listings[payout.market_id].as_question().id: payout for payout in payouts}
+    forecast = {question.id for question in ledger.questions(by_question)}
+    forecast -= {event.question_id for event in ledger.resolutions(forecast)}
+    for question_id in sorted(forecast):
+        payout = by_question[question_id]
+        outcome = listings[payout.market_id].outcome(payout.payouts)
+        resolution = Resolution(
+            question_id=question_id,
+            status="annulled" if outcome is None else "resolved",
+            outcome=outcome,
+            resolved_at=payout.at,
+            source=payout.source,
+        )
+        with suppress(Refused):  # someone has just resolved it
+            ledger.append([resolution])
+    return ledger.append(payouts)["payouts"] if payouts else 0
+
+
+def take_snapshots(ledger: Ledger, venue: Venue) -> Done:
+    """Record the price of all that is held. Values at any instant derive from these."""
+    annals, at = Annals.read(ledger), venue.now()
+    held = {listing.id: listing for listing in annals.held(annals.of_venue(venue.name))}
+    before, ticks = stored.latest_ticks(ledger, held, at), venue.midpoints(list(held.values()))
+    missed = [
+        old
+        for tick in ticks
+        if not venue.is_recorded and (last := before.get(tick.market_id)) and at - last.at > GAP
+        for old in venue.history(held[tick.market_id], last.at, at)
+    ]
+    new = [tick for tick in ticks if _is_news(tick, before.get(tick.market_id))]
+    ledger.append([*missed, *new])
+    counts = {"held": len(held), "priced": len(ticks), "unpriced": len(held) - len(ticks)}
+    catalog = stored.shelved(ledger, held)
+    return Done(counts | {"filled_in": len(missed)}, anomalies(catalog, ticks))
+
+
+def anomalies(standings: Sequence[Standing], ticks: Sequence[Tick]) -> list[str]:
+    midpoints = {tick.market_id: tick.prices for tick in ticks}
+    found = {
+        seen.listing.id: f"Market {seen.listing.external_id}: the catalog has {side} at "
+        f"{seen.quoted[side]} and the book at {price}. The book's price is used."
+        for seen in standings
+        for side, price in reversed(midpoints.get(seen.listing.id, {}).items())
+        if abs(seen.quoted.get(side, price) - price) > ANOMALY
+    }
+    return list(found.values())
+
+
+def _is_news(tick: Tick, last: Tick | None) -> bool:
+    return last is None or tick.prices != last.prices or tick.at - last.at >= HEARTBEAT
+
+
+def _held(ledger: Ledger, venue: Venue) -> list[Listing]:
+    annals = Annals.read(ledger)
+    return annals.held(annals.of_venue(venue.name, with_archived=True))
+
+
+def _unsettled(ledger: Ledger, venue: Venue, at: datetime) -> list[Standing]:
+    return stored.unsettled(ledger, venue.name, at, at - STALE, MOST_STALE)

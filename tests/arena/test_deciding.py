@@ -1,0 +1,198 @@
+"""Who decides, how often, at what cost, and what counts as a decision."""
+
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from decimal import Decimal
+
+import pytest
+from model_server import Raw
+from paper_venue import HOLD, PaperArena, bet
+
+from oddsmith import Forecaster, Identity, Judgement
+from oddsmith.arena import cohorts
+from oddsmith.arena.accounts import Account
+from oddsmith.arena.deciding import Sitting, has_failed
+from oddsmith.arena.orders import Situation, read_order
+from oddsmith.arena.staking import kelly_order
+from oddsmith.core.arena import Offer, Rules, Slate
+from oddsmith.core.errors import UnusableAnswer
+from oddsmith.forecasters import registry
+from oddsmith.ledger.arena import attempts_of
+
+RAIN = bet(("rain", "Yes", 300))
+
+
+@pytest.fixture
+def situation(venue):
+    listings = {seen.listing.id: seen.listing for seen in venue.top(9)}
+    offers = [Offer(t.market_id, t.prices, None) for t in venue.midpoints(listings.values())]
+    slate = Slate(cohort_id="c", week=1, at=venue.clock, offers=offers)
+    account = Account(Decimal(10_000), Decimal(10_000))
+    return Situation(Rules(), slate, venue.clock, account, listings, {})
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"Here it is:\n```json\n{RAIN}\n```\nGood luck!",
+        json.dumps(RAIN),
+        f"<think>{HOLD}</think>{RAIN.replace('BET', 'bet')}",
+        bet(("rain", " YES", "$300.00")),
+    ],
+)
+def test_a_decision_is_read_through_its_wrapping(situation, reply):
+    [placed] = read_order(reply, situation).bets
+    assert (placed.side, placed.amount) == ("Yes", 300)
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ("I will hold.", "no JSON"),
+        ('{"action": "HOLD"}', "reasoning"),
+        ('{"action": "BUY", "reasoning": "x"}', "not BET"),
+        (RAIN.replace("BET", "HOLD"), "no bets"),
+        (bet(), "one object or more"),
+        (bet(("hail", "Yes", 100)), "not in the list"),
+        (bet(("rain", "Maybe", 100)), "Yes, No"),
+        (bet(("rain", "Yes", 49.999)), r"at least \$50"),
+        (bet(("rain", "Yes", 1_300), ("snow", "No", 1_200.01)), r"at most \$2500"),
+        (bet(("rain", "Yes", "NaN")), "plain number"),
+        (bet(("rain", "Yes", "1e999999999")), "plain number"),
+        (bet(("rain", "Yes", True)), "plain number"),
+        (bet(("rain", "Yes", 100, -0.2)), "probability"),
+        ('{"action": "SELL", "reasoning": "x", "sells": [{"position_id": 1}]}', "not an open"),
+    ],
+)
+def test_an_invalid_decision_is_refused_with_its_cause(situation, reply, cause):
+    with pytest.raises(UnusableAnswer, match=cause):
+        read_order(reply, situation)
+
+
+def test_kelly_stakes_follow_the_edge_and_keep_to_the_cap(situation):
+    rain, snow, final = situation.listings
+
+    def stakes(**beliefs):
+        said = dict(zip((rain, snow, final), beliefs.values(), strict=False))
+        return [(b.side, b.amount) for b in kelly_order(situation, said).bets]
+
+    assert stakes(rain={"Yes": 0.44, "No": 0.56}) == [("Yes", 500)]  # a quarter of 0.14 / 0.7
+    assert stakes(rain={"Yes": 0.34, "No": 0.66}) == []
+    assert stakes(rain={"Yes": 1, "No": 0}, snow={"Yes": 0, "No": 1}) == [
+        ("Yes", 1_250),
+        ("No", 1_250),
+    ]
+
+
+def test_agents_decide_side_by_side_on_one_list_at_temperature_zero_and_once(arena, server, venue):
+    paper, together = arena("a", "b", "c"), threading.Barrier(3)
+    server.respond = lambda request: (together.wait(30), RAIN)[1]
+    with ThreadPoolExecutor(2) as workers:
+        both = list(workers.map(lambda _: paper.decide(), range(2)))
+    assert (
+        sum(turn.trades for turns in both for turn in turns.values() if turn.kind == "model") == 3
+    )
+    assert {turn.status for turn in paper.decide().values()} == {"skipped"}
+    [prompt] = {request.text for request in server.requests}
+    assert '"prices": {"Lakers": 0.55, "76ers": 0.47}' in prompt and "at most $2500.00" in prompt
+    assert [request.body["temperature"] for request in server.requests] == [0, 0, 0]
+
+
+def test_an_invalid_decision_is_retried_once_then_is_a_failure_and_no_hold(arena, server, says):
+    paper = arena()
+    says("x" * 600)
+    turns = paper.decide()
+    decision = paper.annals.decisions[turns["m"].decision_id]
+    assert (decision.action, decision.error) == (None, "it has no JSON object with an action")
+    assert has_failed(turns.values()) and turns["hold-cash"].status == "decided"
+    first, second = attempts_of(paper.ledger, decision.id)
+    assert [m.text for m in second.messages[:2]] == [first.messages[0].text, "x" * 500]
+    assert decision.cost == pytest.approx(first.cost + second.cost) and decision.cost > 0
+    says(HOLD)
+    assert not has_failed(paper.decide().values())
+    assert paper.annals.decisions[decision.id] == decision
+
+
+def test_a_stale_claim_is_taken_over_and_its_late_trades_are_refused(arena, server, venue, says):
+    paper, asked, released = arena(), threading.Event(), threading.Event()
+    server.respond = lambda request: (asked.set(), released.wait(30), RAIN)[2]
+    with ThreadPoolExecutor(1) as worker:
+        slow = worker.submit(paper.decide)
+        asked.wait(30)
+        says(bet(("snow", "No", 100)))
+        assert paper.decide()["m"].status == "skipped"
+        venue.clock += timedelta(seconds=81)
+        assert paper.decide()["m"].trades == 1
+        released.set()
+        assert slow.result()["m"].status == "failed"
+    assert paper.account().cash == 9_900
+
+
+def test_the_budget_holds_across_agents_and_repeats_and_renews_weekly(arena, server, says):
+    says(HOLD)
+    server.output_tokens = 16_000
+    paper = arena("a", "b", "c", budget=0.07)  # each may cost about 0.045, and costs 0.016
+    statuses = [turn.status for turn in paper.decide().values() if turn.kind == "model"]
+    assert statuses == ["decided", "decided", "over_budget"]
+    assert (paper.decide()["c"].status, len(server.requests)) == ("over_budget", 2)
+    paper.next_week()
+    assert paper.decide()["a"].status == "decided"
+
+
+def test_a_model_of_unknown_price_or_id_fails_alone(oddsmith, server, venue):
+    library = oddsmith()
+    unpriced = cohorts.model_agent("unpriced", "unpriced", library._settings, Rules())
+    server.respond = lambda request: Raw(404, "no such model") if request.model == "gone" else HOLD
+    turns = PaperArena(library, venue, "m", "gone", agents=[unpriced], budget=9).decide()
+    assert [turns[name].status for name in ("m", "gone")] == ["decided", "failed"]
+    assert "[prices." in turns["unpriced"].error and len(server.requests) == 2
+
+
+def test_a_forecaster_is_asked_weekly_without_the_price_and_scored(oddsmith, server, venue, says):
+    library = oddsmith()
+    says("Probability: 44%")
+    agent = cohorts.forecaster_agent(registry.named("f", library._settings))
+    paper = PaperArena(library, venue, agents=[agent], shortlist=1)
+    assert paper.decide()["f"].trades == 1 and paper.account("f").cash == 9_500
+    paper.next_week()
+    says("Probability: 28%")
+    venue.price("rain", 0.33)
+    paper.decide()
+    [_, order] = paper.annals.trades[paper.cohort.agent_id(agent)]
+    assert (order.side, order.probability) == ("No", 0.72)
+    assert not any("0.33" in request.text for request in server.requests)
+    venue.resolve("rain", 0)
+    paper.settle()
+    [row] = [row for row in library.score().forecasters if row.name == "f"]
+    assert (row.n, row.brier) == (2, pytest.approx((0.44**2 + 0.28**2) / 2))
+
+
+def test_a_lineup_is_frozen_and_a_split_is_not_scored(oddsmith, venue):
+    library = oddsmith()
+    agent = cohorts.forecaster_agent(registry.named("drunk", library._settings))
+    paper = PaperArena(library, venue, agents=[agent])
+    assert paper.decide()["drunk"].trades
+    venue.resolve("rain", Decimal("0.5"))
+    paper.venue.change("snow", status="cancelled")
+    cohorts.start(paper.ledger, venue, [], Rules(bankroll=1))
+    paper.next_week()
+    paper.settle()
+    assert {event.status for event in paper.ledger.resolutions()} == {"annulled"}
+    paper.settings = oddsmith(seed=1)._settings
+    assert "has changed" in paper.decide()["drunk"].error
+    assert paper.annals.cohorts[paper.cohort.id].rules.bankroll == 10_000
+
+
+def test_a_program_s_own_forecaster_can_enter(oddsmith, venue):
+    class Gloomy(Forecaster):
+        identity = Identity(name="gloomy", kind="rule")
+
+        def judge(self, brief):
+            return Judgement(answer={"probability": 0.0})
+
+    paper = PaperArena(oddsmith(), venue, agents=[cohorts.forecaster_agent(Gloomy())])
+    sitting = Sitting(paper.settings, paper.ledger, venue, None, {"gloomy": Gloomy()})
+    sitting.decide([paper.cohort])
+    assert [side for _, side in paper.account("gloomy").open] == ["No", "No"]
