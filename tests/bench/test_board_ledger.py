@@ -27,6 +27,7 @@ def test_an_empty_ledger_says_how_to_begin(cli):
     assert cli.json("bench", "board")["forecasters"] == {}
 
 
+@pytest.mark.slow
 def test_adjustment_switches_on_when_enough_forecasters_overlap(world, bench):
     early, late = world.dues
 
@@ -51,6 +52,7 @@ def test_adjustment_switches_on_when_enough_forecasters_overlap(world, bench):
     assert bench.board(rounds=late, replicates=0).rounds == [late]
 
 
+@pytest.mark.slow
 def test_local_and_official_figures_stay_apart_and_entries_are_labelled(
     world, bench, cli, monkeypatch
 ):
@@ -92,6 +94,7 @@ def test_local_and_official_figures_stay_apart_and_entries_are_labelled(
         assert "--partial" in official and "--board baseline" in official
 
 
+@pytest.mark.slow
 def test_rows_newer_than_a_processed_set_are_not_held_against_it(world, bench):
     due = world.dues[0]
     everything, day = world.resolutions[due], str(due + timedelta(90))
