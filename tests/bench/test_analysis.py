@@ -140,6 +140,7 @@ def test_a_forecaster_that_always_says_yes_leans_to_yes(bench, world):
     assert 0 < whole.bias_low < whole.bias < whole.bias_high
 
 
+@pytest.mark.slow
 def test_failures_are_counted_and_explained_before_anything_resolves(server, oddsmith, tmp_path):
     world = BenchWorld(tmp_path / "new", rounds=1, markets=2, datasets=1)
     world.resolution_set(world.dues[0]).unlink()
@@ -205,6 +206,13 @@ def test_a_perfect_run_and_a_twin(bench, world):
     same = bench.compare("oracle", "oracle").overall
     assert (same.delta, same.high, same.ties) == (0, 0, same.families)
     assert same.verdict == "indistinguishable"
+
+
+def test_markets_left_at_a_half_are_pointed_out(bench, world):
+    bench.import_files(restate(world, "shy", lambda outside, _: 0.5 if outside == "1000" else 0.3))
+    notes = " ".join(bench.compare("shy", "always-0.5").notes)
+    assert notes.count("exactly 50%") == 1
+    assert "shy says exactly 50% on 8 of 48 markets" in notes
 
 
 def test_rounds_and_sources_are_chosen_as_for_a_run(bench, world):

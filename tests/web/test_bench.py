@@ -31,11 +31,12 @@ def words(response, status=200):
     return " ".join(unescape(re.sub("<[^>]+>", " ", response.text.partition("<main")[2])).split())
 
 
-@pytest.mark.parametrize("address", PAGES)
-def test_an_empty_ledger_says_what_to_run(client, address):
-    assert "oddsmith bench fetch" in words(client.get(address))
+def test_an_empty_ledger_says_what_to_run(client):
+    for address in PAGES:
+        assert "oddsmith bench fetch" in words(client.get(address)), address
 
 
+@pytest.mark.slow
 def test_rounds_without_runs_can_be_browsed(client, library, tmp_path):
     world = BenchWorld(tmp_path / "data")
     world.question_set(world.dues[0]).unlink()
@@ -47,6 +48,7 @@ def test_rounds_without_runs_can_be_browsed(client, library, tmp_path):
     assert "its question set is not here" in words(client.get("/bench/question", params=wordless))
 
 
+@pytest.mark.slow
 def test_every_link_leads_somewhere_and_text_stays_text(client, world):
     seen = set()
     for address in [*PAGES, "/bench/leaderboard?partial=true", "/bench/questions?q=win"]:
@@ -80,6 +82,7 @@ def test_the_pages_show_the_librarys_figures(client, library, world):
     assert cells in words(client.get("/bench/heatmap?by=horizon&shade=index"))
 
 
+@pytest.mark.slow
 def test_the_board_says_what_it_is_and_follows_the_ledger(client, library, world):
     said = words(client.get("/bench/leaderboard?partial=true"))
     assert "Local board raw partial not official" in said
@@ -99,6 +102,7 @@ def test_questions_are_searched_and_paged(client, library, world):
         assert f"{voice.name} imported · autonomous {voice.brier:.3f}" in said
 
 
+@pytest.mark.slow
 def test_about_pins_the_file_that_stands(client, library, world):
     [old] = [f.sha256 for f in library.bench.pins().files if f.name.startswith("2025-10-26_res")]
     assert old in words(client.get("/bench/about"))

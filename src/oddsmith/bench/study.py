@@ -123,6 +123,13 @@ class Study:
                     f"For {record.entrant.name}, the freeze value stands in for the due date's "
                     f"price on {frozen:,} markets."
                 )
+            said = record.said[self.rows["is_market"][record.scored]]
+            halves = int(np.sum(said == 0.5))
+            if record.entrant.kind != "reference" and halves >= max(5, len(said) / 10):
+                yield (
+                    f"{record.entrant.name} says exactly 50% on {halves:,} of {len(said):,} "
+                    "markets, which may stand for no answer. They are scored as they are."
+                )
 
 
 _lock = Lock()
