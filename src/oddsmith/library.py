@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TextIO
 
+from oddsmith.arena.arena import Arena
 from oddsmith.bench.bench import Bench
 from oddsmith.core.errors import BadInput
 from oddsmith.core.request import Request
@@ -32,6 +33,7 @@ from oddsmith.runs.plans import Lineup
 from oddsmith.runs.results import Asked, Estimate, Watcher
 from oddsmith.settings import Settings
 from oddsmith.sources.requests import anchored, confined
+from oddsmith.tournament.tournament import Tournament
 
 if TYPE_CHECKING:  # these bring numpy, which most commands can do without
     from oddsmith.reports.comparison import Comparison
@@ -68,6 +70,16 @@ class Oddsmith:
     def bench(self) -> Bench:
         """ForecastBench."""
         return Bench(self._settings, self._ledger)
+
+    @property
+    def arena(self) -> Arena:
+        """Paper trading on prediction markets."""
+        return Arena(self._settings, self._ledger)
+
+    @property
+    def tournament(self) -> Tournament:
+        """A bot for Metaculus."""
+        return Tournament(self._settings, self._ledger)
 
     def __enter__(self) -> Self:
         return self
@@ -297,7 +309,7 @@ class Oddsmith:
 
     def resolve_automatically(self) -> resolving.Resolved:
         """Settle every question whose resolver's series now has its outcome."""
-        return resolving.resolve_automatically(self._ledger)
+        return resolving.resolve_automatically(self._ledger, self._settings)
 
     def score(
         self,

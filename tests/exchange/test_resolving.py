@@ -8,6 +8,7 @@ from oddsmith.core.request import Request
 from oddsmith.core.times import end_of, now
 from oddsmith.exchange.resolving import resolve, resolve_automatically, resolve_file
 from oddsmith.ledger import listing
+from oddsmith.settings import Settings
 
 ASKED = {
     "rain": {"prompt": "Will it rain?"},
@@ -131,11 +132,11 @@ def test_a_broken_series_leaves_the_others_to_resolve(ledger, write):
         "june": above | {"date": "2024-06-30"},
     }
     ask(ledger, {key: {"prompt": "Is it high?", "resolver": r} for key, r in resolvers.items()})
-    result = resolve_automatically(ledger)
+    result = resolve_automatically(ledger, Settings.load())
     assert standing(ledger) == {"march": True}
     assert result.events[0].resolved_at == end_of(date(2024, 3, 2))
     broken, june = (pending.reason for pending in result.pending)
     assert "row 2, column 'date'" in broken
     assert "has not reached 2024-06-30" in june
     resolve(ledger, "march", "no")
-    assert not resolve_automatically(ledger).events
+    assert not resolve_automatically(ledger, Settings.load()).events

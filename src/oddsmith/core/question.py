@@ -41,6 +41,7 @@ class Resolver(Frozen):
     """Where the outcome will be read: one column of a CSV series on one date.
 
     A binary question compares that value with `threshold`, or with the value on `against_date`.
+    Given both, it is Yes if any day from `against_date` to `date` passes the threshold.
     A date question resolves to the first day, from `against_date` to `date`, that passes.
     """
 

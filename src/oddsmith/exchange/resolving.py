@@ -143,10 +143,10 @@ def _resolve_table(ledger: Ledger, table: Table, find: Finder) -> Resolved:
     return _record(ledger, rulings, [p for key, p in blank.items() if key not in latest], notes)
 
 
-def resolve_automatically(ledger: Ledger, settings: Settings | None = None) -> Resolved:
+def resolve_automatically(ledger: Ledger, settings: Settings) -> Resolved:
     """Settle each open question whose series now tells. The others are pending, with the reason."""
     today, read = now().date(), lru_cache(maxsize=64)(read_series)
-    fetcher = lru_cache(lambda: Fetcher(settings or Settings.load()))
+    fetcher = lru_cache(lambda: Fetcher(settings))
 
     def consult(question: Question, resolver: Resolver) -> resolvers.Settled | resolvers.Pending:
         if not (feed := feed_in(resolver.series)):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from oddsmith.core.base import Frozen
-from oddsmith.core.errors import BadInput
+from oddsmith.core.errors import BadInput, OddsmithError
 from oddsmith.core.signposts import MOST_SIGNPOSTS, Condition, Signpost
 from oddsmith.core.times import now
 from oddsmith.forecasters.research import ResearchTeam
@@ -14,6 +14,7 @@ from oddsmith.runs import asking
 from oddsmith.runs.following import Due, Followed, followed, followed_by_name
 from oddsmith.runs.plans import Lineup
 from oddsmith.runs.results import Asked, Estimate, Watcher
+from oddsmith.runs.series import SeriesBinder
 from oddsmith.runs.signposts import Lookout, Post, Watched
 from oddsmith.runs.stacks import switched_off
 from oddsmith.settings import Settings
@@ -111,7 +112,8 @@ def _permitted(settings: Settings, lineup: Lineup, evidence: str | None) -> Line
         raise BadInput(f"its agents search the web. Set AGENT_ALLOW_NATIVE_WEB=true, {again}")
     if evidence and not request.evidence:
         raise BadInput(f"it reads no folder. Leave --evidence out, {again} --evidence DIR")
-    return request.asked_with({"evidence": evidence or request.evidence}), [team]
+    request = request.asked_with({"evidence": evidence or request.evidence})
+    return SeriesBinder(settings).bound(request), [team]
 
 
 def _posts(streams: list[Followed]) -> list[Post]:
@@ -132,7 +134,7 @@ def _plan(
                 estimates.append(asking.estimate(settings, ledger, [lineup]))
                 lineups.append(lineup)
                 proposing |= set() if lineup[0].occasion else {stream.question.id}
-        except BadInput as error:  # one moved folder or lost key must not hold up the rest
+        except OddsmithError as error:  # one moved folder or lost key must not hold up the rest
             problems.append(f"{stream.question.id} cannot be worked on: {error}")
     entries = [stream.due(clock, by_hand) for stream in streams]
     plan = Updated(

@@ -1,0 +1,5 @@
+"""The arena: replays and results."""
+
+import typer
+
+app = typer.Typer()

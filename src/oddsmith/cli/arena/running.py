@@ -1,0 +1,5 @@
+"""The arena: running it."""
+
+import typer
+
+app = typer.Typer()

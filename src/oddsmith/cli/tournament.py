@@ -1,0 +1,5 @@
+"""`oddsmith tournament`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""Prediction markets, read only: nothing here can place an order."""

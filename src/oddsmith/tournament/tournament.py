@@ -1,0 +1,9 @@
+"""`Oddsmith.tournament`."""
+
+from oddsmith.ledger import Ledger
+from oddsmith.settings import Settings
+
+
+class Tournament:
+    def __init__(self, settings: Settings, ledger: Ledger) -> None:
+        self._settings, self._ledger = settings, ledger
