@@ -20,10 +20,10 @@ from panels import (
     unbalanced,
 )
 
-from oddsmith.bench.board import board_of_file
-from oddsmith.bench.panel_file import read_panel_file
-from oddsmith.bench.ranks import Scores, standings_of, verdict
-from oddsmith.bench.rules import Rules, field_of
+from oddsmith.bench.ranking.board import board_of_file
+from oddsmith.bench.ranking.panel_file import read_panel_file
+from oddsmith.bench.ranking.ranks import Scores, standings_of, verdict
+from oddsmith.bench.ranking.rules import Rules, field_of
 from oddsmith.bench.selection import Selection
 from oddsmith.scoring import effects
 

@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 from bench_world import BenchWorld, save
 
-from oddsmith.bench.documents import CUT_OFF, as_document
+from oddsmith.bench.files.documents import CUT_OFF, as_document
 from oddsmith.core.benchmark import Key
 from oddsmith.core.errors import BadInput
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from panels import DUES, entry, rows_of, saved
 
-from oddsmith.bench import panel_file
-from oddsmith.bench.panel_file import read_panel_file
+from oddsmith.bench.ranking import panel_file
+from oddsmith.bench.ranking.panel_file import read_panel_file
 from oddsmith.core.errors import BadInput
 
 ROWS = rows_of(DUES[0], 4, 2, 1)

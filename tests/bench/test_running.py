@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from bench_world import BenchWorld
+from model_server import Raw
 from support import service
 
 from oddsmith import BadInput, NotFound, Selection
@@ -99,6 +100,14 @@ def test_a_failure_is_shown_is_not_scored_and_is_tried_again(cli, world, model):
     run = cli.json("bench", "run", "-f", "m", "--round", DUE)
     assert (run["calls"], run["forecasters"][0]["failed"]) == (1, 0)
     assert "possibly remembered" in " ".join(run["notes"])
+
+
+def test_a_model_that_never_replies_is_given_up_on(cli, tmp_path, server):
+    made = BenchWorld(tmp_path / "data", rounds=1, markets=40)
+    cli.json("bench", "fetch", "--from", made.folder)
+    server.respond = lambda request: Raw(404, "no such model")
+    run = cli.json("bench", "run", "-f", "m", "--round", DUE, "--concurrency", 1, code=1)
+    assert 10 <= len(server.requests) < 15 and "first 10 calls" in " ".join(run["notes"])
 
 
 def test_the_imputed_forecaster_says_when_the_freeze_value_stands_in(cli, world):

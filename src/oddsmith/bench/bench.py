@@ -5,27 +5,53 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from oddsmith.bench.bench_analysis import BenchAnalysis
-from oddsmith.bench.bench_board import BenchBoard
-from oddsmith.bench.bench_files import BenchFiles
 from oddsmith.bench.selection import Selection, Wanted
+from oddsmith.core.errors import located
+from oddsmith.core.times import now, read_day
 from oddsmith.forecasters.base import Panelist
 from oddsmith.ledger import Ledger
 from oddsmith.runs.results import Estimate, Watcher
 from oddsmith.settings import Settings
 
 if TYPE_CHECKING:
+    from oddsmith.bench.files.importing import ImportedSets
+    from oddsmith.bench.files.loading import Fetched
+    from oddsmith.bench.files.pins import Pins
+    from oddsmith.bench.files.submitting import Submitted
+    from oddsmith.bench.files.validating import Validation
+    from oddsmith.bench.ranking.standings import Board
     from oddsmith.bench.recipe import Recipe
     from oddsmith.bench.results import BenchRun
     from oddsmith.bench.rounds import Rounds
     from oddsmith.bench.running import Contest
+    from oddsmith.bench.studies.analysis import Analysis
+    from oddsmith.bench.studies.catalogue import Dossier, Listings
+    from oddsmith.bench.studies.pairing import Pairing
+    from oddsmith.bench.studies.side_by_side import Runs
 
 
-class Bench(BenchFiles, BenchBoard, BenchAnalysis):
+class Bench:
     """Each method returns what the `bench` command of the same name prints with `--json`."""
 
     def __init__(self, settings: Settings, ledger: Ledger) -> None:
         self._settings, self._ledger = settings, ledger
+
+    def fetch(self, from_dir: str | Path | None = None, *, force: bool = False) -> "Fetched":
+        """Load question sets, resolution sets and leaderboards, downloading them by default.
+
+        A bad file raises, once the others are loaded. `force` lets an older copy stand.
+        """
+        from oddsmith.bench.files.fetching import fetch
+
+        folder = None if from_dir is None else Path(from_dir).expanduser()
+        return fetch(self._settings, self._ledger, folder, force)
+
+    def import_files(self, paths: str | Path | Sequence[str | Path]) -> "ImportedSets":
+        """Record submissions and processed forecast sets: all of them, or none."""
+        from oddsmith.bench.files.importing import import_files
+
+        named = [paths] if isinstance(paths, str | Path) else paths
+        return import_files(self._ledger, [Path(path).expanduser() for path in named])
 
     def rounds(self) -> "Rounds":
         from oddsmith.bench.rounds import survey
@@ -75,6 +101,126 @@ class Bench(BenchFiles, BenchBoard, BenchAnalysis):
 
         planner = Planner(self._settings, self._ledger, round, model, max_cost, series)
         return planner.execute(concurrency, watch) if execute else planner.plan()
+
+    def submit(
+        self,
+        round: str | date,
+        forecaster: str,
+        *,
+        organization: str,
+        model: str,
+        model_organization: str,
+        out: str | Path | None = None,
+        partial: bool = False,
+        reasoning: bool = False,
+    ) -> "Submitted":
+        """Write a forecaster's answers as the official file: to `out`, or in it if it is a folder.
+
+        One that costs nothing is first run on the round, if it has not been.
+        """
+        from oddsmith.bench.files.submitting import Submitter
+
+        def run(name: str, due: date) -> str:
+            return self.run(name, due, max_cost=0).forecasters[0].name
+
+        author = (organization, model, model_organization)
+        submitter = Submitter(self._settings, self._ledger, run)
+        return submitter.submit(round, forecaster, author, out, partial, reasoning)
+
+    def validate(self, path: str | Path) -> "Validation":
+        """Every fault in a submission, checked against its round's question set."""
+        from oddsmith.bench.files.validating import validate
+
+        return validate(self._ledger, Path(path).expanduser())
+
+    def board(
+        self,
+        board: str = "tournament",
+        *,
+        panel: str | Path | None = None,
+        rounds: Selection | Wanted = (),
+        raw: bool = False,
+        partial: bool = False,
+        replicates: int = 1_999,
+        seed: int = 0,
+        today: date | str | None = None,
+    ) -> "Board":
+        """Rank the ledger's forecasters, or those of a `panel` file, by ForecastBench's rules."""
+        from oddsmith.bench.ranking.board import board_of_file, board_of_ledger
+        from oddsmith.bench.ranking.rules import Rules
+
+        with located("today"):
+            day = now().date() if today is None else read_day(today)
+        rules = Rules(
+            board=board.strip().casefold().replace("-", "_"),
+            raw=raw,
+            partial=partial,
+            replicates=replicates,
+            seed=seed,
+            today=day,
+        )
+        if panel is not None:
+            return board_of_file(Path(panel), rules, Selection.of(rounds))
+        return board_of_ledger(self._ledger, rules, Selection.of(rounds))
+
+    def runs(
+        self,
+        forecasters: str | Sequence[str] = (),
+        rounds: Selection | Wanted = (),
+        *,
+        shared: bool = False,
+    ) -> "Runs":
+        """These forecasters, or all. `shared` scores only the rows that they all answered."""
+        from oddsmith.bench.studies.side_by_side import side_by_side
+        from oddsmith.bench.studies.study import Study
+
+        names = [forecasters] if isinstance(forecasters, str) else forecasters
+        return side_by_side(Study.read(self._ledger, rounds), names, shared)
+
+    def analysis(
+        self, forecaster: str, rounds: Selection | Wanted = (), *, worst: int = 10
+    ) -> "Analysis":
+        """One run by source, horizon and round, its calibration, and its `worst` questions."""
+        from oddsmith.bench.studies.analysis import analysed
+        from oddsmith.bench.studies.study import Study
+
+        study = Study.read(self._ledger, rounds)
+        return analysed(self._ledger, study, study.find(forecaster), worst)
+
+    def compare(self, a: str, b: str, rounds: Selection | Wanted = ()) -> "Pairing":
+        """A against B on the resolved rows that both answered, with intervals by family."""
+        from oddsmith.bench.studies.pairing import paired
+        from oddsmith.bench.studies.study import Study
+
+        study = Study.read(self._ledger, rounds)
+        return paired(study, study.find(a), study.find(b))
+
+    def questions(
+        self,
+        words: str = "",
+        rounds: Selection | Wanted = (),
+        *,
+        status: str | None = None,
+        order: str = "newest",
+        limit: int = 50,
+        offset: int = 0,
+    ) -> "Listings":
+        """Those whose wording or id has all the words. `hardest` is by the runs' mean Brier."""
+        from oddsmith.bench.studies.catalogue import search
+
+        return search(self._ledger, words, Selection.of(rounds), status, order, limit, offset)
+
+    def question(self, round: date, source: str, external_id: str) -> "Dossier":
+        """One question of one round, with everyone's forecasts by horizon."""
+        from oddsmith.bench.studies.catalogue import dossier
+
+        return dossier(self._ledger, round, source, external_id)
+
+    def pins(self) -> "Pins":
+        """The files that all of this rests on, each by its hash."""
+        from oddsmith.bench.files.pins import pins
+
+        return pins(self._ledger)
 
     def _contest(
         self,

@@ -147,7 +147,7 @@ def _sets(
             name=who.name if names[who.name] == 1 else f"{who.name}@{who.id[:8]}",
             kind="reference" if role else _kind(who),
             role=role,
-            label=_label(who, own),
+            label=label_of(who, own),
             track=who.track,
             team=who.config.get("organization", "") if who.kind == "imported" else "",
             model=who.name,
@@ -201,7 +201,7 @@ def _role(who: Identity) -> Role | None:
     return None
 
 
-def _label(who: Identity, own: Sheet) -> str:
+def label_of(who: Identity, own: Sheet) -> str:
     modes = [MODES[mode] for mode in distinct(own["mode"])]
     said = [" and ".join(modes)]
     if "backtest" in modes and who.remembers:

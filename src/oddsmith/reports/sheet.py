@@ -22,8 +22,6 @@ from oddsmith.reports.marks import Marks
 from oddsmith.scoring import brier_scores, log_scores
 
 DAY = np.timedelta64(1, "D")
-#: Kinds of forecaster that may have read about the past that a backtest asks them to forecast.
-REMEMBERING = ("model", "research")
 
 
 class Scale(NamedTuple):

@@ -18,6 +18,7 @@ from oddsmith.runs.tools import Tools
 
 FIRST_BACKOFF = 0.5
 LONGEST_WAIT = 600.0
+HOPELESS = 10
 
 
 class Delegate(Protocol):
@@ -30,6 +31,20 @@ class RunDesk:
         self.look_up, self.supplied, self.evidence = tools.look_up, tools.supplied, tools.evidence
 
     async def call(self, model: ModelChoice, prompt: Prompt, step: str = "") -> Reply:
+        """A benchmark's thousands of questions are not all put to a model that never replies."""
+        job, name = self._job, str(model)
+        is_hopeless = name not in job.replied and job.failures[name] >= HOPELESS
+        if is_hopeless and job.plan.requests[self._task.request].question.round:
+            why = f"not asked, as the first {HOPELESS} calls to {model} failed"
+            await job.set_aside(self._task, why)
+        reply = await self._retried(model, prompt, step)
+        if reply.fault in ("transient", "permanent"):
+            job.failures[name] += 1
+        else:
+            job.replied.add(name)
+        return reply
+
+    async def _retried(self, model: ModelChoice, prompt: Prompt, step: str) -> Reply:
         retries = self._job.settings.provider(model.provider).retries
         for attempt in range(retries + 1):
             # The step takes its slot only if it really runs, and we give the slot back only once

@@ -1,7 +1,7 @@
 """A run as this process holds it: its forecasters, its limits, and the means to stop it."""
 
 import asyncio
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -49,6 +49,9 @@ class Job:
         self.ended: dict[Task, asyncio.Event] = defaultdict(asyncio.Event)
         #: The tasks that the cap had no room for, with why.
         self.unaffordable: dict[Task, str] = {}
+        #: By model: whether it has ever replied, and how many calls to it have failed for good.
+        self.replied: set[str] = set()
+        self.failures: Counter[str] = Counter()
         self._in_flight = 0
 
     @contextmanager

@@ -6,10 +6,10 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from oddsmith.bench.analysis import Analysis, Miss
-from oddsmith.bench.catalogue import Heading
-from oddsmith.bench.pairing import Pairing
-from oddsmith.bench.side_by_side import Run, Runs
+from oddsmith.bench.studies.analysis import Analysis, Miss
+from oddsmith.bench.studies.catalogue import Heading
+from oddsmith.bench.studies.pairing import Pairing
+from oddsmith.bench.studies.side_by_side import Run, Runs
 from oddsmith.cli.bench.run_views import index
 from oddsmith.cli.tables import ABSENT, number, print_columns, print_notes, print_title
 from oddsmith.core.notation import counted, percent

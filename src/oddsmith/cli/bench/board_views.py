@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from oddsmith.bench.standings import Board, Interval, OfficialBoard, Standing, Verdict
+from oddsmith.bench.ranking.standings import Board, Interval, OfficialBoard, Standing, Verdict
 from oddsmith.cli.bench.run_views import index
 from oddsmith.cli.tables import (
     ABSENT,

@@ -5,10 +5,10 @@ from collections import defaultdict
 from rich.console import Console
 from rich.text import Text
 
-from oddsmith.bench.importing import ImportedSets
-from oddsmith.bench.loading import Fetched
-from oddsmith.bench.submitting import Submitted
-from oddsmith.bench.validating import Coverage, Validation
+from oddsmith.bench.files.importing import ImportedSets
+from oddsmith.bench.files.loading import Fetched
+from oddsmith.bench.files.submitting import Submitted
+from oddsmith.bench.files.validating import Coverage, Validation
 from oddsmith.cli.tables import ABSENT, print_columns, print_notes
 from oddsmith.core.notation import counted
 

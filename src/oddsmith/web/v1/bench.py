@@ -6,12 +6,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from oddsmith.bench.analysis import MOST_LISTED, Analysis
-from oddsmith.bench.catalogue import Dossier, Listings, Order, Status
-from oddsmith.bench.pairing import Pairing
 from oddsmith.bench.rounds import Rounds
 from oddsmith.bench.selection import Selection
-from oddsmith.bench.side_by_side import Runs
+from oddsmith.bench.studies.analysis import MOST_LISTED, Analysis
+from oddsmith.bench.studies.catalogue import Dossier, Listings, Order, Status
+from oddsmith.bench.studies.pairing import Pairing
+from oddsmith.bench.studies.side_by_side import Runs
 from oddsmith.core.terms import Typed
 from oddsmith.web.context import Library
 from oddsmith.web.v1.conventions import Paging, errors

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from statistics import median
 from typing import NamedTuple
 
-from oddsmith.bench.analysis import Reliability
-from oddsmith.bench.side_by_side import Run, Slice
+from oddsmith.bench.studies.analysis import Reliability
+from oddsmith.bench.studies.side_by_side import Run, Slice
 from oddsmith.web.pages.performance_charts import FEWEST_IN_BAND, Figure
 
 COLOURS = {"all": "--series-1", "dataset": "--series-3", "market": "--series-2"}

@@ -9,10 +9,10 @@ from weakref import WeakKeyDictionary
 from fastapi import Query, Request, Response
 from pydantic import BaseModel, Field
 
-from oddsmith.bench.catalogue import Heading, Order, Status
 from oddsmith.bench.rounds import Round
 from oddsmith.bench.selection import Selection
-from oddsmith.bench.side_by_side import Run
+from oddsmith.bench.studies.catalogue import Heading, Order, Status
+from oddsmith.bench.studies.side_by_side import Run
 from oddsmith.core.errors import BadInput, NotFound
 from oddsmith.library import Oddsmith
 from oddsmith.web.rendering import page

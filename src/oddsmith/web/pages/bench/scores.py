@@ -4,8 +4,8 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from oddsmith.bench import rules
-from oddsmith.bench.standings import Board
+from oddsmith.bench.ranking import rules
+from oddsmith.bench.ranking.standings import Board
 from oddsmith.core.errors import located
 from oddsmith.core.times import now
 from oddsmith.library import Oddsmith

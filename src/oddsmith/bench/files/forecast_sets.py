@@ -5,8 +5,8 @@ from contextlib import contextmanager, suppress
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
-from oddsmith.bench import formats
-from oddsmith.bench.formats import SET_NAME, described
+from oddsmith.bench.files import formats
+from oddsmith.bench.files.formats import SET_NAME, described
 from oddsmith.core.base import Frozen, printable
 from oddsmith.core.benchmark import Key, Quote
 from oddsmith.core.errors import BadInput, quoted

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from oddsmith.bench.documents import as_document, read_bytes
-from oddsmith.bench.forecast_sets import ForecastSet, Said
-from oddsmith.bench.formats import described, set_name
-from oddsmith.bench.holdings import Holdings, listed_sources, unknown_sources
+from oddsmith.bench.files.documents import as_document, read_bytes
+from oddsmith.bench.files.forecast_sets import ForecastSet, Said
+from oddsmith.bench.files.formats import described, set_name
+from oddsmith.bench.files.holdings import Holdings, listed_sources, unknown_sources
 from oddsmith.core.base import Frozen, printable, squeeze
 from oddsmith.core.benchmark import Key
 from oddsmith.core.errors import BadInput, Refused, located, quoted

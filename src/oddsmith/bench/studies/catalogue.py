@@ -9,7 +9,7 @@ import numpy as np
 
 from oddsmith.bench.rounds import keys_at, listed
 from oddsmith.bench.selection import FETCH, Selection
-from oddsmith.bench.study import Study, selected
+from oddsmith.bench.studies.study import Study, selected
 from oddsmith.core.base import Frozen
 from oddsmith.core.benchmark import Item
 from oddsmith.core.errors import BadInput, NotFound, located, quoted

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from oddsmith.bench.panel import OFFICIAL_NAMES, Entrant
-from oddsmith.bench.standings import OfficialBoard, OfficialEntry
+from oddsmith.bench.ranking.standings import OfficialBoard, OfficialEntry
 from oddsmith.core.base import fold, printable
 from oddsmith.ledger import Ledger
 

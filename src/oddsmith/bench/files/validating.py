@@ -6,10 +6,10 @@ from datetime import date
 from pathlib import Path
 from typing import Literal
 
-from oddsmith.bench.documents import as_document, read_bytes
-from oddsmith.bench.forecast_sets import AUTHOR, Finding, ForecastSet, Said
-from oddsmith.bench.formats import described, set_name
-from oddsmith.bench.holdings import Holdings, listed_sources
+from oddsmith.bench.files.documents import as_document, read_bytes
+from oddsmith.bench.files.forecast_sets import AUTHOR, Finding, ForecastSet, Said
+from oddsmith.bench.files.formats import described, set_name
+from oddsmith.bench.files.holdings import Holdings, listed_sources
 from oddsmith.core.base import Frozen, printable
 from oddsmith.core.benchmark import Key
 from oddsmith.core.errors import BadInput, located, quoted

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from oddsmith.bench.documents import CUT_OFF, LARGEST_FILE, as_text
-from oddsmith.bench.loading import FOLDERS, is_wanted
+from oddsmith.bench.files.documents import CUT_OFF, LARGEST_FILE, as_text
+from oddsmith.bench.files.loading import FOLDERS, is_wanted
 from oddsmith.core.base import printable
 from oddsmith.core.errors import BadInput, SourceFailed
 from oddsmith.settings import Settings

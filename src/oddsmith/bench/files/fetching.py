@@ -4,8 +4,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from oddsmith.bench.loading import Fetched, Loader, files_in
-from oddsmith.bench.mirror import Mirror
+from oddsmith.bench.files.loading import Fetched, Loader, files_in
+from oddsmith.bench.files.mirror import Mirror
 from oddsmith.core.errors import BadInput, OddsmithError
 from oddsmith.core.notation import counted
 from oddsmith.ledger import Ledger

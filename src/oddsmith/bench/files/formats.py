@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from oddsmith.bench.documents import CUT_OFF, as_document, as_text
+from oddsmith.bench.files.documents import CUT_OFF, as_document, as_text
 from oddsmith.core.base import printable, squeeze
 from oddsmith.core.benchmark import DATASET_SOURCES, MARKET_SOURCES, Item, Key
 from oddsmith.core.errors import BadInput, located, quoted

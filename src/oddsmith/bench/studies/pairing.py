@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.bench.side_by_side import Run, run_of
-from oddsmith.bench.study import RAW, Record, Study
+from oddsmith.bench.studies.side_by_side import Run, run_of
+from oddsmith.bench.studies.study import RAW, Record, Study
 from oddsmith.core.base import Frozen
 from oddsmith.ledger.scorable import Column
 from oddsmith.reports.comparison import Verdict

@@ -8,13 +8,11 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from oddsmith.bench.documents import as_document, read_bytes
 from oddsmith.bench.entries import answers_of
-from oddsmith.bench.forecast_sets import AUTHOR
-from oddsmith.bench.formats import name_in, set_name
-from oddsmith.bench.rounds import known_rounds
-from oddsmith.bench.selection import FETCH, Selection
-from oddsmith.bench.validating import (
+from oddsmith.bench.files.documents import as_document, read_bytes
+from oddsmith.bench.files.forecast_sets import AUTHOR
+from oddsmith.bench.files.formats import name_in, set_name
+from oddsmith.bench.files.validating import (
     LEAST_PERCENT,
     MOST_FILES,
     Coverage,
@@ -24,6 +22,8 @@ from oddsmith.bench.validating import (
     name_stem,
     validate,
 )
+from oddsmith.bench.rounds import known_rounds
+from oddsmith.bench.selection import FETCH, Selection
 from oddsmith.core.base import Frozen, printable
 from oddsmith.core.benchmark import Key
 from oddsmith.core.errors import BadInput, NotFound, OddsmithError, Refused, quoted

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.bench.documents import sha256
+from oddsmith.bench.files.documents import sha256
 from oddsmith.core.benchmark import DATASET_SOURCES, MARKET_SOURCES, Snapshot
 from oddsmith.ledger import Ledger, scorable
 

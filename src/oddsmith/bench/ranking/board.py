@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from oddsmith.bench.board_notes import how_adjusted, notes_on, why_empty, why_raw
 from oddsmith.bench.entries import entered_rounds, read_panel
-from oddsmith.bench.official import official_board
 from oddsmith.bench.panel import Panel
-from oddsmith.bench.panel_file import read_panel_file
-from oddsmith.bench.ranks import Scores, known_mean, standings_of
+from oddsmith.bench.ranking.board_notes import how_adjusted, notes_on, why_empty, why_raw
+from oddsmith.bench.ranking.official import official_board
+from oddsmith.bench.ranking.panel_file import read_panel_file
+from oddsmith.bench.ranking.ranks import Scores, known_mean, standings_of
+from oddsmith.bench.ranking.rules import Field, Rules, estimation_pool, field_of
+from oddsmith.bench.ranking.standings import Board, LeftOut
 from oddsmith.bench.rounds import known_rounds
-from oddsmith.bench.rules import Field, Rules, estimation_pool, field_of
 from oddsmith.bench.selection import Selection
-from oddsmith.bench.standings import Board, LeftOut
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.scorable import Column
 from oddsmith.scoring.effects import Effects, Flags, Positions

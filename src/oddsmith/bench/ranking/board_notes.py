@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from oddsmith.bench.panel import OFFICIAL_NAMES
-from oddsmith.bench.ranks import Scores
-from oddsmith.bench.rules import MOST_IMPUTED_PERCENT, UNCONTESTED, Field, Rules
+from oddsmith.bench.ranking.ranks import Scores
+from oddsmith.bench.ranking.rules import MOST_IMPUTED_PERCENT, UNCONTESTED, Field, Rules
 from oddsmith.scoring.effects import Flags, is_connected
 
 FEWEST_IN_OWN_POOL = 3

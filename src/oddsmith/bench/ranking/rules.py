@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith.bench.panel import Entrant, Kind, Panel, Role
-from oddsmith.bench.standings import Absentee, DroppedSet, LeftOut
+from oddsmith.bench.ranking.standings import Absentee, DroppedSet, LeftOut
 from oddsmith.core.errors import BadInput, quoted, suggest
 from oddsmith.core.times import now
 from oddsmith.ledger.scorable import Columns

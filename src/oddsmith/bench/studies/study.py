@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from oddsmith.bench.entries import BUILT_IN, _label, read_panel
+from oddsmith.bench.entries import BUILT_IN, label_of, read_panel
 from oddsmith.bench.panel import OFFICIAL_NAMES, Entrant, Kind, Panel
 from oddsmith.bench.rounds import items_of, known_rounds, listed
 from oddsmith.bench.selection import Selection, Wanted
@@ -188,7 +188,7 @@ def _records(panel: Panel, sheet: Sheet, at: Column) -> Iterator[Record]:
             is_alone = sum(other.name == who.name for other in sheet.forecasters) == 1
             name = who.name if is_alone else versioned
             kind: Kind = "external" if who.kind == "imported" else "own"
-            waiting = Entrant(name, kind, label=_label(who, own), track=who.track)
+            waiting = Entrant(name, kind, label=label_of(who, own), track=who.track)
             yield Record(waiting, who, none, none + 0.0, none, failed)
     for number, entrant in enumerate(panel.entrants):
         entered = panel.forecasts["entrant"] == number

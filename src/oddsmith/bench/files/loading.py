@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from oddsmith.bench import formats
-from oddsmith.bench.documents import read_bytes, sha256
-from oddsmith.bench.holdings import Holdings, is_older, listed_sources, unknown_sources
-from oddsmith.bench.outcomes import changes
+from oddsmith.bench.files import formats
+from oddsmith.bench.files.documents import read_bytes, sha256
+from oddsmith.bench.files.holdings import Holdings, is_older, listed_sources, unknown_sources
+from oddsmith.bench.files.outcomes import changes
 from oddsmith.core.base import Frozen, printable
 from oddsmith.core.benchmark import Snapshot
 from oddsmith.core.errors import BadInput, NotFound

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from oddsmith.bench.formats import Verdict
+from oddsmith.bench.files.formats import Verdict
 from oddsmith.core.benchmark import Key, Snapshot, known_at
 from oddsmith.core.records import Resolution
 from oddsmith.core.times import now

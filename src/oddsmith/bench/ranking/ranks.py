@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oddsmith.bench.rules import Field
-from oddsmith.bench.standings import Interval, Standing, Verdict
+from oddsmith.bench.ranking.rules import Field
+from oddsmith.bench.ranking.standings import Interval, Standing, Verdict
 from oddsmith.scoring.effects import Floats
 
 

@@ -6,10 +6,10 @@ from itertools import islice
 
 import numpy as np
 
-from oddsmith.bench.catalogue import Heading, heading
 from oddsmith.bench.results import Performance, raw_scores
-from oddsmith.bench.side_by_side import Run, run_of
-from oddsmith.bench.study import RAW, Record, Study
+from oddsmith.bench.studies.catalogue import Heading, heading
+from oddsmith.bench.studies.side_by_side import Run, run_of
+from oddsmith.bench.studies.study import RAW, Record, Study
 from oddsmith.core.base import Frozen
 from oddsmith.core.errors import BadInput
 from oddsmith.ledger import Ledger

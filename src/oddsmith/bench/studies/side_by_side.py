@@ -7,7 +7,7 @@ import numpy as np
 
 from oddsmith.bench.panel import Kind
 from oddsmith.bench.results import Performance, raw_scores
-from oddsmith.bench.study import NO_RUNS, RAW, Record, Study
+from oddsmith.bench.studies.study import NO_RUNS, RAW, Record, Study
 from oddsmith.core.base import Frozen
 from oddsmith.ledger.scorable import Column
 from oddsmith.scoring import brier_index

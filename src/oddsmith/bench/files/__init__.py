@@ -1,0 +1,1 @@
+"""Its files: fetched, imported, written and checked."""

@@ -1,0 +1,1 @@
+"""Looking into runs, with raw scores."""
