@@ -63,8 +63,8 @@ def test_similar_questions_move_it_from_the_base_rate(ledger):
 
 
 def test_with_none_similar_it_says_so_and_gives_the_base_rate(ledger):
-    settle(ledger, LAUNCHES)
-    for text in ("Will 猫 win?", "Will it?", "2025"):
+    settle(ledger, dict.fromkeys(["Will my cat purr?", "Will it snow in 2025?", "Rain?"], False))
+    for text in ("Will my 猫?", "Will it?", "2025"):
         judged = judge(ledger, text)
         assert judged.answer == {"probability": 0.2}
         assert judged.rationale.startswith("No similar question has resolved")

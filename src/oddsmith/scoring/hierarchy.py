@@ -66,17 +66,21 @@ def fit(
     """`groups` numbers each shared column's group, and `guesses` has a variance for each group,
     which counts as much as one coefficient. With a small one, a lone coefficient survives only
     if it is about 2.4 standard errors from zero. The first group is the constant."""
-    shared, own, unit, offset = rows
+    order = np.argsort(rows.unit, kind="stable")
+    shared, own, unit, offset = Design._make(part[order] for part in rows)
+    yes, weights = yes[order], weights[order]
     width, depth = shared.shape[1], own.shape[1]
     common, slopes = np.zeros(width), np.zeros((units, depth))
     variances, scales = np.maximum(guesses, 1.0), np.ones(units)  # wide, so that effects can show
-    order = np.argsort(unit, kind="stable")
-    present, starts = np.unique(unit[order], return_index=True)
+    present, starts = np.unique(unit, return_index=True)
+    runs = list(zip(present, map(slice, starts, [*starts[1:], None]), strict=True)) if depth else []
 
-    def by_unit(values: Floats) -> Floats:
-        sums = np.zeros((units, *values.shape[1:]))
-        sums[present] = np.add.reduceat(values[order], starts)
-        return sums
+    def by_unit(columns: Floats) -> Floats:
+        """Each unit's `own.T @ columns`."""
+        products = np.zeros((units, depth, columns.shape[1]))
+        for number, run in runs:
+            products[number] = own[run].T @ columns[run]
+        return products
 
     for step in range(STEPS):
         if step < STEPS // 2:  # or else several groups share the constant, and none seems to matter
@@ -85,14 +89,14 @@ def fit(
         curvature, error = weights * chance * (1 - chance), weights * (yes - chance)
         weighted = shared * curvature[:, None]
         # No two units share a row, so each is eliminated alone (a Schur complement).
-        cross = by_unit(own[:, :, None] * weighted[:, None, :])
-        blocks = by_unit(own[:, :, None] * own[:, None, :] * curvature[:, None, None])
-        spread = np.linalg.inv(blocks + np.eye(depth) / scales[:, None, None])
+        cross = by_unit(weighted)
+        blocks = by_unit(own * curvature[:, None])
+        spread = _inverse(blocks + np.eye(depth) / scales[:, None, None])
         coupling = spread @ cross
         flat = coupling.reshape(units * depth, width)
         precision = shared.T @ weighted - cross.reshape(flat.shape).T @ flat
-        covariance = np.linalg.inv(precision + np.diag(1 / variances[groups]))
-        pull = by_unit(own * error[:, None]) - slopes / scales[:, None]
+        covariance = _inverse(precision + np.diag(1 / variances[groups]))
+        pull = by_unit(error[:, None])[:, :, 0] - slopes / scales[:, None]
         move = covariance @ (shared.T @ error - common / variances[groups] - flat.T @ pull.ravel())
         own_move = np.einsum("ukl,ul->uk", spread, pull) - coupling @ move
         # Where outcomes are all alike, a whole step can overshoot.
@@ -108,3 +112,7 @@ def fit(
         usual = DEGREES_OF_FREEDOM / np.mean(1 / scales[present])
         scales = (usual + (slopes**2).sum(1)) / (DEGREES_OF_FREEDOM + depth - unsure / scales)
     return Fit(common, slopes, variances, covariance, coupling, spread)
+
+
+def _inverse(matrices: Floats) -> Floats:
+    return np.asarray(np.linalg.inv(matrices), float)

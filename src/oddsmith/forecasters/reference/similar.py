@@ -17,7 +17,8 @@ SIMILAR = 0.25
 BASE_WEIGHT = 2.0
 #: And how many questions the rate of all counts for, beside that of one source.
 ALL_WEIGHT = 10
-POWER = 2
+#: Rare in questions, and yet no sign of a common subject.
+_PRONOUNS = frozenset(terms("I me my we our you your he his she her its they their"))
 
 
 class _Wording(NamedTuple):
@@ -63,7 +64,7 @@ class Neighbours:
             reasons = ["No similar question has resolved, so this is only the overall base rate."]
             hedge = f"Allowing for the size of the record, that is {chance(prior)}."
             return Estimate(prior, [*reasons, overall, hedge])
-        weights = [cosine**POWER for cosine, _ in found.values()]
+        weights = [cosine**2 for cosine, _ in found.values()]
         shares = [_share(others) for _, others in found.values()]
         probability = fmean([prior, *shares], [BASE_WEIGHT, *weights])
         closest = [others[-1] for _, others in found.values()][:examples]
@@ -125,4 +126,4 @@ def _share(precedents: list[Precedent]) -> float:
 @lru_cache(maxsize=2**15)
 def _words(text: str) -> frozenset[str]:
     """Without bare numbers: two questions are not alike for sharing a date."""
-    return frozenset(term for term in terms(text) if term and not term.isdigit())
+    return frozenset(term for term in terms(text) if term and not term.isdigit()) - _PRONOUNS
