@@ -12,7 +12,8 @@ from platformdirs import user_data_path
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
-from oddsmith.core.base import Frozen, explained
+from oddsmith.core.arena import Rules
+from oddsmith.core.base import Frozen, Name, explained
 from oddsmith.core.errors import BadInput, located, quoted
 from oddsmith.core.request import Depth, Treatment
 
@@ -77,6 +78,32 @@ class ScheduleSettings(Frozen):
     update_budget: float | None = Field(default=None, ge=0)
 
 
+class FamilySettings(Frozen):
+    """`[arena.families.NAME]`: a family of your own, or a change to a built-in one."""
+
+    #: The model that plays, named as for `-f`. Reviews leave such a family alone.
+    release: Name | None = None
+    #: Which ids of OpenRouter's catalog belong to it, with `*` for anything.
+    match: Name | None = None
+    enabled: bool = True
+
+
+class ArenaSettings(Frozen):
+    """`[arena]`: the paper-trading arena. It runs by itself once enabled and given a budget."""
+
+    enabled: bool = False
+    #: US dollars for all the decisions of a UTC week. Without it, nothing is spent.
+    budget: float | None = Field(default=None, ge=0)
+    #: How many of the newest cohorts still make decisions.
+    cohort_limit: int = Field(default=5, ge=1, le=52)
+    #: `[arena.rules]`: for cohorts that have yet to start.
+    rules: Rules = Rules()
+    #: Entrants whose probabilities become trades, named as for `-f`.
+    forecasters: tuple[Name, ...] = ()
+    families: dict[Name, FamilySettings] = {}
+    keep_backups: int = Field(default=4, ge=1, le=1_000)
+
+
 class Price(Frozen):
     """`[prices."MODEL"]`: US dollars per million tokens."""
 
@@ -107,6 +134,7 @@ class Settings(BaseSettings):
     contact: str | None = None
     research: ResearchSettings = ResearchSettings()
     schedule: ScheduleSettings = ScheduleSettings()
+    arena: ArenaSettings = ArenaSettings()
     #: Where to post when a signpost fires.
     webhook: SecretStr | None = None
     #: The file that was read, if any.
@@ -116,13 +144,17 @@ class Settings(BaseSettings):
     def load(cls, **overrides: Any) -> Self:
         """`oddsmith.toml` is read from the working folder, or else from the home."""
         named = {f"{PREFIX}{name.upper()}": name for name in cls.model_fields}
-        given = {named[key]: value for key, value in _environment().items() if key in named}
+        variables = _environment()
+        given = {named[key]: value for key, value in variables.items() if key in named}
         given |= {name: value for name, value in overrides.items() if value is not None}
         home = Path(given.get("home") or user_data_path("oddsmith")).expanduser()
         nearby = (path for path in (Path(CONFIG_NAME), home / CONFIG_NAME) if path.is_file())
         config = given.get("config") or next(nearby, None)
         with located(f"{config} or the environment" if config else "settings"):
             written = _read_config(Path(config)) if config else {}
+            limit, arena = variables.get("DECISION_COHORT_LIMIT"), written.get("arena", {})
+            if limit and isinstance(arena, dict):
+                written["arena"] = arena | {"cohort_limit": limit}
             try:
                 return cls.model_validate(written | given | {"config": config})
             except ValidationError as error:
