@@ -13,14 +13,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qs
 
 from model_server import HANG_UP, Raw
 
 KEYED = ("exa", "tavily", "brave", "asknews")
 SERVICES = (
     *("wikipedia", "gdelt", "searxng", "wayback", "fred", "yahoo", "dbnomics"),
-    *("polymarket", "manifold", "kalshi", *KEYED),
+    *("polymarket", "polymarket_clob", "manifold", "kalshi", "metaculus", *KEYED),
 )
 
 
@@ -32,6 +32,8 @@ class Request:
     #: Names are in lower case.
     headers: dict
     body: object
+    #: Every value of each name in the query.
+    repeated: dict
 
 
 def in_turn(*replies):
@@ -64,7 +66,8 @@ class WebServer:
     def environment(self):
         """Variables that send every service here, each under a path of its name."""
         addresses = {f"{name.upper()}_BASE_URL": f"{self.url}/{name}" for name in SERVICES}
-        return addresses | {f"{name.upper()}_API_KEY": f"dummy-{name}-key" for name in KEYED}
+        keys = {f"{name.upper()}_API_KEY": f"dummy-{name}-key" for name in KEYED}
+        return addresses | keys | {"METACULUS_TOKEN": "dummy-metaculus-token"}
 
     def _answer(self, request):
         self.requests.append(request)
@@ -83,8 +86,9 @@ class _Connection(BaseHTTPRequestHandler):
         path, _, query = self.path.partition("?")
         headers = {name.lower(): value for name, value in self.headers.items()}
         body = json.loads(self.rfile.read(int(headers.get("content-length", 0))) or "null")
-        query = dict(parse_qsl(query, keep_blank_values=True))
-        reply = self.server.answer(Request(self.command, path, query, headers, body))
+        repeated = parse_qs(query, keep_blank_values=True)
+        query = {name: values[-1] for name, values in repeated.items()}
+        reply = self.server.answer(Request(self.command, path, query, headers, body, repeated))
         if reply is not HANG_UP:
             with suppress(OSError):  # the client may have given up
                 self._send(reply if isinstance(reply, Raw) else Raw(200, reply))

@@ -53,7 +53,7 @@ class Caller:
         path: str,
         *,
         params: Mapping[str, Any] | None = None,
-        body: Mapping[str, Any] | None = None,
+        body: Mapping[str, Any] | list[Any] | None = None,
         headers: Mapping[str, str] | None = None,
         expect: Container[int] = (),
         site: str | None = None,
@@ -121,7 +121,7 @@ class Caller:
     def _refusal(self, reply: Reply) -> SourceFailed:
         name = self.service.name.upper()
         if self.service.key and reply.status in _KEY_REFUSED:
-            cure = f"Check {name}_API_KEY and its plan's credit."
+            cure = f"Check {self.service.key_variable} and its plan's credit."
             return self._down(f"the key was refused ({self.quote(reply)}). {cure}")
         return SourceFailed(f"{self.quote(reply)}. Check what was asked for, and {name}_BASE_URL.")
 

@@ -25,6 +25,7 @@ class Service(NamedTuple):
     #: Seconds to wait after a 429 that does not say how long.
     backoff: float
     key: str
+    key_variable: str
     cure: str
 
 
@@ -33,6 +34,7 @@ class _Default(NamedTuple):
     calls_per_minute: float
     keyed: bool = False
     backoff: float = 1
+    key_word: str = "API_KEY"
 
 
 _DEFAULTS = {
@@ -48,6 +50,8 @@ _DEFAULTS = {
     "yahoo": _Default("https://query2.finance.yahoo.com", 30),
     "dbnomics": _Default("https://api.db.nomics.world", 60),
     "polymarket": _Default("https://gamma-api.polymarket.com", 600),
+    "polymarket_clob": _Default("https://clob.polymarket.com", 3_000),
+    "metaculus": _Default("https://www.metaculus.com/api", 15, keyed=True, key_word="TOKEN"),
     "manifold": _Default("https://api.manifold.markets", 500),
     "kalshi": _Default("https://api.elections.kalshi.com", 120),
     "web": _Default("", 600),  # the page reader, which has limits but no address
@@ -79,16 +83,17 @@ def services(settings: Settings) -> dict[str, Service]:
 def _service(name: str, default: _Default, settings: Settings) -> Service:
     own, prefix = settings.sources.get(name, SourceSettings()), name.upper()
     url = settings.variables.get(f"{prefix}_BASE_URL") or own.base_url or default.base_url
-    key = settings.variables.get(f"{prefix}_API_KEY", "") if default.keyed else ""
+    variable = f"{prefix}_{default.key_word}"
+    key = settings.variables.get(variable, "") if default.keyed else ""
     cure = ""
     if not is_http(url):
         cure = f"Set {prefix}_BASE_URL to the service's address, starting with http:// or https://."
     elif default.keyed and not key:
-        cure = f"Set {prefix}_API_KEY."
+        cure = f"Set {variable}."
     elif not (key.isascii() and key.isprintable()):
-        cure = f"Copy {prefix}_API_KEY again: it holds a character that no key has."
+        cure = f"Copy {variable} again: it holds a character that no key has."
     pace = own.calls_per_minute or default.calls_per_minute
-    return Service(name, url.rstrip("/"), pace, own.timeout, default.backoff, key, cure)
+    return Service(name, url.rstrip("/"), pace, own.timeout, default.backoff, key, variable, cure)
 
 
 def is_http(url: str) -> bool:
