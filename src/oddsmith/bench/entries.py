@@ -138,10 +138,7 @@ def _sets(
         given = own.where(row_of[own["question"]] >= 0)
         is_given[row_of[given["question"]]] = True
         said[row_of[given["question"]]] = np.where(given["answered"], given["probability"], np.nan)
-        own_files = files if who.kind == "imported" else ()
-        whole = [
-            due for due, entry in own.split(own["round"]) if not _is_processed(entry, own_files)
-        ]
+        whole = list({*np.unique(own["round"]).tolist()} - _only_processed(who, files))
         is_held = is_given | np.isin(rows["round"], np.array(whole, "M8[D]"))
         entrant = Entrant(
             name=who.name if names[who.name] == 1 else f"{who.name}@{who.id[:8]}",
@@ -171,16 +168,14 @@ def _built_in(name: str, role: Role, rows: Columns) -> tuple[Entrant, Column, Co
     return entrant, np.arange(len(said)), said
 
 
-def _is_processed(entry: Sheet, files: Sequence[Snapshot]) -> bool:
-    """Whether one forecaster's round has the rows of a processed set, the files that give quotes.
+def _only_processed(who: Identity, files: Sequence[Snapshot]) -> set[date | None]:
+    """The rounds for which we have only a processed set of its forecasts.
 
     Such a set holds only the rows that had a resolution row when it was made. The forecaster did
     answer the later ones, so to impute them would be to blame it for the age of our copy.
     """
-    return any(
-        file.quotes and file.rows == len(entry) and file.quotes.keys() <= set(entry["id"])
-        for file in files
-    )
+    own = [file for file in files if file.forecaster_id == who.id]
+    return {file.round for file in own} - {file.round for file in own if not file.is_processed}
 
 
 def _kind(who: Identity) -> Kind:

@@ -161,6 +161,9 @@ class Snapshot(Frozen):
     open_rows: tuple[str, ...] = ()
     #: In a resolution set: the last day that it knows of, by which an older copy is told.
     reaches: Day | None = None
+    #: In a forecast set: whose it is, and whether ForecastBench has processed it.
+    forecaster_id: str | None = None
+    is_processed: bool = False
     #: In a processed forecast set: by the id of a market row, where no earlier file gave it.
     quotes: dict[str, Quote] = {}
     #: In a leaderboard: its header, then its rows, as they are written.

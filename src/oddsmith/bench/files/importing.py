@@ -106,7 +106,7 @@ class _Importer:
         rows = [key.question() for key in said if key.id not in self._rows]
         self._rows.update(row.id for row in rows)
         self._records += [who, *rows, *forecasts]
-        self._pin(name, content, given, said)
+        self._pin(name, content, given, said, who)
         answered = sum(one.probability is not None for one in said.values())
         self._sets.append(
             ImportedSet(
@@ -179,11 +179,14 @@ class _Importer:
             self._on_record[who.id] = dict(zip(rows, said.tolist(), strict=True))
         return self._on_record[who.id]
 
-    def _pin(self, name: str, content: bytes, given: ForecastSet, said: dict[Key, Said]) -> None:
+    def _pin(
+        self, name: str, content: bytes, given: ForecastSet, said: dict[Key, Said], who: Identity
+    ) -> None:
         markets = ((key.id, one.quote) for key, one in said.items() if not key.day)
         quotes = {row: q for row, q in markets if q != (None, None) and row not in self._quoted}
-        counts = {"rows": len(said), "combinations": given.combinations}
-        pin = self._held.next("forecasts", name, content, round=given.due, quotes=quotes, **counts)
+        facts = {"round": given.due, "rows": len(said), "combinations": given.combinations}
+        facts |= {"forecaster_id": who.id, "is_processed": given.is_processed}
+        pin = self._held.next("forecasts", name, content, quotes=quotes, **facts)
         if quotes or all(pin.sha256 != earlier.sha256 for earlier in self._held.all):
             self._held.all.append(pin)
             self._records.append(pin)
