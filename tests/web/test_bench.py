@@ -184,3 +184,24 @@ def test_on_a_phone_by_keyboard(library, world, tab, scheme):
             if name == "Calibration":
                 tab.locator(".chart .bars .point").first.wait_for(state="attached")
             assert tab.evaluate("document.documentElement.scrollWidth") == 390, name
+
+
+def test_the_other_pages_send_a_benchmarks_rows_here(client, library, world):
+    listing = client.get("/forecasts")
+    assert "No questions of your own yet" in words(listing)
+    assert '<a href="/bench">pages of their own' in listing.text
+    row = library.bench.question(world.dues[0], "fred", "series-2").horizons[1]
+    landed = client.get(f"/forecasts/{row.id}")
+    assert landed.url.path == "/bench/question"
+    assert "Resolves as fred reports it." in words(landed)
+
+
+def test_scores_mark_an_imported_backtest_and_say_how_rows_are_weighted(client, library, world):
+    library.bench.import_files([world.submission("old-backtest")])
+    rows = {row.name: row for row in library.score().forecasters}
+    assert rows["old-backtest"].hindsight >= rows["old-backtest"].n > 0
+    assert rows["sharp"].hindsight == 0
+    shown = words(client.get("/performance"))
+    assert "answers by old-backtest are possibly remembered" in shown
+    assert "oddsmith bench runs gives its figure" in shown
+    assert "imported · imported" not in shown

@@ -370,3 +370,12 @@ def test_the_example_client_prints_a_report(library, capsys, monkeypatch):
         with pytest.raises(SystemExit, match="prompt"):
             main("bad.json", address)
     assert capsys.readouterr().out.startswith("# When will the fjord tunnel")
+
+
+def test_health_hides_why_the_ledger_is_bad(client, home):
+    home.mkdir(exist_ok=True)
+    (home / "ledger.db").write_text("Not a database. " * 100)
+    response = client.get("/api/health")
+    assert (response.status_code, response.json()["ok"]) == (503, False)
+    assert "ledger.db" not in response.text
+    assert "oddsmith doctor" in response.text

@@ -14,6 +14,8 @@ NAVIGATION = {
     "/": "Ask",
     "/forecasts": "Forecasts",
     "/performance": "Performance",
+    "/bench": "Bench",
+    "/arena": "Arena",
     "/onboarding": "Course",
     "/learn": "Field guide",
     "/setup": "Setup",

@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 from fastapi import APIRouter
 
+from oddsmith.core.errors import OddsmithError
 from oddsmith.web.compatible import resolutions, runs
 from oddsmith.web.compatible.wire import Json
 from oddsmith.web.context import Library
@@ -16,5 +17,8 @@ router.include_router(resolutions.router)
 
 @router.get("/health")
 def health(library: Library) -> Json:
-    library.runs(limit=1)  # fails if the ledger does
+    try:
+        library.runs(limit=1)
+    except Exception:  # whose message may hold a path or a database's address
+        raise OddsmithError("The ledger cannot be read. Run oddsmith doctor.") from None
     return {"ok": True, "version": version("oddsmith")}

@@ -8,6 +8,7 @@ from uuid import uuid4
 from fastapi import APIRouter, Form, Request, Response
 from pydantic import BaseModel, Field
 
+from oddsmith.bench.studies.catalogue import Heading
 from oddsmith.core.errors import BadInput, Refused
 from oddsmith.core.times import now
 from oddsmith.exchange.outcomes import annulling_word, read_verdict
@@ -19,6 +20,7 @@ from oddsmith.web.context import Library
 from oddsmith.web.downloads import download
 from oddsmith.web.fan_chart import fan_chart
 from oddsmith.web.forms import cost_cap
+from oddsmith.web.pages.bench.frame import address_of
 from oddsmith.web.rendering import page, see
 from oddsmith.web.voices import beside, voices, yours
 
@@ -51,7 +53,11 @@ class Typed(BaseModel):
 
 @router.get("")
 def forecast(request: Request, library: Library, reference: str, state: str = "") -> Response:
-    return _show(request, library, library.overview(reference, state or None), Typed())
+    found = library.overview(reference, state or None)
+    if (row := found.question).round and row.source and row.external_id:
+        asked = Heading(round=row.round, source=row.source, external_id=row.external_id, text="")
+        return see(address_of(asked))  # a benchmark's criteria and prices are kept by its round
+    return _show(request, library, found, Typed())
 
 
 @router.post("/{action}")

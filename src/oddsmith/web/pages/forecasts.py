@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from oddsmith.core.kinds import KINDS
 from oddsmith.web.context import Library
 from oddsmith.web.downloads import download
+from oddsmith.web.pages.bench.frame import holdings
 from oddsmith.web.rendering import page, see
 
 router = APIRouter()
@@ -63,6 +64,7 @@ def listing(request: Request, library: Library, filters: Annotated[Filters, Quer
         "forecasts.html",
         found=found,
         counts=found.counts | {"": everything},
+        has_rounds=not everything and bool(holdings(library).rounds),
         filters=filters,
         pages=pages,
         tabs=_TABS,

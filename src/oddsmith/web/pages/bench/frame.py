@@ -117,7 +117,7 @@ def show(
     """A mistake in the address comes back as a message, under the same tabs."""
     held = holdings(library)
     tab = {"overview": "", "question": "questions"}.get(template, template)
-    frame: dict[str, Any] = {"tabs": TABS, "tab": tab, "held": held, "address_of": _address_of}
+    frame: dict[str, Any] = {"tabs": TABS, "tab": tab, "held": held, "address_of": address_of}
     try:
         filled = context(held)
     except BadInput as error:
@@ -128,6 +128,6 @@ def show(
     return page(request, f"bench/{template}.html", choices=choices, **frame | filled)
 
 
-def _address_of(asked: Heading, **changes: object) -> str:
+def address_of(asked: Heading, **changes: object) -> str:
     named = Choices(round=str(asked.round), source=asked.source, id=asked.external_id)
     return named.link("question", **changes)
