@@ -1,0 +1,139 @@
+"""Metaculus's API, for callers that have no event loop. Every call needs the account's token."""
+
+import asyncio
+from collections.abc import Callable, Container, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from threading import Lock
+from typing import Any, TypeVar
+
+from oddsmith.core.errors import BadInput, NotFound, OddsmithError, SourceFailed, quoted
+from oddsmith.core.gate import Gate
+from oddsmith.settings import Settings
+from oddsmith.sources.markets.metaculus_posts import PLATFORM, Item
+from oddsmith.sources.web import Web
+from oddsmith.sources.web.reply import Reply
+from oddsmith.sources.web.services import services
+
+PAGE = 100
+MOST_PAGES = 100
+#: A write that met a server's error may have been made, so it is tried again only after a 429.
+_FINAL = frozenset(range(200, 600)) - {429}
+
+_gates: dict[float, dict[str, Gate]] = {}
+_one_at_a_time = Lock()
+Found = TypeVar("Found")
+
+
+class Unauthorised(SourceFailed):
+    """No other call with this token would fare better."""
+
+
+class Declined(OddsmithError):
+    """Metaculus answered that it will not do this one thing, so it is certainly not done."""
+
+
+class Metaculus:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._service = settings, services(settings)[PLATFORM]
+        if self._service.cure:
+            raise BadInput(
+                f"Metaculus is not set up. {self._service.cure} It takes an account's token "
+                "even for reading."
+            )
+
+    def open_posts(self, tournament: str) -> list[dict[str, Any]]:
+        query = {"tournaments": tournament, "statuses": "open", "with_cp": "true"}
+        try:
+            return list(self._pages("/posts/", query | {"include_descriptions": "true"}))
+        except Declined as error:
+            raise NotFound(
+                f"Metaculus lists no tournament {quoted(tournament)} ({error}). Give the id or "
+                "the last part of its address, such as minibench."
+            ) from None
+
+    def items(self, post_id: int) -> list[Item]:
+        path, query = f"/posts/{post_id}/", {"with_cp": "true"}
+        return self._call(path, lambda reply: Item.all_in(reply.json()), params=query)
+
+    def has_comment(self, post_id: int, mark: str) -> bool:
+        """Among this account's private ones, which are the only private ones that it is shown."""
+        comments = self._pages("/comments/", {"post": post_id, "is_private": "true"})
+        return any(mark in str(comment.get("text")) for comment in comments)
+
+    def forecast(self, question_id: int, ballot: dict[str, Any]) -> None:
+        """One to a call, since one invalid item has a whole list refused."""
+        self._write("/questions/forecast/", [{"question": question_id, **ballot}])
+
+    def comment(self, post_id: int, text: str) -> None:
+        body = {"on_post": post_id, "text": text, "is_private": True, "included_forecast": True}
+        self._write("/comments/create/", body)
+
+    def _write(self, path: str, body: object) -> None:
+        self._call(path, lambda _: None, _FINAL, body=body)
+
+    def _pages(self, path: str, query: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        """There is no count and `next` is never null, so only an empty page ends the list."""
+        offset, seen = 0, set()
+        for _ in range(MOST_PAGES):
+            page = self._call(path, _by_id, params=query | {"limit": PAGE, "offset": offset})
+            if not page:
+                return
+            # A post that opens meanwhile pushes another onto the next page too.
+            yield from (entry for key, entry in page.items() if key not in seen)
+            seen |= page.keys()
+            offset += len(page)
+        raise SourceFailed(f"metaculus: the list goes on past the limit of {MOST_PAGES} pages.")
+
+    def _call(
+        self,
+        path: str,
+        read: Callable[[Reply], Found],
+        final: Container[int] = (400, 401, 403, 404),
+        **options: Any,
+    ) -> Found:
+        gates = _gates.setdefault(self._service.calls_per_minute, {})
+        calling = _Door(self._settings, gates).call(path, read, final, options)
+        with _one_at_a_time, ThreadPoolExecutor(1) as apart:  # this thread may have a loop
+            return apart.submit(asyncio.run, calling).result()
+
+
+class _Door(Web):
+    async def call(
+        self,
+        path: str,
+        read: Callable[[Reply], Found],
+        final: Container[int],
+        options: dict[str, Any],
+    ) -> Found:
+        caller = self._caller(PLATFORM)
+        headers = {"Authorization": f"Token {caller.service.key}"}
+        try:
+            with self._failing(PLATFORM):
+                reply = await caller.call(path, headers=headers, expect=final, **options)
+                if reply.status in (200, 201):
+                    return read(reply)
+            raise _failure(reply, caller.quote(reply))
+        finally:
+            await self.aclose()
+
+
+def _by_id(reply: Reply) -> dict[int, dict[str, Any]]:
+    return {entry["id"]: entry for entry in reply.json()["results"]}
+
+
+def _failure(reply: Reply, said: str) -> OddsmithError:
+    if "api_forecasting_not_enabled" in reply.text:
+        return Unauthorised(
+            f"Metaculus does not let this account forecast by API ({said}). Set METACULUS_TOKEN "
+            "to a bot account's token, or enable API forecasting in the account's settings."
+        )
+    # Its framework answers a bad token with either status.
+    if reply.status == 401 or (reply.status == 403 and "token" in reply.text.casefold()):
+        return Unauthorised(
+            f"Metaculus refused the token ({said}). Copy it again into METACULUS_TOKEN."
+        )
+    if reply.status == 403:
+        return Declined(f"{said}. Check that METACULUS_TOKEN's account may take part in it")
+    if 400 <= reply.status < 500:
+        return Declined(said)
+    return SourceFailed(f"metaculus: {said}. Try later.")
