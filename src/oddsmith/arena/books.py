@@ -1,0 +1,167 @@
+"""One venue's books as they stand: each agent's account, marked at the last valid prices."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from decimal import Decimal
+from functools import cache, cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from oddsmith.arena.accounts import Account, Position
+from oddsmith.arena.annals import Annals
+from oddsmith.arena.views import CohortRow, DecisionRow, PositionView, TradeView, VenueView
+from oddsmith.core.arena import Agent, Cohort, Decision, Trade
+from oddsmith.core.errors import BadInput, NotFound, quoted, suggest
+from oddsmith.core.markets import Tick, cents
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.arena import latest_ticks
+from oddsmith.ledger.ledger import SHORTEST_PREFIX
+
+LIVE, REPLAY, DEMO = "polymarket", "replay", "demo"
+EVER = datetime.max.replace(tzinfo=UTC)
+_KINDS = {
+    REPLAY: ("replay", "a replay of recorded prices, which is no evidence of trading skill"),
+    DEMO: ("simulated", "simulated markets and prices, with no real model"),
+}
+Found = TypeVar("Found")
+
+
+class Seat(NamedTuple):
+    cohort: Cohort
+    agent: Agent
+    id: str
+
+
+class Books:
+    def __init__(self, ledger: Ledger, venue: str, deciding: int) -> None:
+        self.ledger, self.annals, self._deciding = ledger, Annals.read(ledger), deciding
+        self.venue = venue_view(self.annals, venue)
+        if venue not in (names := venue_names(self.annals)):
+            raise NotFound(f"the arena has no venue {quoted(venue)}. {suggest(venue, names)}")
+        #: Those that are ranked, the newest first.
+        self.cohorts = self.annals.of_venue(venue)
+        every = self.annals.of_venue(venue, with_archived=True)
+        self.numbers = {cohort.id: len(every) - place for place, cohort in enumerate(every)}
+        seats = (Seat(c, agent, c.agent_id(agent)) for c in every for agent in c.agents)
+        self._seats = {seat.id: seat for seat in seats}
+        self.account = cache(self._account)
+
+    def seats(self, cohorts: Iterable[Cohort]) -> list[Seat]:
+        ids = {cohort.id for cohort in cohorts}
+        return [seat for seat in self._seats.values() if seat.cohort.id in ids]
+
+    def trades(self, seat: Seat) -> tuple[Trade, ...]:
+        return self.annals.trades.get(seat.id, ())
+
+    def _account(self, agent_id: str) -> Account:
+        cohort, agent, _ = self._seats[agent_id]
+        return self.annals.account(cohort, agent)
+
+    @cached_property
+    def marks(self) -> dict[str, Tick]:
+        traded = {trade.market_id for seat in self._seats.values() for trade in self.trades(seat)}
+        return latest_ticks(self.ledger, traded - self.annals.payouts.keys(), EVER)
+
+    def profits(self, seat: Seat) -> list[tuple[str, Decimal]]:
+        account = self.account(seat.id)
+        return [(p.market_id, self._profit(p)) for p in (*account.closed, *account.open.values())]
+
+    def _profit(self, held: Position) -> Decimal:
+        return cents(held.returned + held.value(self.marks) - held.staked)
+
+    @cached_property
+    def decisions(self) -> Mapping[str, list[Decision]]:
+        """By agent."""
+        found = defaultdict(list)
+        for decision in self.annals.decisions.values():
+            found[decision.agent_id].append(decision)
+        return found
+
+    def cohort_row(self, cohort: Cohort) -> CohortRow:
+        seats = self.seats([cohort])
+        weeks = (d.week for seat in seats for d in self.decisions[seat.id] if not d.error)
+        return CohortRow(
+            id=cohort.id,
+            number=self.numbers[cohort.id],
+            week=cohort.week,
+            started_at=cohort.started_at,
+            status=self.annals.status(cohort, self._deciding),
+            methodology=cohort.methodology,
+            agents=len(seats),
+            weeks_decided=max(weeks, default=0),
+            markets_traded=len({trade.market_id for seat in seats for trade in self.trades(seat)}),
+        )
+
+    def latest_decisions(self, seats: Iterable[Seat], most: int | None = None) -> list[DecisionRow]:
+        made = [decision for seat in seats for decision in self.decisions[seat.id]]
+        made.sort(key=lambda decision: (decision.at, decision.number), reverse=True)
+        return self.decision_rows(made[:most])
+
+    def decision_rows(self, decisions: list[Decision]) -> list[DecisionRow]:
+        seats = (self._seats[key] for key in {decision.agent_id for decision in decisions})
+        trades = Counter(trade.decision_id for seat in seats for trade in self.trades(seat))
+        return [
+            DecisionRow(
+                **entrant(self._seats[decision.agent_id].agent),
+                **decision.model_dump(exclude={"agent_id", "number", "parents"}),
+                id=decision.id,
+                cohort_number=self.numbers[decision.cohort_id],
+                trades=trades[decision.id],
+            )
+            for decision in decisions
+        ]
+
+    def position(self, seat: Seat, held: Position) -> PositionView:
+        mark = None if held.ended else self.marks.get(held.market_id)
+        price = mark.prices.get(held.side) if mark else None
+        return PositionView(
+            **vars(held),
+            cohort_id=seat.cohort.id,
+            family_slug=seat.agent.family,
+            question=self.annals.listings[held.market_id].question,
+            value=held.value(self.marks),
+            entry=None if held.ended else round(held.entry, 6),
+            price=price,
+            priced_at=mark.at if mark and price is not None else None,
+            pnl=self._profit(held),
+        )
+
+    def trade(self, trade: Trade) -> TradeView:
+        return TradeView(
+            **trade.model_dump(exclude={"agent_id", "number"}),
+            id=trade.id,
+            question=self.annals.listings[trade.market_id].question,
+            price=round(trade.amount / trade.shares, 6),
+        )
+
+
+def entrant(agent: Agent) -> dict[str, Any]:
+    return {"family_slug": agent.family} | agent.model_dump(include={"kind", "release", "label"})
+
+
+def venue_names(annals: Annals) -> list[str]:
+    """The live one, then the others with the latest first."""
+    played = [cohort.venue for cohort in reversed(annals.cohorts.values())]
+    return list(dict.fromkeys([LIVE, *played, *(m.platform for m in annals.listings.values())]))
+
+
+def venue_view(annals: Annals, name: str) -> VenueView:
+    kind, label = _KINDS.get(name.partition(":")[0], ("live", None))
+    cohorts = len(annals.of_venue(name))
+    return VenueView.model_validate(
+        {"name": name, "kind": kind, "label": label, "cohorts": cohorts}
+    )
+
+
+def by_id(records: Mapping[str, Found], reference: str, what: str) -> Found:
+    """The one with this id, or with an id that starts so."""
+    if (key := reference.strip().lower()) in records:
+        return records[key]
+    alike = [other for other in records if len(key) >= SHORTEST_PREFIX and other.startswith(key)]
+    if len(alike) > 1:
+        raise BadInput(f"{quoted(reference)} fits several. Use one of: {', '.join(alike[:5])}")
+    if not alike:
+        raise NotFound(
+            f"the arena has no {what} {quoted(reference)}. Start from `oddsmith arena leaderboard`."
+        )
+    return records[alike[0]]

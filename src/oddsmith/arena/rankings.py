@@ -1,0 +1,122 @@
+"""Agents ranked by cash plus marked value, and families by profit summed over their cohorts."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from decimal import Decimal
+
+from oddsmith.arena.accounts import ZERO
+from oddsmith.arena.books import Books, Seat, entrant
+from oddsmith.arena.merit import merit_of
+from oddsmith.arena.views import AgentRow, AgentView, CohortView, FamilyRow, FamilyView, Leaderboard
+from oddsmith.core.arena import Cohort
+from oddsmith.core.errors import NotFound, quoted, suggest
+from oddsmith.core.markets import cents
+
+_IN_A_FEED = 20
+
+
+def leaderboard(books: Books) -> Leaderboard:
+    rows = [_family_row(books, family) for family in families(books, books.cohorts)]
+    return Leaderboard(
+        venue=books.venue,
+        leaderboard=sorted(rows, key=lambda row: row.rank),
+        cohorts=[books.cohort_row(cohort) for cohort in books.cohorts],
+    )
+
+
+def cohort_view(books: Books, cohort: Cohort) -> CohortView:
+    seats = books.seats([cohort])
+    entrants = [seat for seat in seats if seat.agent.kind != "baseline"]
+    return CohortView(
+        venue=books.venue,
+        cohort=books.cohort_row(cohort),
+        rules={name: _plain(value) for name, value in cohort.rules},
+        agents=sorted((agent_row(books, seat) for seat in seats), key=lambda row: row.rank),
+        decisions=books.latest_decisions(entrants, _IN_A_FEED),
+    )
+
+
+def family_view(books: Books, family: str) -> FamilyView:
+    seats = seats_of(books, books.cohorts, family)
+    return FamilyView(
+        venue=books.venue,
+        family=_family_row(books, family),
+        cohorts=[agent_row(books, seat) for seat in seats],
+        decisions=books.latest_decisions(seats, _IN_A_FEED),
+    )
+
+
+def agent_view(books: Books, cohort: Cohort, family: str) -> AgentView:
+    [seat] = seats_of(books, [cohort], family)
+    account = books.account(seat.id)
+    return AgentView(
+        venue=books.venue,
+        cohort=books.cohort_row(cohort),
+        agent=agent_row(books, seat),
+        open_positions=[books.position(seat, held) for held in account.open.values()],
+        closed_positions=[books.position(seat, held) for held in reversed(account.closed)],
+        trades=[books.trade(trade) for trade in reversed(books.trades(seat))],
+        decisions=books.latest_decisions([seat]),
+    )
+
+
+def families(books: Books, cohorts: Sequence[Cohort]) -> dict[str, list[Seat]]:
+    """Each one's agents, the newest first."""
+    found = defaultdict(list)
+    for seat in books.seats(cohorts):
+        found[seat.agent.family].append(seat)
+    return dict(found)
+
+
+def seats_of(books: Books, cohorts: Sequence[Cohort], family: str) -> list[Seat]:
+    if family not in (known := families(books, cohorts)):
+        raise NotFound(f"{quoted(family)} has no agent there. {suggest(family, known)}")
+    return known[family]
+
+
+def agent_row(books: Books, seat: Seat) -> AgentRow:
+    account, pnl = books.account(seat.id), _pnl(books, [seat])
+    costs = [decision.cost for decision in books.decisions[seat.id]]
+    return AgentRow(
+        **entrant(seat.agent),
+        **dict(merit_of(books.annals, books.trades(seat), books.profits(seat))),
+        rank=1 + sum(_pnl(books, [other]) > pnl for other in books.seats([seat.cohort])),
+        agent_id=seat.id,
+        cohort_id=seat.cohort.id,
+        cohort_number=books.numbers[seat.cohort.id],
+        start=cents(account.start),
+        cash=cents(account.cash),
+        positions_value=cents(account.invested(books.marks)),
+        total=account.start + pnl,
+        pnl=pnl,
+        pnl_percent=float(100 * pnl / account.start),
+        open_positions=len(account.open),
+        is_bankrupt=account.is_bankrupt,
+        cost=None if None in costs else sum(filter(None, costs)),
+    )
+
+
+def _family_row(books: Books, family: str) -> FamilyRow:
+    every = families(books, books.cohorts)
+    seats = every[family]
+    pnl, bankroll = _pnl(books, seats), sum((seat.cohort.rules.bankroll for seat in seats), ZERO)
+    trades = [trade for seat in seats for trade in books.trades(seat)]
+    profits = [profit for seat in seats for profit in books.profits(seat)]
+    return FamilyRow(
+        **entrant(seats[0].agent),
+        **dict(merit_of(books.annals, trades, profits)),
+        rank=1 + sum(_pnl(books, others) > pnl for others in every.values()),
+        num_cohorts=len(seats),
+        total_bankroll=cents(bankroll),
+        total_pnl=pnl,
+        total_pnl_percent=float(100 * pnl / bankroll),
+    )
+
+
+def _pnl(books: Books, seats: Sequence[Seat]) -> Decimal:
+    accounts = (books.account(seat.id) for seat in seats)
+    return cents(sum((a.cash + a.invested(books.marks) - a.start for a in accounts), ZERO))
+
+
+def _plain(rule: object) -> object:
+    return float(rule) if isinstance(rule, Decimal) else rule
