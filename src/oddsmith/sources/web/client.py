@@ -3,12 +3,12 @@
 import asyncio
 import csv
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote
 
 from oddsmith.core.base import printable
@@ -22,12 +22,13 @@ from oddsmith.sources.web.caller import Caller
 from oddsmith.sources.web.engines import ENGINES, MOST_RESULTS, plain, usable
 from oddsmith.sources.web.feeds import FEEDS
 from oddsmith.sources.web.guard import page_address
-from oddsmith.sources.web.prices import VENUES
 from oddsmith.sources.web.reader import Reader
 from oddsmith.sources.web.services import is_http, services
 
 if TYPE_CHECKING:
     import httpx2
+
+T = TypeVar("T")
 
 #: What reading a reply of the wrong shape raises.
 _MALFORMED = (
@@ -92,12 +93,15 @@ class Web:
 
     async def price(self, name: str) -> float:
         """`polymarket:SLUG`, `manifold:ID` or `kalshi:TICKER`. Once settled, the payout."""
+        from oddsmith.sources.web.prices import VENUES, price  # the readers import this package
+
         source, code = _split(name, VENUES)
+        return await self.using(source, lambda caller: price(caller, code))
+
+    async def using(self, source: str, use: Callable[[Caller], Awaitable[T]]) -> T:
+        """Any calls to one service."""
         with self._failing(source):
-            price = await VENUES[source](self._caller(source), code)
-            if price is None or not 0 <= price <= 1:
-                raise SourceFailed(f"{quoted(code)} has no Yes price. Watch another market.")
-        return price
+            return await use(self._caller(source))
 
     async def post(self, url: str, payload: dict[str, Any]) -> None:
         """A webhook that the user set up, so it may be private. Its address is never quoted."""

@@ -1,0 +1,59 @@
+"""Manifold's yes-or-no markets. Its money is play money, so no volume is given."""
+
+from datetime import UTC, datetime
+from decimal import Decimal
+
+from oddsmith.core.errors import BadInput
+from oddsmith.core.markets import Listing
+from oddsmith.core.times import now
+from oddsmith.sources.markets.reading import Json, Reading, State, amount, both_sides, line, prose
+from oddsmith.sources.web.caller import Caller
+from oddsmith.sources.web.services import path_of
+
+NAME = "manifold"
+
+
+async def fetch(caller: Caller, code: str, by: str = "market") -> Json | None:
+    """`code` is its id, or with `by="slug"` the end of its address."""
+    reply = await caller.call(f"/v0/{by}/{path_of(code, 1)}", expect=[404])
+    return None if reply.status == 404 else dict(reply.json())
+
+
+def read(market: Json) -> Reading:
+    if market["outcomeType"] != "BINARY":
+        raise BadInput("only Manifold's yes-or-no markets can be read. Write this one out.")
+    closes_at, present = _instant(market.get("closeTime")), state(market)
+    if closes_at and present.ended_at and closes_at >= present.ended_at:
+        closes_at = None  # resolving early has moved it
+    listing = Listing(
+        platform=NAME,
+        external_id=market["id"],
+        question=line(market["question"]),
+        rules=prose(market.get("textDescription")),
+        url=line(market.get("url")) or None,
+        closes_at=closes_at,
+    )
+    return Reading(listing, present)
+
+
+def state(market: Json) -> State:
+    if market["outcomeType"] != "BINARY":
+        return State("closed", {}, {})
+    if not market.get("isResolved"):
+        closes_at = _instant(market.get("closeTime"))
+        is_closed = closes_at and closes_at < now()
+        quoted = both_sides(amount(market.get("probability")) or None)
+        return State("closed" if is_closed else "open", quoted, {})
+    # Its probability stays at the last trade, and is not its outcome.
+    resolution, ended_at = market["resolution"], _instant(market.get("resolutionTime"))
+    if resolution == "CANCEL":
+        return State("cancelled", {}, {}, ended_at)
+    paid = {"YES": Decimal(1), "NO": Decimal(0), "MKT": amount(market.get("resolutionProbability"))}
+    payouts = both_sides(paid.get(resolution))
+    return State("resolved" if payouts else "closed", {}, payouts, ended_at)
+
+
+def _instant(milliseconds: object) -> datetime | None:
+    """Some markets close after the year 9999."""
+    seconds = float(amount(milliseconds) or 0) / 1_000
+    return datetime.fromtimestamp(seconds, UTC) if 0 < seconds < 2.5e11 else None

@@ -1,0 +1,45 @@
+"""Polymarket as an arena's venue. It is only ever read."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+
+from oddsmith.core.errors import SourceFailed
+from oddsmith.core.markets import Book, Listing, Standing, Tick
+from oddsmith.core.times import now
+from oddsmith.settings import Settings
+from oddsmith.sources.markets import clob, gamma
+from oddsmith.sources.web.blocking import BlockingWeb
+
+
+class Polymarket:
+    name = gamma.NAME
+    is_recorded = False
+
+    def __init__(self, settings: Settings) -> None:
+        self._web = BlockingWeb(settings)
+
+    def now(self) -> datetime:
+        return now()
+
+    def top(self, count: int) -> list[Standing]:
+        found = self._web.using(gamma.NAME, lambda caller: gamma.top(caller, count))
+        return [each.standing for each in found]
+
+    def refresh(self, listings: Sequence[Listing]) -> list[Standing]:
+        ids = [listing.external_id for listing in listings]
+        found = self._web.using(gamma.NAME, lambda caller: gamma.by_ids(caller, ids))
+        return [each.standing for each in found.values()]
+
+    def midpoints(self, listings: Sequence[Listing]) -> list[Tick]:
+        return self._web.using(clob.NAME, lambda caller: clob.midpoints(caller, listings))
+
+    def book(self, listing: Listing, outcome: str) -> Book | None:
+        return self._web.using(clob.NAME, lambda caller: clob.book(caller, listing, outcome))
+
+    def history(self, listing: Listing, start: datetime, end: datetime) -> list[Tick]:
+        with suppress(SourceFailed):
+            return self._web.using(
+                clob.NAME, lambda caller: clob.history(caller, listing, start, end)
+            )
+        return []

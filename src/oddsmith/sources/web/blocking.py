@@ -1,0 +1,28 @@
+"""The web for threads that have no event loop. They share one, and so each service's pace."""
+
+import asyncio
+import weakref
+from collections.abc import Awaitable, Callable
+from threading import Thread
+
+from oddsmith.settings import Settings
+from oddsmith.sources.web.caller import Caller
+from oddsmith.sources.web.client import T, Web
+
+
+class BlockingWeb:
+    """Its thread ends when it is no longer referred to."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._web, self._loop = Web(settings), asyncio.new_event_loop()
+        Thread(target=_serve, args=(self._loop, self._web), daemon=True).start()
+        weakref.finalize(self, self._loop.call_soon_threadsafe, self._loop.stop)
+
+    def using(self, source: str, use: Callable[[Caller], Awaitable[T]]) -> T:
+        return asyncio.run_coroutine_threadsafe(self._web.using(source, use), self._loop).result()
+
+
+def _serve(loop: asyncio.AbstractEventLoop, web: Web) -> None:
+    with asyncio.Runner(loop_factory=lambda: loop) as runner:
+        runner.get_loop().run_forever()
+        runner.run(web.aclose())
