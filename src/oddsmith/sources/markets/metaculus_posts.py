@@ -16,6 +16,7 @@ from oddsmith.core.times import Instant
 
 PLATFORM = "metaculus"
 _SITE = "https://www.metaculus.com"
+_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799
 _TYPES = {
     "binary": "binary",
     "multiple_choice": "categorical",
@@ -42,7 +43,7 @@ class Scaling(_Read):
 
 
 class _Values(_Read):
-    start_time: float | None = None
+    start_time: datetime | None = None
     forecast_values: tuple[float | None, ...] = ()
     centers: tuple[float | None, ...] = ()
 
@@ -109,6 +110,8 @@ class Item(_Read):
         low, high, zero = self.scaling.range_min, self.scaling.range_max, self.scaling.zero_point
         if low is None or high is None or low >= high or self.inbound_outcome_count < 1:
             raise BadInput("Metaculus gives it no range. Forecast it on the site.")
+        if self.type == "date" and not _FIRST_SECOND <= low < high <= _LAST_SECOND:
+            raise BadInput("its dates go outside the years 1 to 9999. Forecast it on the site.")
         if zero is not None and low <= zero <= high:
             raise BadInput("its log scale starts inside its range. Forecast it on the site.")
         return low, high
@@ -163,8 +166,7 @@ class Item(_Read):
         if self.type != "binary" or not (latest := history and history.latest):
             return {}
         price = next(iter(latest.forecast_values[1:] or latest.centers), None)
-        seen = latest.start_time and datetime.fromtimestamp(latest.start_time, UTC)
-        return {} if price is None else {"price": price, "price_as_of": seen}
+        return {} if price is None else {"price": price, "price_as_of": latest.start_time}
 
 
 def _member(title: str, group: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,17 @@
+from pathlib import Path
+
+import pytest
+from metaculus_server import MetaculusServer
+
+
+@pytest.fixture
+def site(monkeypatch):
+    """A loopback Metaculus with no posts yet. `site.add` gives it some."""
+    Path("oddsmith.toml").write_text(
+        "[sources.metaculus]\ncalls_per_minute = 600000\n"
+        "[prices.gpt-a]\ninput = 1.0\noutput = 1.0\n[prices.gpt-b]\ninput = 1.0\noutput = 1.0\n"
+    )
+    with MetaculusServer() as running:
+        for name, value in running.environment().items():
+            monkeypatch.setenv(name, value)
+        yield running

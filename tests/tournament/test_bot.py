@@ -1,0 +1,249 @@
+"""`oddsmith tournament`, against a Metaculus that enforces its own rules."""
+
+import json
+import shutil
+from threading import Event
+
+import pytest
+from metaculus_server import TOKEN, binary, choice, conditional, group, post, questions_in, ranged
+from model_server import HANG_UP, Raw
+from support import start, wait_until
+
+FORECAST, COMMENT = "/questions/forecast/", "/comments/create/"
+FOX = ("tournament", "cup", "-f", "fox", "--execute")
+
+
+def statuses(result):
+    return {entry["question"]: entry["status"] for entry in result["questions"]}
+
+
+def posted(site):
+    """The questions forecast and the posts commented on, repeats included."""
+    return [f["question"] for f in site.forecasts], [c["on_post"] for c in site.comments]
+
+
+def then(reply):
+    """The call is carried out, but this is what comes back."""
+    return lambda work: work() and reply
+
+
+@pytest.fixture
+def two(site):
+    """Each post's id is the other's question's."""
+    site.add(post(1, binary(2)), post(2, binary(1)))
+    return site
+
+
+def test_every_type_is_posted_once_even_from_an_empty_ledger(site, cli, home):
+    site.page_size = 3
+    site.add(
+        post(1, binary(11)),
+        post(2, choice(12, ["0", " two  words", "2+"])),
+        post(3, ranged(13, 1, 10_000, zero=0, ends=(False, True))),
+        post(4, ranged(14, -0.5, 7.5, type="discrete", inbound_outcome_count=8)),
+        post(5, ranged(15, 3.7e9, 3.9e9, type="date", ends=(False, True))),
+        group(
+            6, "Sail?", [binary(16, label="A"), binary(17, label="B"), binary(9, status="closed")]
+        ),
+        conditional(7, binary(30), ranged(31, 0, 10), 18, 19),
+        {"id": 8, "title": "News", "status": "open", "notebook": {}},
+    )
+    everything = list(range(11, 20)), [1, 2, 3, 4, 5, 6, 6, 7, 7]
+    assert statuses(cli.json(*FOX)) == dict.fromkeys(range(11, 20), "posted")
+    assert posted(site) == everything
+    assert all(c["is_private"] and "no judgement" in c["text"] for c in site.comments)
+    assert set(statuses(cli.json(*FOX)).values()) == {"done"}
+    shutil.rmtree(home)
+    assert set(statuses(cli.json(*FOX)).values()) == {"done"}
+    assert posted(site) == everything
+
+
+def test_recorded_posts_are_all_taken(site, cli, shared):
+    for path in (shared / "recordings/metaculus").iterdir():
+        site.add(recorded := json.loads(path.read_text()) | {"status": "open"})
+        for question in questions_in(recorded):
+            question["status"] = "open"
+    assert list(statuses(cli.json(*FOX)).values()) == ["posted"] * 12
+
+
+def test_by_default_it_only_plans(two, cli, server, oddsmith):
+    ran = cli("tournament", "https://www.metaculus.com/tournament/cup/", "-f", "gpt-a")
+    assert "2 due" in ran.text
+    assert "2 forecasts to make, at about $" in ran.text
+    assert (ran.code, server.requests, posted(two)) == (0, [], ([], []))
+    assert not oddsmith()._ledger.forecasters()
+
+
+def test_models_are_pooled_scored_and_never_shown_the_crowd(site, cli, server, oddsmith):
+    crowd = {"recency_weighted": {"latest": {"forecast_values": [0.877, 0.123]}}}
+    site.add(post(1, binary(11, aggregations=crowd)))
+    chances = {"gpt-a": 0.2, "gpt-b": 0.6}
+    server.respond = lambda r: json.dumps({"probability": chances[r.model], "reason": "Ice @all."})
+    panel = ("-f", "gpt-a", "-f", "gpt-b", "-f", "drunk")
+    (entry,) = cli.json("tournament", "cup", *panel, "--execute", "--max-cost", 1)["questions"]
+    assert site.forecasts == [{"question": 11, "probability_yes": 0.4}]
+    text = site.comments[0]["text"]
+    assert "Ice @" in text
+    assert not any(word in text for word in ("drunk", "@all", "no judgement"))
+    assert not any(mark in r.text for r in server.requests for mark in ("0.123", "12.3"))
+    forecasts = oddsmith()._ledger.forecasts([entry["id"]])
+    assert {forecast.mode for forecast in forecasts} == {"live"}
+    assert [f.answer["probability"] for f in forecasts if f.parents] == [pytest.approx(0.4)]
+
+
+def test_nothing_is_posted_without_an_answer_or_over_the_cap(two, cli, server):
+    command = ("tournament", "cup", "-f", "gpt-a", "-f", "fox", "--execute")
+    assert statuses(cli.json(*command, "--max-cost", 0, code=1)) == {1: "failed", 2: "failed"}
+    assert (server.requests, posted(two)) == ([], ([], []))
+    server.respond = lambda request: "Who knows?" if "ferry 2" in request.text else "0.3"
+    assert statuses(cli.json(*command, code=1)) == {1: "posted", 2: "failed"}
+
+
+@pytest.mark.parametrize("panel", [None, "fox,drunk"])
+def test_offline_forecasters_are_not_posted_unasked(two, cli, monkeypatch, panel):
+    if panel:
+        monkeypatch.setenv("ODDSMITH_PANEL", panel)
+    assert "No model is configured" in cli("tournament", "cup").text
+    assert "no judgement" in cli.json("tournament", "cup", "--execute", code=2)["error"]
+    assert posted(two) == ([], [])
+
+
+@pytest.mark.parametrize("status", [400, 403, 405])
+def test_a_refusal_loses_nothing_else(two, cli, status):
+    two.mishaps[FORECAST] = [Raw(status, {"error": "Not this one."})]
+    result = cli.json(*FOX, code=1)
+    assert statuses(result) == {2: "refused", 1: "posted"}
+    assert "Not this one" in result["questions"][0]["detail"]
+    assert posted(two) == ([1], [2])
+
+
+def test_the_limit_takes_what_closes_first_and_is_not_held_up_by_a_refusal(two, cli):
+    two.add(post(3, binary(3, scheduled_close_time="2090-02-01T00:00:00Z")))
+    two.mishaps[FORECAST] = [Raw(400)]
+    first = cli.json(*FOX, "--limit", 1, code=1)
+    assert statuses(first) == {3: "refused", 2: "waiting", 1: "waiting"}
+    assert statuses(cli.json(*FOX, "--limit", 1))[2] == "posted"
+
+
+def test_what_cannot_be_read_loses_nothing_else(two, cli):
+    two.add(
+        post(3, binary(13, type="ranking")),
+        post(4, ranged(14, 5, 5)),
+        post(5, choice(15, ["Same", "same"])),
+        post(6, binary(16, scheduled_close_time="soon")),
+        post(7, ranged(17, 0, 1e18, type="date")),
+    )
+    found = statuses(cli.json(*FOX))
+    assert found == {1: "posted", 2: "posted"} | dict.fromkeys([13, 14, 15, 17, None], "skipped")
+
+
+@pytest.mark.parametrize("path", [FORECAST, COMMENT])
+@pytest.mark.parametrize("mishap", [HANG_UP, Raw(502), then(HANG_UP), then(Raw(502))])
+def test_a_write_whose_fate_is_unknown_arrives_exactly_once(site, cli, path, mishap):
+    site.add(post(1, binary(11)))
+    site.mishaps[path] = [mishap]
+    cli.json(*FOX, code=1)
+    assert sum(request.path.endswith(path) for request in site.requests) == 1
+    cli.json(*FOX)
+    assert posted(site) == ([11], [1])
+
+
+def test_a_late_comment_explains_what_was_posted_whoever_is_asked_now(site, cli):
+    site.add(group(1, "Sail?", [binary(11, label="A"), binary(12, label="B")]))
+    site.mishaps[COMMENT] = [HANG_UP]
+    assert statuses(cli.json(*FOX, code=1)) == {11: "unexplained", 12: "posted"}
+    cli.json("tournament", "cup", "-f", "drunk", "--execute")
+    assert posted(site) == ([11, 12], [1, 1])
+    assert "Sail? (A)" in site.comments[1]["text"]
+    assert "**fox**" in site.comments[1]["text"]
+
+
+def test_a_write_that_was_only_throttled_is_sent_again(two, cli):
+    two.mishaps[COMMENT] = [Raw(429, headers={"Retry-After": "0"})]
+    cli.json(*FOX)
+    assert posted(two) == ([2, 1], [1, 2])
+
+
+def test_without_my_forecasts_it_goes_by_its_comment(two, cli, home):
+    two.shows_forecasts = False
+    cli.json(*FOX)
+    shutil.rmtree(home)
+    cli.json(*FOX)
+    assert posted(two) == ([2, 1], [1, 2])
+
+
+def test_options_that_change_are_forecast_afresh(site, cli):
+    site.add(post(1, choice(11, ["Red", "Other"])))
+    options = site.question(11)["options"]
+    site.mishaps["/posts/1/"] = [lambda work: options.insert(1, "Blue") or work()]
+    assert statuses(cli.json(*FOX)) == {11: "waiting"}
+    assert statuses(cli.json(*FOX)) == {11: "posted"}
+    options.insert(2, "Green")
+    assert statuses(cli.json(*FOX)) == {11: "posted"}
+    options.remove("Red")
+    assert statuses(cli.json(*FOX)) == {11: "done"}
+    assert [len(f["probability_yes_per_category"]) for f in site.forecasts] == [3, 4]
+
+
+def test_a_question_that_closes_meanwhile_is_left(two, cli):
+    two.mishaps["/posts/1/"] = [lambda work: two.question(2).update(status="closed") or work()]
+    assert statuses(cli.json(*FOX)) == {2: "skipped", 1: "posted"}
+
+
+def test_a_missing_or_wrong_token_names_the_cure_and_is_not_shown(two, cli, monkeypatch):
+    monkeypatch.delenv("METACULUS_TOKEN")
+    assert "Set METACULUS_TOKEN" in cli.json(*FOX, code=2)["error"]
+    monkeypatch.setenv("METACULUS_TOKEN", "a-stale-secret")
+    ran = cli(*FOX)
+    assert ran.code == 1
+    assert "Copy it again into METACULUS_TOKEN" in ran.text
+    assert "a-stale-secret" not in ran.text
+
+
+def test_an_account_that_may_not_forecast_stops_the_run(two, cli):
+    two.may_forecast = False
+    assert "bot account" in cli.json(*FOX, code=1)["error"]
+    assert sum(request.method == "POST" for request in two.requests) == 1
+
+
+def test_an_echoed_token_is_neither_shown_nor_stored(two, cli, home):
+    two.mishaps[FORECAST] = [Raw(400, f"Bad request from Token {TOKEN}")]
+    ran = cli(*FOX)
+    assert "Bad request from Token [redacted]" in " ".join(ran.out.split())
+    assert not any(TOKEN.encode() in f.read_bytes() for f in home.rglob("*") if f.is_file())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([""], "not a tournament"),
+        (["cpu"], "lists no tournament 'cpu'"),
+        (["cup", "--limit", 0], "1 or more"),
+        (["cup", "-f", "foxx"], "Did you mean fox"),
+        (["cup", "-f", "fox", "--execute", "--max-cost", -1], "cost cap"),
+    ],
+)
+def test_bad_input(two, cli, arguments, cause):
+    assert cause in cli.json("tournament", *arguments, code=2)["error"]
+
+
+def test_a_title_stays_text(site, cli):
+    site.add(post(1, binary(11, title="[red]Sail?\x1b[2J")))
+    out = cli(*FOX).out
+    assert "[red]Sail?" in out
+    assert "\x1b" not in out
+
+
+@pytest.mark.slow
+def test_a_kill_between_a_forecast_and_its_comment(two):
+    killed = Event()
+    two.mishaps[FORECAST] = [lambda work: (work(), killed.wait(60))[0]]
+    process = start(*FOX)
+    wait_until(lambda: two.forecasts)
+    process.kill()
+    process.communicate()
+    killed.set()
+    assert posted(two) == ([2], [])
+    both = [start(*FOX), start(*FOX)]
+    assert [each.communicate() and each.returncode for each in both] == [0, 0]
+    assert posted(two) == ([2, 1], [1, 2])
