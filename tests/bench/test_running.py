@@ -11,7 +11,10 @@ from model_server import Raw
 from support import service
 
 from oddsmith import BadInput, NotFound, Selection
+from oddsmith.core.records import Identity
 from oddsmith.core.times import now
+from oddsmith.forecasters.base import Forecaster
+from oddsmith.forecasters.baselines import Baseline
 
 DUE = "2025-10-26"
 DUES = [date(2026, 1, 4) + timedelta(14 * number) for number in range(5)]
@@ -78,6 +81,10 @@ def test_only_the_assisted_track_sees_a_price_and_both_see_a_level(cli, world, m
     assert f"{float(price):.3g}" in seen["assisted"] and level in seen["assisted"]
     assert f"{float(price):.3g}" not in seen["autonomous"] and level in seen["autonomous"]
     assert price not in seen["autonomous"]
+    for name in ("m/assisted", "blend:m/assisted+coin"):  # as the tables name it
+        again = cli.json("bench", "run", "-f", name, "--round", DUE)
+        assert (again["calls"], again["forecasters"][0]["name"]) == (0, name)
+    cli.json("bench", "run", "-f", "m/assisted", "--round", DUE, "--track", "autonomous", code=2)
 
 
 def test_an_answer_is_paid_for_once_and_never_reused_for_another_prompt(cli, world, model):
@@ -121,6 +128,53 @@ def test_the_imputed_forecaster_says_when_the_freeze_value_stands_in(cli, world)
     assert "stands in" not in notes[first] and "stands in" in notes[second]
     assert said[first] == world.chances[first]["metaculus", "1000", None]
     assert said[second] == float(world.questions[second][0]["freeze_datetime_value"])
+
+
+def test_answers_made_before_a_price_or_a_series_came_are_pointed_out(cli, world):
+    both = ("bench", "run", "-f", "imputed", "-f", "naive", "--round", DUE)
+    assert "never changes" not in " ".join(cli.json(*both)["notes"])
+    cli.json("bench", "import", world.processed("someone"))
+    Path("series-2.csv").write_text("date,value\n2025-01-01,1")
+    notes = " ".join(cli.json(*both, "--series", ".")["notes"])
+    assert "imputed answered 3 markets before" in notes and "naive answered 3 markets" in notes
+    assert "--series reaches none" in notes
+
+
+def test_a_baseline_says_the_same_without_the_wording_as_with_it(oddsmith, world):
+    class Worded(Forecaster):
+        identity = Identity(name="worded", kind="own", track="market")
+        judge = staticmethod(Baseline("imputed").judge)
+
+    # A price dated after the deadline is not known to a backtest.
+    late = BenchWorld("late", rounds=1, markets=3, datasets=1, first=date(2026, 1, 4))
+    late.questions[late.dues[0]][0]["freeze_datetime"] = "2026-01-09T00:00:00+00:00"
+    late.write()
+    library = oddsmith()
+    library.bench.fetch(late.folder)
+    library.bench.run(["imputed", Worded()], "all")
+    said = {}
+    for made in library._ledger.forecasts():
+        said.setdefault(made.question_id, []).append((made.answer, made.contest, made.as_of))
+    assert len(said) == 29 and all(fast == worded for fast, worded in said.values())
+
+
+def test_a_backtest_blend_gives_a_failed_member_a_second_try(cli, world, model):
+    blend = ("bench", "run", "-f", "blend:m+always-0", "--round", DUE)
+    model.respond = lambda r: "No idea." if "series-" in r.text else by_horizon(r)
+    run = cli.json(*blend)
+    assert run["forecasters"][0]["answered"] == 3
+    assert "waits for its members on 8 rows" in " ".join(run["notes"])
+    model.respond = lambda r: "No idea." if "series-1" in r.text else by_horizon(r)
+    assert "waits" not in " ".join(cli.json(*blend)["notes"])
+    said = {row["id"]: row["forecast"] for row in submitted(cli, "blend:m+always-0")}
+    assert (said["series-0"], said["series-1"]) == (0.2, 0)
+
+
+def test_a_submission_replaces_no_other_kind_of_file(cli, world):
+    kept = (path := world.question_set(world.dues[0])).read_bytes()
+    author = ("--org", "Lab", "--model", "m", "--model-org", "Lab", "--out", path)
+    refused = cli.json("bench", "submit", "--round", DUE, "-f", "coin", *author, code=2)
+    assert "not a submission" in refused["error"] and path.read_bytes() == kept
 
 
 def test_a_round_that_is_still_due_is_answered_live(cli, tmp_path, model):

@@ -1,22 +1,25 @@
 """A round as forecasters meet it: as of its due date, with prices only for the tracks that may."""
 
 from collections.abc import Iterator
-from datetime import date, datetime
-from functools import cached_property
+from datetime import date
+from functools import cache, cached_property
 from pathlib import Path
 
 from oddsmith.bench.rounds import quotes
-from oddsmith.core.benchmark import Item, Key, Quote
+from oddsmith.core.benchmark import Item, Quote
 from oddsmith.core.brief import Brief
 from oddsmith.core.errors import BadInput
 from oddsmith.core.kinds.binary import BinaryQuestion
 from oddsmith.core.question import Resolver
+from oddsmith.core.records import Identity
 from oddsmith.core.request import Request
 from oddsmith.core.series import Series
 from oddsmith.core.times import end_of, now
 from oddsmith.forecasters.base import Forecaster
+from oddsmith.forecasters.baselines import Baseline
 from oddsmith.ledger import Ledger
 from oddsmith.runs.briefs import Briefer
+from oddsmith.runs.plans import contest_of
 from oddsmith.sources.series import read_cached
 
 #: The sources whose rows are Yes if the value on their day is above that on the due date.
@@ -29,22 +32,49 @@ def request_for(item: Item) -> Request:
     return Request(question=item.posed(), forecast_as_of=deadline if deadline < now() else None)
 
 
+def quote_for(who: Identity) -> str | None:
+    """Two reference forecasters are defined by later prices than the question set gives."""
+    later = {"imputed": "on_due", "naive": "day_before"}
+    return later.get(who.name) if who.kind == "baseline" else None
+
+
 class RowBriefer:
     """Forecasters that cost nothing are asked row by row, as plain binary questions."""
 
-    def __init__(self, ledger: Ledger, clock: datetime, series_dir: Path | None = None) -> None:
-        self._ledger, self._clock, self._briefer = ledger, clock, Briefer(ledger)
+    def __init__(self, ledger: Ledger, reader: Forecaster, series_dir: Path | None = None) -> None:
+        self._ledger, self._reader, self._clock = ledger, reader, now()
+        self._briefer, self._blank = Briefer(ledger), cache(self._blank_brief)
         self._files = {} if series_dir is None else _series_files(series_dir)
 
     @cached_property
     def quotes(self) -> dict[str, Quote]:
         return quotes(self._ledger)
 
-    def briefs(
-        self, item: Item, request: Request, reader: Forecaster
-    ) -> Iterator[tuple[Key, Brief]]:
+    def briefs(self, item: Item) -> Iterator[tuple[Brief, str]]:
+        """For each of its rows, the brief and the contest."""
+        if isinstance(self._reader, Baseline):
+            return self._wordless(item)
+        return self._worded(item)
+
+    def _wordless(self, item: Item) -> Iterator[tuple[Brief, str]]:
+        """A baseline reads no prose, and preparing that is most of the work."""
+        whole, contest = self._blank(item.round, item.frozen_on, item.price)
+        for row in item.row_ids:
+            price = self._price(row, whole.market_price) if item.is_market else None
+            yield whole.model_copy(update={"question_id": row, "market_price": price}), contest
+
+    def _blank_brief(self, due: date, day: date | None, price: float | None) -> tuple[Brief, str]:
+        blank = Item(round=due, source="-", external_id="-", frozen_on=day, freeze_value=str(price))
+        return self._whole(blank)
+
+    def _whole(self, item: Item) -> tuple[Brief, str]:
+        request = request_for(item)
         past = request.backtest_time(self._clock)
-        whole = self._briefer.brief(request, reader, past or self._clock, past is not None)
+        whole = self._briefer.brief(request, self._reader, past or self._clock, past is not None)
+        return whole, contest_of(request, self._clock)
+
+    def _worded(self, item: Item) -> Iterator[tuple[Brief, str]]:
+        whole, contest = self._whole(item)
         # The question has the item's prose, with any odds in it cut out.
         hidden = {"criteria": "", "rules": "", "background": ""}
         if item.is_market and whole.market_price is None:
@@ -54,10 +84,10 @@ class RowBriefer:
         binary = BinaryQuestion.model_construct(
             text=terms.text, criteria=terms.criteria, background=terms.background
         )
-        for key in item.keys():  # noqa: SIM118
-            known["question_id"] = row = key.id
+        for key, row in zip(item.keys(), item.row_ids, strict=True):
+            known["question_id"] = row
             if item.is_market:
-                known["market_price"] = self._price(row, reader, whole.market_price)
+                known["market_price"] = self._price(row, whole.market_price)
             else:
                 known["question"] = binary.model_copy(update=_dated(item, key.day, terms.text))
             if series and key.day:
@@ -65,7 +95,7 @@ class RowBriefer:
                     series=series.name, date=key.day, comparison=">", against_date=item.round
                 )
                 known["series"] = series._replace(asked=rise)
-            yield key, whole.model_copy(update=known)
+            yield whole.model_copy(update=known), contest
 
     def _series(self, item: Item, brief: Brief) -> Series | None:
         if item.source not in _RISES or not (path := self._files.get(item.external_id)):
@@ -77,10 +107,8 @@ class RowBriefer:
             return series.known_at(brief.fence - series.known_at(brief.fence).release_lag)
         return series.known_at(brief.fence)
 
-    def _price(self, row: str, reader: Forecaster, frozen: float | None) -> float | None:
-        """Two reference forecasters are defined by later prices than the question set gives."""
-        when = {"imputed": "on_due", "naive": "day_before"}.get(reader.identity.name)
-        if when and reader.identity.kind == "baseline":
+    def _price(self, row: str, frozen: float | None) -> float | None:
+        if when := quote_for(self._reader.identity):
             later: float | None = getattr(self.quotes.get(row), when, None)
             return frozen if later is None else later
         return frozen

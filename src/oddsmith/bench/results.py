@@ -6,10 +6,13 @@ from datetime import date
 
 import numpy as np
 
+from oddsmith.bench.briefing import quote_for
 from oddsmith.bench.rounds import quotes
 from oddsmith.core.base import Frozen
 from oddsmith.core.benchmark import Item
+from oddsmith.core.notation import counted
 from oddsmith.core.records import Identity, Track
+from oddsmith.forecasters.blend import BLEND
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.runs import RunStatus
 from oddsmith.ledger.scorable import Column
@@ -84,18 +87,25 @@ def summary(
     panel: Sequence[Identity],
     asked: Asked,
     before: Sequence[int],
+    has_series: bool,
 ) -> BenchRun:
     """`before` is how many of the rows each forecaster had answered already."""
-    rows = {key.id for item in items for key in item.keys()}  # noqa: SIM118
+    rows = {row for item in items for row in item.row_ids}
     sheet = Sheet.read(ledger)
     wanted = np.fromiter((row in rows for row in sheet.questions["id"]), bool)
     sheet = sheet.on_questions(np.flatnonzero(wanted))
     authors = sheet.of_forecaster("id")
-    entries = [
-        _entry(ledger, who, sheet.where(authors == who.id), reused)
-        for who, reused in zip(panel, before, strict=True)
-    ]
-    notes = [RAW, *_notes(ledger, items, panel, asked)]
+    entries, notes = [], [RAW, *_notes(items, panel, asked)]
+    for who, reused in zip(panel, before, strict=True):
+        own = sheet.where(authors == who.id)
+        entries.append(entry := _entry(ledger, who, own, reused))
+        notes += _on_prices(ledger, items, who, own)
+        if who.kind == BLEND and (waiting := len(rows) - entry.answered - entry.failed):
+            notes.append(
+                f"{who.name} waits for its members on {counted(waiting, 'row')}. Run this again."
+            )
+        if has_series and reused and (who.kind, who.name) == ("baseline", "naive"):
+            notes.append("An answer never changes, so --series reaches none that naive reused.")
     notes += caveats(sheet, np.isin(authors, [who.id for who in panel]))
     return BenchRun(
         rounds=sorted({item.round for item in items}),
@@ -105,7 +115,7 @@ def summary(
         status=asked.status,
         calls=asked.calls,
         cost=asked.cost,
-        notes=notes,
+        notes=list(dict.fromkeys(notes)),
     )
 
 
@@ -128,9 +138,26 @@ def _entry(ledger: Ledger, who: Identity, own: Sheet, reused: int) -> Entry:
     )
 
 
-def _notes(
-    ledger: Ledger, items: Sequence[Item], panel: Sequence[Identity], asked: Asked
-) -> Iterator[str]:
+def _on_prices(ledger: Ledger, items: Sequence[Item], who: Identity, own: Sheet) -> Iterator[str]:
+    """Where a forecaster that is defined by a price did not have it."""
+    if not (when := quote_for(who)):
+        return
+    known, said = quotes(ledger), dict(zip(own["id"], own["probability"], strict=True))
+    freeze = {item.row_ids[0]: item.price for item in items if item.price is not None}
+    later = {row: p for row, q in known.items() if (p := getattr(q, when)) is not None}
+    if frozen := len(freeze.keys() - later.keys()):
+        yield (
+            f"The due-date price of {frozen:,} of {len(freeze):,} markets is unknown, so the "
+            "freeze value, about ten days older, stands in. Processed forecast sets have them."
+        )
+    if stale := sum(abs(said.get(row, p) - p) > 1e-6 for row, p in (freeze | later).items()):
+        yield (
+            f"{who.name} answered {counted(stale, 'market')} before the price was on the ledger. "
+            "An answer never changes, so the freeze value, or else 0.5, stands in there."
+        )
+
+
+def _notes(items: Sequence[Item], panel: Sequence[Identity], asked: Asked) -> Iterator[str]:
     if any(who.kind == "offline" for who in panel):
         yield NO_JUDGEMENT
     if imported := [who.name for who in panel if who.kind == "imported"]:
@@ -143,13 +170,6 @@ def _notes(
             f"For {wordless:,} of these questions we have outcomes and no question set, so there "
             "was no wording and no price to go by, and no model was asked."
         )
-    if any(who.kind == "baseline" and who.name in ("imputed", "naive") for who in panel):
-        known, priced = quotes(ledger), [item for item in items if item.price is not None]
-        if frozen := sum(item.keys()[0].id not in known for item in priced):
-            yield (
-                f"The due-date price of {frozen:,} of {len(priced):,} markets is unknown, so the "
-                "freeze value, about ten days older, stands in. Processed forecast sets have them."
-            )
     unreached = (f for q in asked.questions for f in q.forecasts if f.id is None and f.error)
     for why, count in Counter(forecast.error for forecast in unreached).most_common(1):
         yield f"{count:,} questions were {why}"

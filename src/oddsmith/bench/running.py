@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,9 +23,16 @@ from oddsmith.ledger import Ledger, scorable
 from oddsmith.runs import asking
 from oddsmith.runs.blends import Blender
 from oddsmith.runs.lineups import line_up
-from oddsmith.runs.plans import Lineup, Task, as_failure, as_forecast, contest_of
+from oddsmith.runs.plans import Lineup, Task, as_failure, as_forecast
 from oddsmith.runs.results import Asked, Estimate, Watcher
 from oddsmith.settings import Settings
+
+ASSISTED = "/assisted"
+
+
+class _Rows(NamedTuple):
+    answered: set[str]
+    failed: set[str]
 
 
 @dataclass
@@ -49,7 +57,7 @@ class Contest:
     ) -> BenchRun:
         rows = set(_rows(self.items))
         everyone = [*(member.identity for member in self.panel), *self.imported]
-        before = [len(rows & self._on_record(who)[0]) for who in everyone]
+        earlier = {who.id: self._on_record(who) for who in everyone}
         asked = Asked()
         if lineups := self._lineups():
             asked = asking.ask(
@@ -65,15 +73,17 @@ class Contest:
                 self.ledger.append([member.identity, *self._judged(member)])
         for member in self.panel:
             if isinstance(member, Blend) and asked.status == "finished":
-                self.ledger.append([*member.voices, member.identity, *self._blended(member)])
-        return summary(self.ledger, self.items, everyone, asked, before)
+                blended = self._blended(member, self._awaited(member, rows, earlier))
+                self.ledger.append([*member.voices, member.identity, *blended])
+        before = [len(rows & earlier[who.id].answered) for who in everyone]
+        return summary(self.ledger, self.items, everyone, asked, before, bool(self.series))
 
     def open_to_research(self) -> list[Item]:
         """The questions on which a paid answer could still move the panel's first member."""
         is_past = end_of(self.items[0].round) < now()  # and a backtest has one answer for good
         paid = [member for member in self.panel if isinstance(member, DurableForecaster)]
-        done = [self._on_record(m.identity)[0] for m in (*paid, *self.panel[:is_past])]
-        return [i for i in self.items if i.text and not any(i.keys()[0].id in d for d in done)]
+        done = [self._on_record(m.identity).answered for m in (*paid, *self.panel[:is_past])]
+        return [i for i in self.items if i.text and not any(i.row_ids[0] in d for d in done)]
 
     def _lineups(self) -> list[Lineup]:
         """One for each paid answer. Alone, so that no pool of them is made."""
@@ -82,11 +92,11 @@ class Contest:
         for member in self.panel:
             if isinstance(member, DurableForecaster):
                 answered, _ = self._on_record(member.identity)
-                unanswered = (i for i in items if i.text and i.keys()[0].id not in answered)
+                unanswered = (i for i in items if i.text and i.row_ids[0] not in answered)
                 lineups += [(request_for(item), [member]) for item in unanswered]
         return lineups
 
-    def _on_record(self, author: Identity) -> tuple[set[str], set[str]]:
+    def _on_record(self, author: Identity) -> _Rows:
         """The rows that this very version has answered, live or since, and those it failed on."""
         records = scorable.read(self.ledger)
         made = records.forecasts
@@ -94,18 +104,17 @@ class Contest:
         at = np.flatnonzero(own[made["forecaster"]])
         rows = records.questions["id"][made["question"][at]]
         failed = np.isnan(made["probability"][at])
-        return set(rows[~failed]), set(rows[failed])
+        return _Rows(set(rows[~failed]), set(rows[failed]))
 
     def _briefs(self, reader: Forecaster, done: set[str]) -> Iterator[tuple[Item, Brief, str]]:
         """For each row that is not `done`, its question, its brief and its contest."""
-        clock = now()
-        briefer = RowBriefer(self.ledger, clock, self.series)
+        briefer = RowBriefer(self.ledger, reader, self.series)
         for item in self.items:
-            if not (done and done.issuperset(_rows([item]))):
-                request = request_for(item)
-                contest = contest_of(request, clock)
-                briefs = (brief for _, brief in briefer.briefs(item, request, reader))
-                yield from ((item, b, contest) for b in briefs if b.question_id not in done)
+            if not done.issuperset(item.row_ids):
+                briefs = briefer.briefs(item)
+                yield from (
+                    (item, b, contest) for b, contest in briefs if b.question_id not in done
+                )
 
     def _judged(self, member: Forecaster) -> Iterator[Forecast]:
         author = member.identity
@@ -121,23 +130,29 @@ class Contest:
             if forecast.answer or row not in failed:  # one failure on record says enough
                 yield forecast
 
-    def _blended(self, blend: Blend) -> Iterator[Forecast]:
+    def _awaited(self, blend: Blend, rows: set[str], earlier: dict[str, _Rows]) -> set[str]:
+        """The rows that a paid member has yet to answer, or to fail on a second time."""
+        awaited = set[str]()
+        for member in blend.members:
+            if isinstance(member, DurableForecaster) and self.paid is None:
+                answered, _ = self._on_record(member.identity)
+                awaited |= rows - answered - earlier[member.identity.id].failed
+        return awaited
+
+    def _blended(self, blend: Blend, awaited: set[str]) -> Iterator[Forecast]:
         blender = Blender(self.ledger, blend, _rows(self.items))
         answered, _ = self._on_record(blend.identity)
-        # A backtest has one answer for good, so it waits for members that a cost cap held up.
-        awaited = [m.identity.id for m in blend.members if isinstance(m, DurableForecaster)]
         for item, brief, contest in self._briefs(blend, set()):
             row = brief.question_id
-            is_heard = all(blender.has_heard(row, member) for member in awaited)
-            is_early = self.paid is None and item.text and not is_heard
-            if brief.backtest and (is_early or row in answered):
+            # A backtest has one answer for good, so it waits for its members.
+            if brief.backtest and ((item.text and row in awaited) or row in answered):
                 continue
             if made := blender.forecast(brief, item.source, contest):
                 yield made
 
 
 def _rows(items: Sequence[Item]) -> list[str]:
-    return [key.id for item in items for key in item.keys()]  # noqa: SIM118
+    return [row for item in items for row in item.row_ids]
 
 
 def set_up(
@@ -163,6 +178,12 @@ def set_up(
     def shown(member: Panelist) -> Panelist:
         if isinstance(member, Blend):
             return member.having(shown)
+        if (name := member.identity.name).endswith(ASSISTED) and member.identity.kind == "model":
+            if track == "autonomous":
+                raise BadInput(f"{quoted(name)} sees prices. Drop {ASSISTED}, or --track.")
+            if member.identity.track == "autonomous":  # named as the tables name it
+                return registry.named(name.removesuffix(ASSISTED), settings).with_price()
+            return member
         sees_price = track == "assisted" or (member.prefers_price and not track)
         return member.with_price() if sees_price else member
 

@@ -1,6 +1,7 @@
 """ForecastBench as the ledger keeps it: each round's questions, and the files that were read."""
 
 from datetime import UTC, date, datetime, time, timedelta
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from pydantic import Field
@@ -100,6 +101,10 @@ class Item(Frozen):
     def keys(self) -> list[Key]:
         days: tuple[date | None, ...] = self.dates or (None,)
         return [Key(self.round, self.source, self.external_id, day) for day in days]
+
+    @cached_property
+    def row_ids(self) -> list[str]:
+        return [key.id for key in self.keys()]
 
     def filled(self, text: str, day: date | None = None) -> str:
         """Not by `str.format`: prose has braces of its own."""

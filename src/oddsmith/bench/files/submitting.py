@@ -118,6 +118,8 @@ def _destination(out: str | Path | None, due: date, author: dict[str, str]) -> P
     """In a folder, the model's own earlier file, or else the first free number."""
     path = Path(out or "").expanduser()
     if not (path.is_dir() or str(out).endswith(("/", os.sep))):
+        if path.is_file() and (there := read_bytes(path)) and b'"forecasts"' not in there:
+            raise BadInput(f"{path} is not a submission, so it is not replaced. Name another file.")
         return path
     stem = name_stem(due, author["organization"])
     entered = entered_in(path, stem)

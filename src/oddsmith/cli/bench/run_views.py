@@ -34,8 +34,10 @@ def show_run(console: Console, run: BenchRun) -> None:
     title = f"Round {first}" if first == last else f"{len(run.rounds)} rounds, {first} to {last}"
     print_title(console, title, f"{run.questions:,} questions, {run.rows:,} rows")
     names = [
-        Text.assemble(entry.name, (f" ({entry.track})" * (entry.track == "assisted"), "dim"))
-        for entry in entries
+        Text.assemble(
+            e.name, (" (assisted)" * (e.track == "assisted" and e.track not in e.name), "dim")
+        )
+        for e in entries
     ]
     columns = {
         "Answered": [f"{entry.answered:,}" for entry in entries],
