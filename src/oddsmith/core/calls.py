@@ -17,6 +17,8 @@ class ModelChoice(Frozen):
     max_tokens: int = Field(default=4096, gt=0)
     effort: str | None = None
     temperature: float | None = None
+    #: How much of `max_tokens` may go to reasoning. For OpenRouter, and only without `effort`.
+    reasoning_tokens: int | None = Field(default=None, gt=0)
     #: Which login of a command-line agent to use.
     profile: str | None = None
     #: Whether it may use its provider's own web search.

@@ -11,6 +11,7 @@ from oddsmith.core.benchmark import Item, Snapshot
 from oddsmith.core.calls import Call
 from oddsmith.core.evidence import Lookup, Page
 from oddsmith.core.kinds import load_question
+from oddsmith.core.lineup import Lineup, LineupReview, Release
 from oddsmith.core.markets import Listing, Payout, Tick
 from oddsmith.core.question import Question
 from oddsmith.core.records import Forecast, Identity, Label, Resolution, Review
@@ -21,7 +22,8 @@ from oddsmith.ledger.schema import CHAINED
 _Forecasting = Question | Label | Identity | Forecast | Resolution | Call | Review
 _Research = Page | Lookup | ForecastState | Signpost | Sighting
 _Arena = Listing | Tick | Payout | Cohort | Slate | Claim | Attempt | Decision | Trade
-Record = _Forecasting | _Research | Item | Snapshot | _Arena
+_Lineups = Release | Lineup | LineupReview
+Record = _Forecasting | _Research | Item | Snapshot | _Arena | _Lineups
 GENESIS = "0" * 64
 
 _TABLES: dict[type[Record], str] = {
@@ -47,6 +49,9 @@ _TABLES: dict[type[Record], str] = {
     Attempt: "attempts",
     Decision: "decisions",
     Trade: "trades",
+    Release: "releases",
+    Lineup: "lineups",
+    LineupReview: "lineup_reviews",
 }
 _MODELS = {table: model for model, table in _TABLES.items()}
 _JSON_COLUMNS = ("answer", "outcome")

@@ -71,9 +71,14 @@ payouts = _chained("payouts", market_id=Text)
 cohorts = _chained("cohorts", venue=Text)
 slates = _chained("slates", cohort_id=Text)
 claims = _chained("claims", cohort_id=Text, agent_id=Text)
-attempts = _chained("attempts", decision_id=Text, cost=Double)
+attempts = _chained(
+    "attempts", decision_id=Text, cost=Double, input_tokens=BigInteger, output_tokens=BigInteger
+)
 decisions = _chained("decisions", cohort_id=Text, agent_id=Text, cost=Double)
 trades = _chained("trades", agent_id=Text, decision_id=Text, market_id=Text)
+releases = _chained("releases", family=Text, model=Text)
+lineups = _chained("lineups", name=Text)
+lineup_reviews = _chained("lineup_reviews", at=Text)
 
 CHAINED = dict(metadata.tables)
 
@@ -114,4 +119,28 @@ catalog = Table(
     Column("closes_at", Text),
     Column("seen_at", Text),
     Column("body", Text),
+)
+
+#: For each scheduled job, the latest time on its timetable that a worker has taken.
+slots = Table(
+    "slots",
+    metadata,
+    Column("job", Text, primary_key=True),
+    Column("due_at", Text),
+    Column("holder", Text),
+    Column("status", Text),
+    Column("tries", Integer),
+    Column("changed_at", Text),
+)
+
+#: What the arena's jobs and its admin have done lately.
+logs = Table(
+    "logs",
+    metadata,
+    Column("id", SEQ, primary_key=True),
+    Column("at", Text),
+    Column("level", Text),
+    Column("kind", Text),
+    Column("event", Text),
+    Column("message", Text),
 )

@@ -46,8 +46,12 @@ class ChatCompletions:
     def model(self, choice: ModelChoice) -> Model:
         settings = cast(OpenAIChatModelSettings, common_settings(choice))
         if self._provider.name == "openrouter":
-            reasoning = {"reasoning": {"effort": choice.effort}} if choice.effort else {}
-            settings["extra_body"] = {"usage": {"include": True}, **reasoning}
+            extra: dict[str, Any] = {"usage": {"include": True}}
+            if choice.effort:
+                extra["reasoning"] = {"effort": choice.effort}
+            elif choice.reasoning_tokens:  # it takes one or the other
+                extra["reasoning"] = {"max_tokens": choice.reasoning_tokens}
+            settings["extra_body"] = extra
         elif choice.effort:
             settings["openai_reasoning_effort"] = cast(Any, choice.effort)
         profile = OpenAIModelProfile(

@@ -12,7 +12,7 @@ CHAINED = (
     *("questions", "labels", "forecasters", "forecasts", "resolutions", "calls"),
     *("pages", "lookups", "states", "signposts", "sightings", "items", "snapshots"),
     *("reviews", "listings", "ticks", "payouts", "cohorts", "slates", "claims", "attempts"),
-    *("decisions", "trades"),
+    *("decisions", "trades", "releases", "lineups", "lineup_reviews"),
 )
 APPEND_ONLY = "the ledger is append-only"
 SAME_STREAM = (
@@ -54,6 +54,7 @@ def upgrade() -> None:
     _create_research_tables()
     _create_benchmark_tables()
     _create_arena_tables()
+    _create_running_tables()
     op.execute(f"INSERT INTO head (seq, hash) VALUES (0, '{'0' * 64}')")
     if op.get_bind().dialect.name == "postgresql":
         _guard_postgres()
@@ -191,7 +192,13 @@ def _create_arena_tables() -> None:
     _chained("cohorts", _column("venue"))
     _chained("slates", _link("cohort_id", "cohorts"))
     _chained("claims", _link("cohort_id", "cohorts"), _column("agent_id"))
-    _chained("attempts", _link("decision_id", "claims"), _column("cost", sa.Double, null=True))
+    _chained(
+        "attempts",
+        _link("decision_id", "claims"),
+        _column("cost", sa.Double, null=True),
+        _column("input_tokens", sa.BigInteger),
+        _column("output_tokens", sa.BigInteger),
+    )
     _chained(
         "decisions",
         _link("cohort_id", "cohorts"),
@@ -218,6 +225,27 @@ def _create_arena_tables() -> None:
     op.create_index("ticks_in_order", "ticks", ["market_id", "at"])
     op.create_index("payouts_by_market", "payouts", ["market_id"], unique=True)
     op.create_index("attempts_by_decision", "attempts", ["decision_id"])
+
+
+def _create_running_tables() -> None:
+    _chained("releases", _column("family"), _column("model"))
+    _chained("lineups", _column("name"))
+    _chained("lineup_reviews", _column("at"))
+    op.create_table(
+        "slots",
+        sa.Column("job", sa.Text, primary_key=True),
+        _column("due_at"),
+        _column("holder"),
+        _column("status"),
+        _column("tries", sa.Integer),
+        _column("changed_at"),
+    )
+    op.create_table(
+        "logs",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+        *map(_column, ("at", "level", "kind", "event", "message")),
+    )
+    op.create_index("logs_by_time", "logs", ["at"])
 
 
 def _guard_sqlite() -> None:
