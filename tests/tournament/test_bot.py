@@ -9,6 +9,8 @@ from metaculus_server import TOKEN, binary, choice, conditional, group, post, qu
 from model_server import HANG_UP, Raw
 from support import start, wait_until
 
+from oddsmith.core.times import now
+
 FORECAST, COMMENT = "/questions/forecast/", "/comments/create/"
 FOX = ("tournament", "cup", "-f", "fox", "--execute")
 
@@ -58,6 +60,7 @@ def test_every_type_is_posted_once_even_from_an_empty_ledger(site, cli, home):
     assert posted(site) == everything
 
 
+@pytest.mark.slow
 def test_recorded_posts_are_all_taken(site, cli, shared):
     for path in (shared / "recordings/metaculus").iterdir():
         site.add(recorded := json.loads(path.read_text()) | {"status": "open"})
@@ -66,6 +69,7 @@ def test_recorded_posts_are_all_taken(site, cli, shared):
     assert list(statuses(cli.json(*FOX)).values()) == ["posted"] * 12
 
 
+@pytest.mark.slow
 def test_by_default_it_only_plans(two, cli, server, oddsmith):
     ran = cli("tournament", "https://www.metaculus.com/tournament/cup/", "-f", "gpt-a")
     assert "2 due" in ran.text
@@ -74,6 +78,7 @@ def test_by_default_it_only_plans(two, cli, server, oddsmith):
     assert not oddsmith()._ledger.forecasters()
 
 
+@pytest.mark.slow
 def test_models_are_pooled_scored_and_never_shown_the_crowd(site, cli, server, oddsmith):
     crowd = {"recency_weighted": {"latest": {"forecast_values": [0.877, 0.123]}}}
     site.add(post(1, binary(11, aggregations=crowd)))
@@ -91,6 +96,7 @@ def test_models_are_pooled_scored_and_never_shown_the_crowd(site, cli, server, o
     assert [f.answer["probability"] for f in forecasts if f.parents] == [pytest.approx(0.4)]
 
 
+@pytest.mark.slow
 def test_nothing_is_posted_without_an_answer_or_over_the_cap(two, cli, server):
     command = ("tournament", "cup", "-f", "gpt-a", "-f", "fox", "--execute")
     assert statuses(cli.json(*command, "--max-cost", 0, code=1)) == {1: "failed", 2: "failed"}
@@ -109,6 +115,7 @@ def test_offline_forecasters_are_not_posted_unasked(two, cli, monkeypatch, panel
 
 
 @pytest.mark.parametrize("status", [400, 403, 405])
+@pytest.mark.slow
 def test_a_refusal_loses_nothing_else(two, cli, status):
     two.mishaps[FORECAST] = [Raw(status, {"error": "Not this one."})]
     result = cli.json(*FOX, code=1)
@@ -117,6 +124,7 @@ def test_a_refusal_loses_nothing_else(two, cli, status):
     assert posted(two) == ([1], [2])
 
 
+@pytest.mark.slow
 def test_the_limit_takes_what_closes_first_and_is_not_held_up_by_a_refusal(two, cli):
     two.add(post(3, binary(3, scheduled_close_time="2090-02-01T00:00:00Z")))
     two.mishaps[FORECAST] = [Raw(400)]
@@ -125,6 +133,7 @@ def test_the_limit_takes_what_closes_first_and_is_not_held_up_by_a_refusal(two, 
     assert statuses(cli.json(*FOX, "--limit", 1))[2] == "posted"
 
 
+@pytest.mark.slow
 def test_what_cannot_be_read_loses_nothing_else(two, cli):
     two.add(
         post(3, binary(13, type="ranking")),
@@ -139,6 +148,7 @@ def test_what_cannot_be_read_loses_nothing_else(two, cli):
 
 @pytest.mark.parametrize("path", [FORECAST, COMMENT])
 @pytest.mark.parametrize("mishap", [HANG_UP, Raw(502), then(HANG_UP), then(Raw(502))])
+@pytest.mark.slow
 def test_a_write_whose_fate_is_unknown_arrives_exactly_once(site, cli, path, mishap):
     site.add(post(1, binary(11)))
     site.mishaps[path] = [mishap]
@@ -148,6 +158,7 @@ def test_a_write_whose_fate_is_unknown_arrives_exactly_once(site, cli, path, mis
     assert posted(site) == ([11], [1])
 
 
+@pytest.mark.slow
 def test_a_late_comment_explains_what_was_posted_whoever_is_asked_now(site, cli):
     site.add(group(1, "Sail?", [binary(11, label="A"), binary(12, label="B")]))
     site.mishaps[COMMENT] = [HANG_UP]
@@ -158,12 +169,14 @@ def test_a_late_comment_explains_what_was_posted_whoever_is_asked_now(site, cli)
     assert "**fox**" in site.comments[1]["text"]
 
 
+@pytest.mark.slow
 def test_a_write_that_was_only_throttled_is_sent_again(two, cli):
     two.mishaps[COMMENT] = [Raw(429, headers={"Retry-After": "0"})]
     cli.json(*FOX)
     assert posted(two) == ([2, 1], [1, 2])
 
 
+@pytest.mark.slow
 def test_without_my_forecasts_it_goes_by_its_comment(two, cli, home):
     two.shows_forecasts = False
     cli.json(*FOX)
@@ -172,6 +185,7 @@ def test_without_my_forecasts_it_goes_by_its_comment(two, cli, home):
     assert posted(two) == ([2, 1], [1, 2])
 
 
+@pytest.mark.slow
 def test_options_that_change_are_forecast_afresh(site, cli):
     site.add(post(1, choice(11, ["Red", "Other"])))
     options = site.question(11)["options"]
@@ -185,6 +199,7 @@ def test_options_that_change_are_forecast_afresh(site, cli):
     assert [len(f["probability_yes_per_category"]) for f in site.forecasts] == [3, 4]
 
 
+@pytest.mark.slow
 def test_a_question_that_closes_meanwhile_is_left(two, cli):
     two.mishaps["/posts/1/"] = [lambda work: two.question(2).update(status="closed") or work()]
     assert statuses(cli.json(*FOX)) == {2: "skipped", 1: "posted"}
@@ -225,6 +240,17 @@ def test_an_echoed_token_is_neither_shown_nor_stored(two, cli, home):
 )
 def test_bad_input(two, cli, arguments, cause):
     assert cause in cli.json("tournament", *arguments, code=2)["error"]
+
+
+@pytest.mark.slow
+def test_what_was_posted_is_scored_when_metaculus_resolves_it(two, cli, oddsmith):
+    ids = {entry["question"]: entry["id"] for entry in cli.json(*FOX)["questions"]}
+    ended = {"status": "resolved", "actual_resolve_time": str(now())}
+    two.question(1).update(ended, resolution="yes")
+    two.question(2).update(ended, resolution="annulled")
+    cli.json("resolve")
+    settled = oddsmith()._ledger.settlements(ids.values())
+    assert (settled[ids[1]].outcome, settled[ids[2]].status) == (True, "annulled")
 
 
 def test_a_title_stays_text(site, cli):

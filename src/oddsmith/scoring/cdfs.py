@@ -42,7 +42,7 @@ class Grid(NamedTuple):
             else:
                 ratios = np.maximum((given - self.zero) / (self.low - self.zero), 0)
                 found = np.log(ratios) / np.log((self.high - self.zero) / (self.low - self.zero))
-        return np.clip(found, -_FAR, _FAR)
+        return np.asarray(np.clip(found, -_FAR, _FAR))
 
 
 def cdf(

@@ -30,12 +30,16 @@ _NO_END = datetime.max.replace(tzinfo=UTC)
 
 class Bot:
     def __init__(
-        self, settings: Settings, ledger: Ledger, tournament: str, chosen: Sequence[str | Panelist]
+        self,
+        settings: Settings,
+        ledger: Ledger,
+        site: Metaculus,
+        tournament: str,
+        chosen: Sequence[str | Panelist],
     ) -> None:
         self._settings, self._ledger, self._chosen = settings, ledger, chosen
-        self._tournament = _name_of(tournament)
-        self._site = Metaculus(settings)
-        self._poster = Poster(settings, ledger, self._site)
+        self._site, self._tournament = site, _name_of(tournament)
+        self._poster = Poster(settings, ledger, site)
         self._unread: list[Entry] = []
         #: Both by Metaculus's id for the question.
         self._entries: dict[int, Entry] = {}

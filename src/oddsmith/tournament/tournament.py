@@ -28,14 +28,16 @@ class Tournament:
         watch: Watcher | None = None,
     ) -> Entered:
         """List the open questions. With `execute`, forecast and post those that lack a forecast."""
+        from oddsmith.sources.markets.metaculus_api import Metaculus
         from oddsmith.tournament.bot import Bot  # it brings scipy
 
         if limit is not None and limit < 1:
             raise BadInput("the limit is a number of questions, 1 or more")
         chosen = [forecasters] if isinstance(forecasters, str) else forecasters
-        bot = Bot(self._settings, self._ledger, str(tournament), chosen)
-        if not execute:
-            return bot.plan(limit)
-        # A second command waits, and then sees what this one posted.
-        with self._ledger.presence.hold("tournament", often=True):
-            return bot.execute(limit, max_cost, watch)
+        with Metaculus(self._settings) as site:
+            bot = Bot(self._settings, self._ledger, site, str(tournament), chosen)
+            if not execute:
+                return bot.plan(limit)
+            # A second command waits, and then sees what this one posted.
+            with self._ledger.presence.hold("tournament", often=True):
+                return bot.execute(limit, max_cost, watch)

@@ -1,16 +1,17 @@
 """Metaculus's API, for callers that have no event loop. Every call needs the account's token."""
 
 import asyncio
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from oddsmith.core.errors import BadInput, NotFound, OddsmithError, SourceFailed, quoted
 from oddsmith.core.gate import Gate
 from oddsmith.settings import Settings
 from oddsmith.sources.markets.metaculus_posts import PLATFORM, Item
 from oddsmith.sources.web import Web
+from oddsmith.sources.web.caller import Caller
 from oddsmith.sources.web.reply import Reply
 from oddsmith.sources.web.services import services
 
@@ -19,6 +20,7 @@ MOST_PAGES = 100
 #: A write that met a server's error may have been made, so it is tried again only after a 429.
 _FINAL = frozenset(range(200, 600)) - {429}
 
+#: The pace holds across clients, such as those that resolve one question each.
 _gates: dict[float, dict[str, Gate]] = {}
 _one_at_a_time = Lock()
 Found = TypeVar("Found")
@@ -34,12 +36,23 @@ class Declined(OddsmithError):
 
 class Metaculus:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._service = settings, services(settings)[PLATFORM]
-        if self._service.cure:
+        service = services(settings)[PLATFORM]
+        if service.cure:
             raise BadInput(
-                f"Metaculus is not set up. {self._service.cure} It takes an account's token "
+                f"Metaculus is not set up. {service.cure} It takes an account's token "
                 "even for reading."
             )
+        self._web = Web(settings, _gates.setdefault(service.calls_per_minute, {}))
+        # In a thread of its own, as the caller's may be running a loop already.
+        self._apart, self._loop = ThreadPoolExecutor(1), asyncio.Runner()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        with self._apart:
+            self._run(self._web.aclose())
+            self._apart.submit(self._loop.close)
 
     def open_posts(self, tournament: str) -> list[dict[str, Any]]:
         query = {"tournaments": tournament, "statuses": "open", "with_cp": "true"}
@@ -73,7 +86,7 @@ class Metaculus:
 
     def _pages(self, path: str, query: dict[str, Any]) -> Iterator[dict[str, Any]]:
         """There is no count and `next` is never null, so only an empty page ends the list."""
-        offset, seen = 0, set()
+        offset, seen = 0, set[int]()
         for _ in range(MOST_PAGES):
             page = self._call(path, _by_id, params=query | {"limit": PAGE, "offset": offset})
             if not page:
@@ -91,30 +104,19 @@ class Metaculus:
         final: Container[int] = (400, 401, 403, 404),
         **options: Any,
     ) -> Found:
-        gates = _gates.setdefault(self._service.calls_per_minute, {})
-        calling = _Door(self._settings, gates).call(path, read, final, options)
-        with _one_at_a_time, ThreadPoolExecutor(1) as apart:  # this thread may have a loop
-            return apart.submit(asyncio.run, calling).result()
+        async def call(caller: Caller) -> Found | OddsmithError:
+            headers = {"Authorization": f"Token {caller.service.key}"}
+            reply = await caller.call(path, headers=headers, expect=final, **options)
+            # Returned, because `using` would turn any failure into a plain `SourceFailed`.
+            return read(reply) if reply.status < 300 else _failure(reply, caller.quote(reply))
 
+        if isinstance(found := self._run(self._web.using(PLATFORM, call)), OddsmithError):
+            raise found
+        return found
 
-class _Door(Web):
-    async def call(
-        self,
-        path: str,
-        read: Callable[[Reply], Found],
-        final: Container[int],
-        options: dict[str, Any],
-    ) -> Found:
-        caller = self._caller(PLATFORM)
-        headers = {"Authorization": f"Token {caller.service.key}"}
-        try:
-            with self._failing(PLATFORM):
-                reply = await caller.call(path, headers=headers, expect=final, **options)
-                if reply.status in (200, 201):
-                    return read(reply)
-            raise _failure(reply, caller.quote(reply))
-        finally:
-            await self.aclose()
+    def _run(self, work: Coroutine[Any, Any, Found]) -> Found:
+        with _one_at_a_time:
+            return self._apart.submit(self._loop.run, work).result()
 
 
 def _by_id(reply: Reply) -> dict[int, dict[str, Any]]:

@@ -187,7 +187,8 @@ def _branch(pair: dict[str, Any], side: str) -> dict[str, Any]:
         condition.get("resolution_criteria"),
         condition.get("fine_print"),
     )
-    return pair[f"question_{side.lower()}"] | {
+    own: dict[str, Any] = pair[f"question_{side.lower()}"]
+    return own | {
         "title": f'If "{condition["title"]}" resolves {side}: {child["title"]}',
         "description": _joined(child.get("description"), condition.get("description")),
         "resolution_criteria": _joined(child.get("resolution_criteria"), child.get("fine_print")),
