@@ -1,12 +1,12 @@
 """The arena's records, indexed. A process keeps what it has read, and reads only what is new."""
 
 from dataclasses import dataclass, field, fields, replace
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 from weakref import WeakKeyDictionary
 
 from oddsmith.arena.accounts import Account
-from oddsmith.core.arena import Agent, Claim, Cohort, Decision, Trade
+from oddsmith.core.arena import Agent, Claim, Cohort, Decision, Trade, sunday_of
 from oddsmith.core.markets import Listing, Payout
 from oddsmith.core.records import Review
 from oddsmith.ledger import Ledger
@@ -82,6 +82,16 @@ class Annals:
             return "decisioning"
         has_decided = any(d.cohort_id == cohort.id and not d.error for d in self.decisions.values())
         return "completed" if has_decided and not self.held([cohort]) else "tracking_only"
+
+    def spent(self, venue: str, sunday: date | None) -> float:
+        """In one week, or ever. Where a cost is unknown, what was set aside for it counts."""
+        spent = 0.0
+        for key, claim in self.claims.items():
+            in_time = sunday is None or sunday_of(claim.at) == sunday
+            if in_time and self.cohorts[claim.cohort_id].venue == venue:
+                cost = self.decisions[key].cost if key in self.decisions else None
+                spent += claim.reserved if cost is None else cost
+        return spent
 
     def held(self, cohorts: list[Cohort]) -> list[Listing]:
         """The markets in which any of their agents has an open position."""

@@ -128,13 +128,8 @@ class Sitting:
     def _left(self) -> float:
         if self.budget is None:
             return math.inf
-        annals, sunday = Annals.read(self.ledger), sunday_of(self.venue.now())
-        spent = 0.0
-        for key, claim in annals.claims.items():
-            in_time = self.venue.is_recorded or sunday_of(claim.at) == sunday
-            if in_time and annals.cohorts[claim.cohort_id].venue == self.venue.name:
-                cost = annals.decisions[key].cost if key in annals.decisions else None
-                spent += claim.reserved if cost is None else cost
+        sunday = None if self.venue.is_recorded else sunday_of(self.venue.now())
+        spent = Annals.read(self.ledger).spent(self.venue.name, sunday)
         return max(self.budget - spent, 0.0)
 
     def _situation(self, seat: _Seat, week: int) -> Situation:
