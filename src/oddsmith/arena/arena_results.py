@@ -6,8 +6,14 @@ What is looked up by its id needs no venue, and may be archived.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from datetime import date
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from oddsmith.core.base import Frozen
+from oddsmith.forecasters.base import Panelist
 from oddsmith.ledger import Ledger
 from oddsmith.settings import Settings
 
@@ -20,6 +26,54 @@ if TYPE_CHECKING:
 class ArenaResults:
     _settings: Settings
     _ledger: Ledger
+
+    def replay(
+        self,
+        markets: str | Path,
+        prices: str | Path,
+        forecasters: str | Sequence[str | Panelist] = (),
+        *,
+        models: Sequence[str] = (),
+        since: date | str | None = None,
+        until: date | str | None = None,
+        kelly: float | None = None,
+        min_edge: float | None = None,
+        max_cost: float | None = None,
+    ) -> views.Replay:
+        """Play one cohort through recorded history. The same replay again goes on where it was."""
+        from oddsmith.arena.replaying import replay
+
+        return replay(
+            self._settings,
+            self._ledger,
+            (Path(markets), Path(prices)),
+            [forecasters] if isinstance(forecasters, str) else forecasters,
+            [models] if isinstance(models, str) else models,
+            (since, until),
+            {"kelly": kelly, "min_edge": min_edge},
+            max_cost,
+        )
+
+    def show(
+        self, reference: str, family: str | None = None, *, venue: str | None = None
+    ) -> Frozen:
+        """A cohort, decision, market or agent by its id, or a family by its name."""
+        from oddsmith.arena.annals import Annals
+        from oddsmith.arena.books import by_id
+
+        if family:
+            return self.agent(reference, family)
+        annals = Annals.read(self._ledger)
+        seats = [(c, agent) for c in annals.cohorts.values() for agent in c.agents]
+        if any(agent.family == reference for _, agent in seats):
+            return self.family(reference, venue=venue)
+        found: dict[str, Callable[[], Frozen]] = {
+            **{key: partial(self.cohort, key) for key in annals.cohorts},
+            **{key: partial(self.decision, key) for key in annals.decisions},
+            **{key: partial(self.market, key) for key in annals.listings},
+            **{c.agent_id(agent): partial(self.agent, c.id, agent.family) for c, agent in seats},
+        }
+        return by_id(found, reference, "cohort, agent, family, decision or market")()
 
     def venues(self) -> views.Venues:
         """The live one first, then replays and the demo's, the latest first."""

@@ -130,6 +130,7 @@ class Books:
         return TradeView(
             **trade.model_dump(exclude={"agent_id", "number"}),
             id=trade.id,
+            market=self.annals.listings[trade.market_id].external_id,
             question=self.annals.listings[trade.market_id].question,
             price=round(trade.amount / trade.shares, 6),
         )

@@ -148,6 +148,8 @@ class TradeView(Frozen):
     at: Instant
     kind: Literal["buy", "sell"]
     market_id: str
+    #: The market's id on its platform, or in a replay's files.
+    market: str
     question: str
     side: str
     shares: Number
@@ -307,3 +309,23 @@ class Curves(Frozen):
     cohort_id: str | None
     curves: list[Curve]
     release_changes: list[ReleaseChange]
+
+
+class ReplayAgent(AgentRow):
+    name: str
+    #: Its trades, oldest first.
+    fills: list[TradeView]
+
+
+class Replay(Frozen):
+    #: The forecasters as they were named, then the models, then the baselines.
+    agents: list[ReplayAgent]
+    venue: VenueView
+    cohort_id: str
+    markets: int
+    #: On the simulated clock.
+    first_day: Day
+    last_day: Day
+    #: Why it did not reach the end.
+    stopped: str | None
+    notes: list[str]

@@ -1,0 +1,207 @@
+"""Playing one cohort through recorded history, a day at a time, with the live arena's engine."""
+
+import math
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+
+from oddsmith.arena import cohorts, upkeep
+from oddsmith.arena.annals import Annals
+from oddsmith.arena.books import REPLAY, Books
+from oddsmith.arena.deciding import Sitting
+from oddsmith.arena.rankings import agent_row
+from oddsmith.arena.recorded import RecordedVenue, insulated
+from oddsmith.arena.staking import BASELINES
+from oddsmith.arena.views import Replay, ReplayAgent
+from oddsmith.core.arena import METHODOLOGY, Agent, Cohort, Decision, Rules, sunday_of
+from oddsmith.core.base import digest
+from oddsmith.core.errors import BadInput, located
+from oddsmith.core.notation import counted
+from oddsmith.core.records import OFFLINE
+from oddsmith.forecasters import registry
+from oddsmith.forecasters.base import DurableForecaster, Panelist
+from oddsmith.forecasters.blend import with_members
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.arena import attempts_of
+from oddsmith.ledger.arena_views import priced_between
+from oddsmith.runs.results import NO_JUDGEMENT
+from oddsmith.settings import Settings
+from oddsmith.sources.cells import read_date
+from oddsmith.sources.market_history import RecordedMarket, read_history
+
+_MEMORY = "A model may have read how these markets ended, so its profit may be memory, not skill."
+
+
+def replay(
+    settings: Settings,
+    ledger: Ledger,
+    files: tuple[Path, Path],
+    forecasters: Sequence[str | Panelist],
+    models: Sequence[str],
+    window: tuple[date | str | None, date | str | None],
+    changes: dict[str, float | None],
+    max_cost: float | None,
+) -> Replay:
+    if max_cost is not None and not 0 <= max_cost < math.inf:
+        raise BadInput("the cost cap is an amount in US dollars, 0 or more")
+    given = {name: value for name, value in changes.items() if value is not None}
+    rules = Rules.checked(dict(settings.arena.rules) | given | {"fills": "midpoint"})
+    with located("the first or last day"):
+        since, until = (None if day is None else read_date(day) for day in window)
+    named = [each for each in forecasters if each not in BASELINES]  # those always play
+    on_record = ledger.forecasters().values
+    panel = (
+        registry.panel(named, settings, on_record) if named or not (models or forecasters) else []
+    )
+    prompted = [cohorts.model_agent(name, name, settings, rules) for name in dict.fromkeys(models)]
+    markets, notes = read_history(*files, REPLAY)
+
+    lineup = [member.identity.id for member in panel] + [agent.model_dump() for agent in prompted]
+    terms = lineup, rules.model_dump(mode="json"), str(since), str(until), METHODOLOGY
+    venue = RecordedVenue(f"{REPLAY}:{digest(_contents(markets), *terms)}", markets)
+    first, last = _playable(venue, since, until)
+    panel = [insulated(member, venue) for member in panel]
+    sitting = _Replayer(settings, ledger, venue, max_cost, panel)
+    with ledger.presence.hold(venue.name.replace(":", "-")):
+        agents = [*map(cohorts.forecaster_agent, panel), *prompted]
+        cohort = cohorts.start(ledger, venue, agents, rules)
+        stopped = sitting.play(cohort, last)
+
+    if settings.arena.rules.fills == "book":
+        notes.append("Recorded history has no order books, so trades are made at its prices.")
+    notes += [NO_JUDGEMENT] * any(agent.label == OFFLINE for agent in agents)
+    notes += [_MEMORY] * bool(prompted or any(member.identity.remembers for member in panel))
+    books = Books(ledger, venue.name, 1)
+    return Replay(
+        agents=_agents(books, cohort),
+        venue=books.venue,
+        cohort_id=cohort.id,
+        markets=len(markets),
+        first_day=first,
+        last_day=venue.today,
+        stopped=stopped,
+        notes=notes + _failures(books, cohort),
+    )
+
+
+class _Replayer:
+    def __init__(
+        self,
+        settings: Settings,
+        ledger: Ledger,
+        venue: RecordedVenue,
+        max_cost: float | None,
+        panel: Sequence[Panelist],
+    ) -> None:
+        self._settings, self._ledger, self._venue, self._cap = settings, ledger, venue, max_cost
+        self._panel = {member.identity.name: member for member in panel}
+
+    def play(self, cohort: Cohort, last: date) -> str | None:
+        """From the last day that left a record. Returns why it had to stop early, if so."""
+        venue, decision_days = self._venue, self._decision_days(cohort, last)
+        for day in venue.days(self._reached(cohort), last):
+            keep_up(self._ledger, venue)
+            if day in decision_days and (obstacle := self._decide(cohort)):
+                return f"stopped on {day}: {obstacle} Run it again to go on from there."
+        return None
+
+    def _decision_days(self, cohort: Cohort, last: date) -> set[date]:
+        """The first day of each week on which any market has a price."""
+        firsts: dict[date, date] = {}
+        for day in self._venue.days(cohort.started_at.date(), last):
+            if (week := sunday_of(self._venue.now())) not in firsts and self._venue.top(1):
+                firsts[week] = day
+        return set(firsts.values())
+
+    def _reached(self, cohort: Cohort) -> date:
+        """No earlier day may be played again: its accounts would now hold later payouts."""
+        annals, name = Annals.read(self._ledger), self._venue.name
+        times = [cohort.started_at, *(priced_between(self._ledger, name) or ())]
+        times += [claim.at for claim in annals.claims.values() if claim.cohort_id == cohort.id]
+        times += [
+            p.at for key, p in annals.payouts.items() if annals.listings[key].platform == name
+        ]
+        return max(times).date()
+
+    def _decide(self, cohort: Cohort) -> str | None:
+        """An agent that could not be asked holds the replay up, as its week will not come back."""
+        due = tuple(agent for agent in cohort.agents if self._is_due(cohort, agent))
+        sitting = Sitting(self._settings, self._ledger, self._venue, self._cap, self._panel)
+        turns = sitting.decide([cohort.model_copy(update={"agents": due})])
+        waiting = {agent.family for agent in due if self._is_due(cohort, agent)}
+        for turn in turns:
+            if turn.status == "over_budget":
+                return f"the cost cap has no room for {turn.family}. Raise --max-cost."
+            if turn.status == "failed" and turn.family in waiting:
+                return f"{turn.family} could not decide: {(turn.error or '').rstrip('.')}."
+        return None
+
+    def _is_due(self, cohort: Cohort, agent: Agent) -> bool:
+        """Whether it has yet to come to a decision this week, or to a failure of its own."""
+        turn = cohort.agent_id(agent), cohort.week_at(self._venue.now())
+        annals = Annals.read(self._ledger)
+        claims = [key for key, each in annals.claims.items() if (each.agent_id, each.week) == turn]
+        made = annals.decisions.get(claims[-1]) if claims else None
+        return made is None or not (made.action or self._is_own_failure(agent, made))
+
+    def _is_own_failure(self, agent: Agent, failed: Decision) -> bool:
+        if agent.kind == "model":
+            replies = attempts_of(self._ledger, failed.id)
+            return len(replies) > 1 and replies[-1].fault in (None, "unusable")
+        members = with_members([self._panel[agent.family]] if agent.kind == "forecaster" else [])
+        is_paid = any(isinstance(member, DurableForecaster) for member in members)
+        return not is_paid and failed.cost is not None  # an abandoned one has no cost
+
+
+def keep_up(ledger: Ledger, venue: RecordedVenue) -> None:
+    """A day's payouts, then its prices. A market that no list has shown is passed over."""
+    listed = Annals.read(ledger).listings
+    if ended := [seen for seen in venue.just_ended() if seen.listing.id in listed]:
+        upkeep.take_in(ledger, venue, ended)
+    if venue.top(1):
+        upkeep.take_snapshots(ledger, venue)
+
+
+def _playable(venue: RecordedVenue, since: date | None, until: date | None) -> tuple[date, date]:
+    """Leaves the venue's clock on the first day."""
+    last = min(until or date.max, venue.last_day)
+    for day in venue.days(max(since or date.min, venue.first_day), last):
+        if venue.top(1):
+            return day, last
+    raise BadInput(
+        "no open market has a price to trade at in those days. A price is known the day after its "
+        f"date, so these files run from {venue.first_day} to {venue.last_day}."
+    )
+
+
+def _contents(markets: Sequence[RecordedMarket]) -> list[object]:
+    """What the files say, however they were saved."""
+    return [
+        (
+            listing.model_dump(mode="json"),
+            f"{day} {pays}",
+            sorted(map("{} {}".format, prices, prices.values())),
+        )
+        for listing, prices, day, pays in markets
+    ]
+
+
+def _agents(books: Books, cohort: Cohort) -> list[ReplayAgent]:
+    return [
+        ReplayAgent(
+            **dict(agent_row(books, seat)),
+            name=seat.agent.family,
+            fills=[books.trade(trade) for trade in books.trades(seat)],
+        )
+        for seat in books.seats([cohort])
+    ]
+
+
+def _failures(books: Books, cohort: Cohort) -> list[str]:
+    notes = []
+    for seat in books.seats([cohort]):
+        weeks = {decision.week: decision for decision in books.decisions[seat.id]}.values()
+        if errors := [decision.error for decision in weeks if decision.error]:
+            share = f"{len(errors):,} of {counted(len(weeks), 'week')}"
+            notes.append(f"{seat.agent.family} failed in {share}, most lately as {errors[-1]}")
+    return notes
