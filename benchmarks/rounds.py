@@ -28,7 +28,8 @@ def main() -> None:
     steps = [
         ("load every round", ("fetch", "--from", folder), 30),
         ("load them again", ("fetch", "--from", folder), None),
-        ("backtest a baseline on all", ("run", "-f", "imputed", "--round", "all"), 15),
+        ("backtest imputed on all", ("run", "-f", "imputed", "--round", "all"), 15),
+        ("backtest always-0.5 on all", ("run", "-f", "always-0.5", "--round", "all"), 15),
     ]
     if entries := sorted(folder.glob("*forecast_sets/*/*.json")):
         steps.append((f"import {len(entries)} forecast sets", ("import", *entries), None))

@@ -141,6 +141,7 @@ class BenchWorld:
             _question(due, source, outside, text, price, "The market value.")
             | {
                 "background": "The rules are in {braces}.",
+                "resolution_criteria": f"Resolves as at https://{source}.example/{outside}.",
                 "market_info_open_datetime": f"{due - timedelta(90)}T12:00:00+00:00",
                 "market_info_close_datetime": f"{open_on or closes}T23:00:00+00:00",
             }

@@ -5,6 +5,12 @@ from datetime import timedelta
 import pytest
 from bench_world import BenchWorld
 
+from oddsmith.core.brief import Judgement
+from oddsmith.forecasters.base import Forecaster
+from oddsmith.forecasters.model import ModelForecaster
+from oddsmith.models import choose
+from oddsmith.settings import Settings
+
 SIZES = {"markets": 54, "datasets": 75, "horizons": 3}
 
 
@@ -123,6 +129,21 @@ def test_a_round_without_outcomes_is_named_and_a_namesake_hides_nobody(tmp_path,
     ]
     kinds = [own.kind for name, own in ranked.forecasters.items() if "Always 0.5" in name]
     assert sorted(kinds) == ["external", "reference"]
+
+
+def test_a_model_that_searches_the_web_is_kept_off_the_baseline_board(tmp_path, oddsmith):
+    class Recorded(Forecaster):
+        def __init__(self, name):
+            self.identity = ModelForecaster(name, choose(f"openai:{name}", Settings())).identity
+
+        def judge(self, brief):
+            return Judgement(answer={"probability": 0.4})
+
+    bench = oddsmith().bench
+    bench.fetch(BenchWorld(tmp_path / "small", rounds=1).folder)
+    bench.run([Recorded("m"), Recorded("m:online")], "all")
+    ranked = bench.board("baseline", partial=True, replicates=0)
+    assert [name for name, own in ranked.forecasters.items() if not own.role] == ["m"]
 
 
 @pytest.mark.slow

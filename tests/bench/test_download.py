@@ -82,6 +82,7 @@ BAD_DOWNLOADS = [
 ]
 
 
+@pytest.mark.slow
 def test_a_bad_download_replaces_nothing_and_the_next_try_resumes(cli, repository, home):
     cli.json("bench", "fetch")
     cached = home / "forecastbench" / "datasets" / "resolution_sets" / OUTCOMES

@@ -69,6 +69,7 @@ def test_scores_weigh_the_two_kinds_alike_and_leave_out_open_markets(cli, world)
     assert entry["brier_overall"] == pytest.approx((sum(market) / 2 + sum(dataset) / 6) / 2)
 
 
+@pytest.mark.slow
 def test_only_the_assisted_track_sees_a_price_and_both_see_a_level(cli, world, model):
     questions = world.questions[world.dues[0]]
     price, level = (questions[at]["freeze_datetime_value"] for at in (0, -1))
@@ -81,12 +82,14 @@ def test_only_the_assisted_track_sees_a_price_and_both_see_a_level(cli, world, m
     assert f"{float(price):.3g}" in seen["assisted"] and level in seen["assisted"]
     assert f"{float(price):.3g}" not in seen["autonomous"] and level in seen["autonomous"]
     assert price not in seen["autonomous"]
+    assert "as at the market's page" in seen["autonomous"] and ".example" not in seen["autonomous"]
     for name in ("m/assisted", "blend:m/assisted+coin"):  # as the tables name it
         again = cli.json("bench", "run", "-f", name, "--round", DUE)
         assert (again["calls"], again["forecasters"][0]["name"]) == (0, name)
     cli.json("bench", "run", "-f", "m/assisted", "--round", DUE, "--track", "autonomous", code=2)
 
 
+@pytest.mark.slow
 def test_an_answer_is_paid_for_once_and_never_reused_for_another_prompt(cli, world, model):
     assert cli.json("bench", "run", "-f", "m", "--round", DUE, "--sample", 2)["calls"] == 2
     assert cli.json("bench", "run", "-f", "m", "--round", DUE, "--sample", 4)["calls"] == 2
@@ -99,6 +102,7 @@ def test_an_answer_is_paid_for_once_and_never_reused_for_another_prompt(cli, wor
     assert cli.json("bench", "run", "-f", "m", "--round", DUE)["calls"] == 5
 
 
+@pytest.mark.slow
 def test_a_failure_is_shown_is_not_scored_and_is_tried_again(cli, world, model):
     model.respond = lambda r: "No idea." if "series-0" in r.text else by_horizon(r)
     [entry] = cli.json("bench", "run", "-f", "m", "--round", DUE)["forecasters"]
@@ -109,6 +113,7 @@ def test_a_failure_is_shown_is_not_scored_and_is_tried_again(cli, world, model):
     assert "possibly remembered" in " ".join(run["notes"])
 
 
+@pytest.mark.slow
 def test_a_model_that_never_replies_is_given_up_on(cli, tmp_path, server):
     made = BenchWorld(tmp_path / "data", rounds=1, markets=40)
     cli.json("bench", "fetch", "--from", made.folder)
@@ -158,6 +163,7 @@ def test_a_baseline_says_the_same_without_the_wording_as_with_it(oddsmith, world
     assert len(said) == 29 and all(fast == worded for fast, worded in said.values())
 
 
+@pytest.mark.slow
 def test_a_backtest_blend_gives_a_failed_member_a_second_try(cli, world, model):
     blend = ("bench", "run", "-f", "blend:m+always-0", "--round", DUE)
     model.respond = lambda r: "No idea." if "series-" in r.text else by_horizon(r)

@@ -11,11 +11,13 @@ import numpy as np
 from oddsmith.bench.panel import OFFICIAL_NAMES, Entrant, Kind, Panel, Role
 from oddsmith.bench.rounds import keys_at, listed, quotes
 from oddsmith.core.benchmark import Snapshot
+from oddsmith.core.calls import ModelChoice
 from oddsmith.core.errors import NotFound
 from oddsmith.core.records import OFFLINE, Forecast, Identity
 from oddsmith.forecasters.baselines import uniform_draw
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.scorable import MODES, Column, Columns
+from oddsmith.models import searches_the_web
 from oddsmith.reports.comparison import find_forecaster
 from oddsmith.reports.sheet import Sheet, distinct
 
@@ -148,7 +150,7 @@ def _sets(
             track=who.track,
             team=who.config.get("organization", "") if who.kind == "imported" else "",
             model=who.name,
-            is_plain=who.kind in ("model", "offline") and who.track == "autonomous",
+            is_plain=_is_plain(who),
         )
         is_median = role in ("supers", "public")
         yield entrant, np.flatnonzero(~np.isnan(said) if is_median else is_held), said
@@ -186,6 +188,12 @@ def _kind(who: Identity) -> Kind:
     if who.name.startswith("LLM Crowd"):
         return "reference"
     return "llm_context" if _CONTEXT.search(who.name) else "llm_plain"
+
+
+def _is_plain(who: Identity) -> bool:
+    model = who.config.get("model")
+    browses = isinstance(model, dict) and searches_the_web(ModelChoice.model_construct(**model))
+    return who.kind in ("model", "offline") and who.track == "autonomous" and not browses
 
 
 def _role(who: Identity) -> Role | None:

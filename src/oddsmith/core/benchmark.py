@@ -126,9 +126,15 @@ class Item(Frozen):
             f"Latest value known on {self.frozen_on}: {self.freeze_value}. {self.freeze_meaning}"
         )
         has_level = self.freeze_value and not self.is_market
+        # Its page shows the price, and in time the outcome.
+        page = self.url if self.is_market else None
+        criteria, background = (
+            self.filled(text.replace(page, "the market's page") if page else text)
+            for text in (_joined(explained, self.rules, self.criteria), self.background)
+        )
         terms = self.keys()[0].question(asked).model_dump(exclude={"type", "is_row"}) | {
-            "criteria": _joined(explained, self.filled(self.rules), self.filled(self.criteria)),
-            "background": _joined(level if has_level else "", self.filled(self.background)),
+            "criteria": criteria,
+            "background": _joined(level if has_level else "", background),
             "resolution_date": self.closes,
         }
         if not self.is_market:
