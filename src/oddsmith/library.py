@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TextIO
 
 from oddsmith.arena.arena import Arena
+from oddsmith.arena.running import scheduler
 from oddsmith.bench.bench import Bench
 from oddsmith.core.errors import BadInput
 from oddsmith.core.request import Request
@@ -172,7 +173,10 @@ class Oddsmith:
 
     def working(self, *, on_schedule: bool = True) -> AbstractContextManager[None]:
         """For the block, carry out submitted runs in the background, and keep the schedule."""
-        return worker.working(self._settings, self._ledger, self._chores if on_schedule else None)
+        if not on_schedule:
+            return worker.working(self._settings, self._ledger, None)
+        duties = scheduler.duties(self._settings, self._ledger)
+        return worker.working(self._settings, self._ledger, self._chores, duties)
 
     def _chores(self) -> None:
         self.resolve_automatically()
@@ -390,7 +394,9 @@ class Oddsmith:
         return self._ledger.verify(digest)
 
     def doctor(self) -> Diagnosis:
-        return diagnose(self._settings)
+        from oddsmith.arena.running.checkup import checkup
+
+        return diagnose(self._settings, checkup(self._settings))
 
 
 def _requests(requests: Askable | Iterable[Askable]) -> list[Request]:

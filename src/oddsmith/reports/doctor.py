@@ -48,7 +48,7 @@ class Diagnosis(Frozen):
     checks: list[Check]
 
 
-def diagnose(settings: Settings) -> Diagnosis:
+def diagnose(settings: Settings, arena: Iterable[Health] = ()) -> Diagnosis:
     parts: list[tuple[Group, Iterable[Health]]] = [
         ("general", _setup(settings)),
         ("general", _ledger(settings)),
@@ -57,6 +57,7 @@ def diagnose(settings: Settings) -> Diagnosis:
         ("policy", policy_health(settings)),
         ("sources", _sources(settings)),
         ("schedule", _schedule(settings)),
+        ("schedule", arena),
     ]
     checks = [_check(group, health, settings) for group, found in parts for health in found]
     return Diagnosis(ok=all(check.status != "problem" for check in checks), checks=checks)

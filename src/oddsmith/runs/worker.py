@@ -1,7 +1,7 @@
 """Unattended work: runs that were submitted, and what falls due on a schedule."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from threading import Event
@@ -13,18 +13,23 @@ from oddsmith.settings import Settings
 
 RUNS_AT_ONCE = 8
 POLL_SECONDS = 0.2
+DUTY_SECONDS = 10
 
 log = logging.getLogger("oddsmith")
 
 
 @contextmanager
 def working(
-    settings: Settings, ledger: Ledger, chores: Callable[[], None] | None
+    settings: Settings,
+    ledger: Ledger,
+    chores: Callable[[], None] | None,
+    duties: Sequence[Callable[[], None]] = (),
 ) -> Iterator[None]:
     """Work in the background for the block. Leaving it waits for the calls in flight; the next
-    worker goes on from there, as it does after a crash."""
+    worker goes on from there, as it does after a crash. Each duty sees for itself whether it is
+    due, and has a thread of its own so that a slow one holds up no other."""
     stop = Event()
-    with ThreadPoolExecutor(RUNS_AT_ONCE + 2) as threads, ExitStack() as ending:
+    with ThreadPoolExecutor(RUNS_AT_ONCE + 2 + len(duties)) as threads, ExitStack() as ending:
         ending.callback(stop.set)
         going: dict[str, Future[None]] = {}
 
@@ -38,6 +43,8 @@ def working(
         threads.submit(_repeat, take_runs, POLL_SECONDS, settings, stop)
         if chores:
             threads.submit(_repeat, chores, 60 * settings.schedule.minutes, settings, stop)
+        for duty in duties:
+            threads.submit(_repeat, duty, DUTY_SECONDS, settings, stop)
         yield
 
 

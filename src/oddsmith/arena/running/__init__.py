@@ -1,0 +1,1 @@
+"""Running the live arena: its jobs, their timetable, its lineup and its administration."""

@@ -1,0 +1,164 @@
+"""`Oddsmith.arena.admin`: what only the arena's admin may see or do. Every change is logged."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from oddsmith.arena import cohorts, upkeep
+from oddsmith.arena.annals import Annals
+from oddsmith.arena.running import exports, status
+from oddsmith.arena.running.lineups import Benchmark, Lineups, LineupView, ReviewView, Rollover
+from oddsmith.arena.running.timetable import VENUE
+from oddsmith.core.arena import Cohort
+from oddsmith.core.base import Frozen
+from oddsmith.core.errors import BadInput, NotFound, Refused, quoted
+from oddsmith.core.lineup import Release
+from oddsmith.core.markets import Payout
+from oddsmith.core.times import now
+from oddsmith.ledger import Ledger, logs
+from oddsmith.ledger import arena as stored
+from oddsmith.ledger.logs import Entry, Kind, Level
+from oddsmith.settings import Settings
+
+MOST_ENTRIES = 500
+
+
+class Acted(Frozen):
+    success: bool = True
+    message: str
+
+
+class Log(Frozen):
+    #: The newest first.
+    entries: list[Entry]
+
+
+@dataclass(frozen=True, repr=False)
+class Access:
+    """What the web app lets in by. An empty secret lets nobody in."""
+
+    password: str
+    cron_secret: str
+    trusts_proxy: bool
+
+
+class Admin:
+    def __init__(self, settings: Settings, ledger: Ledger) -> None:
+        self._settings, self._ledger = settings, ledger
+        self._lineups = Lineups(settings, ledger)
+
+    @property
+    def access(self) -> Access:
+        given = self._settings.variables
+        trusts_proxy = given.get("TRUST_PROXY_HEADERS", "").lower() == "true"
+        return Access(given.get("ADMIN_PASSWORD", ""), given.get("CRON_SECRET", ""), trusts_proxy)
+
+    def note_login(self, address: str, was_right: bool) -> None:
+        if was_right:
+            self._did("login", f"Logged in from {address}.")
+        else:
+            self._did("login", f"A wrong password came from {address}.", "warning")
+
+    def costs(self) -> status.Costs:
+        return status.costs(self._ledger)
+
+    def logs(
+        self,
+        *,
+        level: Level | None = None,
+        kind: Kind | None = None,
+        limit: int = 100,
+        before: int | None = None,
+    ) -> Log:
+        """`before` is an entry's id."""
+        if not 1 <= limit <= MOST_ENTRIES:
+            raise BadInput(f"the limit is a number from 1 to {MOST_ENTRIES}")
+        return Log(entries=logs.read(self._ledger, level, kind, limit, before))
+
+    def archive(self, cohort: str) -> Acted:
+        """It still settles. A cohort is named by its id, or by the date of its Sunday."""
+        cohorts.archive(self._ledger, found := self._cohort(cohort))
+        return self._did("archive", f"Archived the cohort of {found.week}.")
+
+    def restore(self, cohort: str) -> Acted:
+        cohorts.archive(self._ledger, found := self._cohort(cohort), is_archived=False)
+        return self._did("restore", f"Restored the cohort of {found.week}.")
+
+    def cancel_market(self, market: str) -> Acted:
+        """Refund what is left of each stake, for good. `market` is our id or Polymarket's."""
+        listings = Annals.read(self._ledger).listings.values()
+        named = (each for each in listings if market.strip() in (each.id, each.external_id))
+        if not (listing := next((each for each in named if each.platform == VENUE), None)):
+            raise NotFound(f"there is no market {quoted(market)}. Its page shows its id.")
+        payout = Payout(market_id=listing.id, at=now(), source="cancelled by the admin")
+        if not upkeep.settle(self._ledger, [payout]):
+            raise Refused(f"market {listing.external_id} has been settled, and that is final.")
+        shelved = stored.shelved(self._ledger, [listing.id])
+        cancelled = [seen.model_copy(update={"status": "cancelled"}) for seen in shelved]
+        stored.shelve(self._ledger, cancelled, payout.at)
+        return self._did(
+            "cancel-market", f"Cancelled market {listing.external_id}: {listing.question}"
+        )
+
+    def export(
+        self,
+        cohort: str,
+        *,
+        start: str | None = None,
+        end: str | None = None,
+        tables: Sequence[str] = (),
+        include_prompts: bool = False,
+    ) -> exports.Exported:
+        """By default, every table for the last seven days."""
+        found, (first, last) = self._cohort(cohort), exports.period(start, end)
+        annals = Annals.read(self._ledger)
+        extract = exports.Extract(self._ledger, annals, found, first, last, include_prompts)
+        exported = exports.write(self._settings.home, extract, tables)
+        self._did("export", f"Exported {', '.join(exported.rows)} of the cohort of {found.week}.")
+        return exported
+
+    def exported(self, name: str) -> Path:
+        return exports.find(self._settings.home, name)
+
+    def lineup(self) -> Benchmark:
+        return self._lineups.benchmark()
+
+    def approve(self, review_id: str, choices: Mapping[str, str] = {}) -> ReviewView:
+        """`choices` go before its proposals: by family, a candidate, or "" for no change."""
+        review = self._lineups.approve(review_id, choices)
+        self._did("approve", f"Approved review {review.id}, for future cohorts.")
+        return review
+
+    def dismiss(self, review_id: str) -> ReviewView:
+        review = self._lineups.dismiss(review_id)
+        self._did("dismiss", f"Dismissed review {review.id}.")
+        return review
+
+    def add_release(self, family: str, model: str) -> Release:
+        """Any model in OpenRouter's catalog. It plays once a default lineup has it."""
+        release = self._lineups.add_release(family, model)
+        self._did("add-release", f"Added {release.model} to {release.family}.")
+        return release
+
+    def add_lineup(self, name: str, models: Mapping[str, str]) -> LineupView:
+        lineup = self._lineups.add_lineup(name, models)
+        self._did("add-lineup", f"Added the lineup {lineup.name}.")
+        return lineup
+
+    def make_default(self, lineup_id: str) -> LineupView:
+        lineup = self._lineups.make_default(lineup_id)
+        self._did("make-default", f"Future cohorts get the lineup {lineup.name}.")
+        return lineup
+
+    def rollover(self, lineup_id: str) -> Rollover:
+        return self._lineups.rollover(lineup_id, VENUE)
+
+    def _did(self, event: str, message: str, level: Level = "info") -> Acted:
+        logs.write(self._ledger, "admin", event, message, level)
+        return Acted(message=message)
+
+    def _cohort(self, reference: str) -> Cohort:
+        for cohort in Annals.read(self._ledger).of_venue(VENUE, with_archived=True):
+            if reference.strip() in (cohort.id, str(cohort.week)):
+                return cohort
+        raise NotFound(f"there is no cohort {quoted(reference)}. `oddsmith arena status` has them.")

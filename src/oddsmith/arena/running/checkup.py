@@ -1,0 +1,49 @@
+"""The arena's lines in `oddsmith doctor`."""
+
+from collections.abc import Iterator
+from contextlib import closing, suppress
+
+from oddsmith.arena.running.entrants import Entrants
+from oddsmith.arena.running.status import SWITCH_ON, status
+from oddsmith.core.errors import BadInput, OddsmithError
+from oddsmith.core.notation import dollars
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.running import USE_PG_DUMP, can_back_up
+from oddsmith.models.health import Health
+from oddsmith.settings import Settings
+
+_SECRETS = {"ADMIN_PASSWORD": "arena admin", "CRON_SECRET": "arena cron"}
+
+
+def checkup(settings: Settings) -> Iterator[Health]:
+    arena = settings.arena
+    if not arena.enabled:
+        yield Health("arena", "missing", "not enabled", SWITCH_ON)
+        return
+    if arena.budget is None:
+        yield Health("arena", "problem", "enabled, but it has no budget", SWITCH_ON)
+    else:
+        yield Health("arena", "ok", f"on schedule, for up to {dollars(arena.budget)} a week")
+    for variable, name in _SECRETS.items():
+        if variable in settings.variables:
+            yield Health(name, "ok", f"behind {variable}")
+        else:
+            yield Health(name, "missing", "refuses everyone", f"To use it, set {variable}.")
+    # The ledger's own line says why, if it cannot be opened.
+    with suppress(OddsmithError, OSError), closing(Ledger(settings.ledger_url)) as ledger:
+        yield from _on_record(settings, ledger)
+
+
+def _on_record(settings: Settings, ledger: Ledger) -> Iterator[Health]:
+    try:
+        yield Health("arena entrants", "ok", ", ".join(Entrants(settings, ledger).families))
+    except BadInput as error:
+        yield Health("arena entrants", "problem", "no cohort can start", str(error))
+    if not can_back_up(ledger):
+        yield Health("arena backups", "missing", "none are made", USE_PG_DUMP)
+    standing = status(settings, ledger)
+    if standing.open_review:
+        yield Health("arena lineup", "missing", "a review is open", "oddsmith arena lineup")
+    for job in standing.jobs:
+        if job.last and job.last.level == "error":
+            yield Health(f"arena {job.name}", "problem", "its last run failed", job.last.message)

@@ -1,0 +1,218 @@
+"""Up to a week of one cohort, as a ZIP of CSV files that is kept for a day."""
+
+import csv
+import io
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from pathlib import Path
+from uuid import uuid4
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from oddsmith.arena.annals import Annals
+from oddsmith.core.arena import WEEK, Agent, Cohort, Decision
+from oddsmith.core.base import Frozen, printable
+from oddsmith.core.errors import BadInput, NotFound, located, quoted, suggest
+from oddsmith.core.times import Instant, now, read_instant, stamp
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.arena import attempts_of, latest_ticks
+from oddsmith.ledger.running import ticks_between
+from oddsmith.sources.delimited import as_text
+
+KEPT, MOST_ROWS = timedelta(hours=24), 50_000
+_NAME = re.compile(r"arena-[0-9a-f]{32}\.zip")
+_HOUR = timedelta(hours=1)
+Row = tuple[object, ...]
+
+TABLES = {
+    "agents": "family kind release input_price output_price bankroll methodology started_at",
+    "decisions": "id family release week at action reasoning error cost",
+    "attempts": "decision_id family number model input_tokens output_tokens cost seconds error",
+    "trades": "id decision_id family at market_id kind side shares amount fee midpoint probability",
+    "positions": "id family market_id side opened_at shares cost staked returned closed_at ended",
+    "snapshots": "at family cash positions_value total",
+    "markets": "id external_id question outcomes event category closes_at url",
+    "prices": "market_id at side price source",
+}
+
+
+class Exported(Frozen):
+    name: str
+    path: str
+    #: By table.
+    rows: dict[str, int]
+    expires_at: Instant
+
+
+def period(start: str | None, end: str | None) -> tuple[datetime, datetime]:
+    """A day alone stands for all of it. By default, the last seven days."""
+    with located("to"):
+        last = read_instant(end) if end else now()
+    with located("from"):
+        first = read_instant(start) if start else None
+    with suppress(ValueError):
+        date.fromisoformat((start or "").strip())
+        first = first and first.replace(hour=0, minute=0, second=0, microsecond=0)
+    if min(first or last, last).year < 2000:
+        raise BadInput("there was no arena then. Check the year.")
+    first = first or last - WEEK
+    if not end and last - first > WEEK:
+        last = first + WEEK
+    if not timedelta() <= last - first <= WEEK:
+        raise BadInput(
+            "an export ends after it starts, and covers at most 7 days. Change its dates."
+        )
+    return first, last
+
+
+def write(home: Path, extract: "Extract", tables: Sequence[str]) -> Exported:
+    for name in tables:
+        if name not in TABLES:
+            raise BadInput(f"{quoted(name)} is not a table. {suggest(name, TABLES)}")
+    prune(home)
+    path, rows = home / "exports" / f"arena-{uuid4().hex}.zip", dict[str, int]()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with ZipFile(path, "w", ZIP_DEFLATED) as archive:
+            for name in dict.fromkeys(tables or TABLES):
+                rows[name] = _write_table(archive, name, extract)
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+    return Exported(name=path.name, path=str(path), rows=rows, expires_at=now() + KEPT)
+
+
+def find(home: Path, name: str) -> Path:
+    prune(home)
+    if _NAME.fullmatch(name) and (path := home / "exports" / name).is_file():
+        return path
+    raise NotFound(f"there is no export {quoted(name)}. They are kept for 24 hours: make another.")
+
+
+def prune(home: Path) -> None:
+    for path in (home / "exports").glob("arena-*.zip"):
+        with suppress(FileNotFoundError):  # another worker got there first
+            if (
+                _NAME.fullmatch(path.name)
+                and time.time() - path.stat().st_mtime > KEPT.total_seconds()
+            ):
+                path.unlink()
+
+
+def _write_table(archive: ZipFile, name: str, extract: "Extract") -> int:
+    texts = ["prompt", "reply"] if name == "attempts" and extract.with_prompts else []
+    # Excel reads CSV as UTF-8 only after a byte order mark.
+    with io.TextIOWrapper(archive.open(f"{name}.csv", "w"), "utf-8-sig", newline="") as file:
+        writer, count = csv.writer(file), 0
+        writer.writerow([*TABLES[name].split(), *texts])
+        for count, row in enumerate(getattr(extract, name)(), 1):
+            if count > MOST_ROWS:
+                raise BadInput(
+                    f"{name} has over {MOST_ROWS:,} rows. Export fewer days, or leave it out."
+                )
+            writer.writerow(map(_cell, row))
+    return count
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    if isinstance(value, datetime):
+        return stamp(value)
+    return as_text(printable(value).strip()) if isinstance(value, str) else value
+
+
+@dataclass(frozen=True)
+class Extract:
+    """Each table is the method of its name."""
+
+    ledger: Ledger
+    annals: Annals
+    cohort: Cohort
+    start: datetime
+    end: datetime
+    with_prompts: bool
+
+    def agents(self) -> Iterator[Row]:
+        terms = self.cohort.rules.bankroll, self.cohort.methodology, self.cohort.started_at
+        for agent in self.cohort.agents:
+            prices = agent.token_prices or (None, None)
+            yield agent.family, agent.kind, agent.release, *prices, *terms
+
+    def decisions(self) -> Iterator[Row]:
+        for agent, made in self._decisions():
+            own = _of(made, "week at action reasoning error cost")
+            yield made.id, agent.family, agent.release, *own
+
+    def attempts(self) -> Iterator[Row]:
+        for agent, made in self._decisions():
+            for call in attempts_of(self.ledger, made.id):
+                own = _of(call, "number model input_tokens output_tokens cost seconds error")
+                prompt = "\n\n".join(message.text for message in call.messages)
+                yield (
+                    made.id,
+                    agent.family,
+                    *own,
+                    *([prompt, call.text] if self.with_prompts else []),
+                )
+
+    def trades(self) -> Iterator[Row]:
+        for agent in self.cohort.agents:
+            for trade in self.annals.trades.get(self.cohort.agent_id(agent), ()):
+                if self.start <= trade.at <= self.end:
+                    own = _of(
+                        trade, "at market_id kind side shares amount fee midpoint probability"
+                    )
+                    yield trade.id, trade.decision_id, agent.family, *own
+
+    def positions(self) -> Iterator[Row]:
+        """Those that were open at any time in the period, as they stood at its end."""
+        for agent in self.cohort.agents:
+            account = self.annals.account(self.cohort, agent, self.end)
+            for held in [*account.closed, *account.open.values()]:
+                if (held.closed_at or self.end) >= self.start:
+                    own = _of(held, "opened_at shares cost staked returned closed_at ended")
+                    yield held.id, agent.family, held.market_id, held.side, *own
+
+    def snapshots(self) -> Iterator[Row]:
+        """On the hour."""
+        first, markets = max(self.start, self.cohort.started_at), self._markets()
+        at = first.replace(minute=0, second=0, microsecond=0)
+        while at <= min(self.end, now()):
+            marks = latest_ticks(self.ledger, markets, at)
+            for agent in self.cohort.agents if at >= first else ():
+                account = self.annals.account(self.cohort, agent, at)
+                invested = account.invested(marks)
+                yield at, agent.family, account.cash, invested, account.cash + invested
+            at += _HOUR
+
+    def markets(self) -> Iterator[Row]:
+        for listing in map(self.annals.listings.__getitem__, self._markets()):
+            rest = _of(listing, "event category closes_at url")
+            yield *_of(listing, "id external_id question"), " | ".join(listing.outcomes), *rest
+
+    def prices(self) -> Iterator[Row]:
+        """A binary market's No is one less its Yes, and has no row."""
+        for key in self._markets():
+            is_binary = self.annals.listings[key].is_binary
+            for tick in ticks_between(self.ledger, key, self.start, self.end):
+                for side, price in tick.prices.items():
+                    if not (is_binary and side == "No"):
+                        yield key, tick.at, side, price, tick.source
+
+    def _decisions(self) -> Iterator[tuple[Agent, Decision]]:
+        agents = {self.cohort.agent_id(agent): agent for agent in self.cohort.agents}
+        for made in self.annals.decisions.values():
+            if made.agent_id in agents and self.start <= made.at <= self.end:
+                yield agents[made.agent_id], made
+
+    def _markets(self) -> list[str]:
+        return list(dict.fromkeys(str(market_id) for _, _, market_id, *_ in self.positions()))
+
+
+def _of(record: object, names: str) -> Row:
+    return tuple(getattr(record, name) for name in names.split())

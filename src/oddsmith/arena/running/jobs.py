@@ -1,0 +1,191 @@
+"""What each job does. All may be repeated, or run by several workers at once."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from oddsmith.arena import cohorts, upkeep
+from oddsmith.arena.annals import Annals
+from oddsmith.arena.deciding import Sitting, has_failed
+from oddsmith.arena.running import backups, exports
+from oddsmith.arena.running.entrants import Entrants
+from oddsmith.arena.running.lineups import Lineups
+from oddsmith.arena.running.results import BackedUp, Decided, Due, Ran, Reviewed, Started
+from oddsmith.arena.running.timetable import VENUE, Job
+from oddsmith.arena.staking import BASELINES
+from oddsmith.core.arena import Cohort, sunday_of
+from oddsmith.core.errors import OddsmithError, Refused
+from oddsmith.core.markets import Venue
+from oddsmith.ledger import Ledger, logs
+from oddsmith.ledger.running import prune_catalog
+from oddsmith.runs.plans import as_failure
+from oddsmith.settings import CONFIG_NAME, Settings
+
+SETTLED_KEPT = timedelta(days=30)
+NO_BUDGET = (
+    f"the arena has no budget. Set budget under [arena] in {CONFIG_NAME}, in US dollars a week. "
+    "0 will do for forecasters that cost nothing."
+)
+_NOT_DUE = "Cohorts start on Sunday, 00:00 to 00:59 UTC. To start this week's now, use --force."
+
+
+def live_venue(settings: Settings) -> Venue:
+    from oddsmith.sources.markets.polymarket import Polymarket
+
+    return Polymarket(settings)
+
+
+class Jobs:
+    """Each job is the method of its name."""
+
+    def __init__(self, settings: Settings, ledger: Ledger) -> None:
+        self._settings, self._ledger = settings, ledger
+
+    def run(self, job: Job, *, force: bool = False, execute: bool = False) -> Ran:
+        """And log how it went, unless it is only a plan."""
+        given = {"force": force, "execute": execute}
+        work = getattr(self, job.name.replace("-", "_"))
+        is_plan = "execute" in job.options and not execute
+        try:
+            ran: Ran = work(**{option: given[option] for option in job.options})
+        except Exception as error:
+            if not is_plan:
+                logs.write(self._ledger, "job", job.name, self._worded(error), "error")
+            raise
+        if not is_plan:
+            level: logs.Level = "info" if ran.success else "error"
+            logs.write(self._ledger, "job", job.name, ran.summary, level)
+            if ran.notes and ran.notes != [_NOT_DUE]:
+                logs.write(self._ledger, "anomaly", job.name, "\n".join(ran.notes), "warning")
+        return ran
+
+    def sync_markets(self) -> Ran:
+        exports.prune(self._settings.home)
+        rules = [self._settings.arena.rules, *(cohort.rules for cohort in self._deciding())]
+        done = upkeep.sync_markets(self._ledger, self._venue, max(each.universe for each in rules))
+        pruned = prune_catalog(self._ledger, VENUE, self._venue.now() - SETTLED_KEPT)
+        return Ran(counts=done.counts | {"pruned": pruned}, notes=list(done.warnings))
+
+    def start_cohort(self, force: bool) -> Started:
+        cohort, notes, started = self._this_weeks(), list[str](), 0
+        if not cohort:
+            if not (force or _is_starting_time(self._venue.now())):
+                return Started(counts={"started": 0}, notes=[_NOT_DUE])
+            agents, notes = Entrants(self._settings, self._ledger).agents()
+            with self._ledger.presence.hold("starting", often=True):
+                started = int(not self._this_weeks())
+                rules = self._settings.arena.rules
+                cohort = cohorts.start(self._ledger, self._venue, agents, rules)
+        return Started(
+            counts={"started": started, "agents": len(cohort.agents)},
+            notes=notes,
+            cohort_id=cohort.id,
+            families=[agent.family for agent in cohort.agents],
+        )
+
+    def run_decisions(self, force: bool, execute: bool) -> Decided:
+        if not execute:
+            return self._plan(force)
+        if (budget := self._settings.arena.budget) is None:
+            raise Refused(NO_BUDGET)
+        error = None
+        try:
+            started = self.start_cohort(force)
+        except OddsmithError as failure:  # the older cohorts still decide
+            if not self._deciding():
+                raise
+            started, error = Started(), f"No cohort could start: {self._worded(failure)}"
+        turns = Sitting(self._settings, self._ledger, self._venue, budget).decide(self._deciding())
+        causes = Counter(turn.error for turn in turns if turn.error)
+        if has_failed(turns):
+            error = f"No agent came to a decision: {causes.most_common(1)[0][0]}"
+        statuses = Counter(turn.status for turn in turns)
+        return Decided(
+            status="executed",
+            success=not error,
+            error=error,
+            counts={
+                "started": started.counts.get("started", 0),
+                **{key: statuses[key] for key in ("decided", "failed", "skipped", "over_budget")},
+                "claimed_elsewhere": self._unfinished_claims(),
+                "trades": sum(turn.trades for turn in turns),
+            },
+            notes=started.notes + [f"{turn.family}: {turn.error}" for turn in turns if turn.error],
+            turns=turns,
+            budget_left=self._budget_left(),
+        )
+
+    def check_resolutions(self) -> Ran:
+        done = upkeep.check_resolutions(self._ledger, self._venue)
+        return Ran(counts=done.counts, notes=list(done.warnings))
+
+    def take_snapshots(self) -> Ran:
+        done = upkeep.take_snapshots(self._ledger, self._venue)
+        return Ran(counts=done.counts, notes=list(done.warnings))
+
+    def check_model_lineup(self) -> Reviewed:
+        review = Lineups(self._settings, self._ledger).check()
+        counts = Counter[str](finding.status for finding in review.findings)
+        error = review.note if review.status == "failed" else None
+        return Reviewed(success=not error, error=error, counts=counts, review=review)
+
+    def backup(self) -> BackedUp:
+        path, removed = backups.make(self._ledger, self._settings)
+        return BackedUp(path=str(path), counts={"bytes": path.stat().st_size, "removed": removed})
+
+    def _plan(self, force: bool) -> Decided:
+        annals, at = Annals.read(self._ledger), self._venue.now()
+        made = {(d.agent_id, d.week) for d in annals.decisions.values() if not d.error}
+        seats: list[tuple[str | None, str]] = []
+        deciding, notes = self._deciding(), []
+        if not self._this_weeks():
+            if force or _is_starting_time(at):
+                entering = [*Entrants(self._settings, self._ledger).families, *BASELINES]
+                seats = [(None, family) for family in entering]
+                deciding = deciding[: self._settings.arena.cohort_limit - 1]
+            else:
+                notes.append(_NOT_DUE)
+        seats += [
+            (cohort.id, agent.family)
+            for cohort in deciding
+            for agent in cohort.agents
+            if (cohort.agent_id(agent), cohort.week_at(at)) not in made
+            and not annals.account(cohort, agent).is_bankrupt
+        ]
+        family_of = {c.agent_id(a): a.family for c in annals.of_venue(VENUE) for a in c.agents}
+        costs = {family_of.get(d.agent_id): d.cost for d in annals.decisions.values() if d.action}
+        if (left := self._budget_left()) is None:
+            notes.append(f"Nothing can be executed yet: {NO_BUDGET}")
+        due = [Due(cohort_id=key, family=name, last_cost=costs.get(name)) for key, name in seats]
+        return Decided(
+            status="planned", counts={"due": len(due)}, notes=notes, due=due, budget_left=left
+        )
+
+    @cached_property
+    def _venue(self) -> Venue:
+        return live_venue(self._settings)
+
+    def _deciding(self) -> list[Cohort]:
+        return Annals.read(self._ledger).of_venue(VENUE)[: self._settings.arena.cohort_limit]
+
+    def _this_weeks(self) -> Cohort | None:
+        everyone = Annals.read(self._ledger).of_venue(VENUE, with_archived=True)
+        return next((c for c in everyone if c.week == sunday_of(self._venue.now())), None)
+
+    def _unfinished_claims(self) -> int:
+        annals, at = Annals.read(self._ledger), self._venue.now()
+        weeks = {(cohort.id, cohort.week_at(at)) for cohort in self._deciding()}
+        claims = (claim for key, claim in annals.claims.items() if key not in annals.decisions)
+        return sum((claim.cohort_id, claim.week) in weeks for claim in claims)
+
+    def _budget_left(self) -> float | None:
+        budget = self._settings.arena.budget
+        spent = Annals.read(self._ledger).spent(VENUE, sunday_of(self._venue.now()))
+        return None if budget is None else max(budget - spent, 0.0)
+
+    def _worded(self, error: Exception) -> str:
+        return as_failure(error, self._settings).error or ""
+
+
+def _is_starting_time(at: datetime) -> bool:
+    return at.date() == sunday_of(at) and at.hour == 0

@@ -1,0 +1,230 @@
+"""The lineup and its reviews. Cohorts freeze their own, so all this reaches only future ones."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from oddsmith.arena.annals import Annals
+from oddsmith.arena.running import families
+from oddsmith.core.base import Frozen
+from oddsmith.core.errors import BadInput, NotFound, Refused, SourceFailed, quoted, suggest
+from oddsmith.core.lineup import Finding, Lineup, LineupReview, ListedModel, Release
+from oddsmith.core.records import Review
+from oddsmith.core.times import Instant, now
+from oddsmith.ledger import Ledger
+from oddsmith.ledger import running as stored
+from oddsmith.ledger.rows import Record
+from oddsmith.settings import Settings
+
+#: The subject of the verdicts that say which lineup is the default.
+_DEFAULT = "default lineup"
+_REVIEWS_SHOWN = 20
+ReviewStatus = Literal["open", "no_changes", "failed", "approved", "dismissed"]
+
+
+class ReviewView(Frozen):
+    id: str
+    at: Instant
+    status: ReviewStatus
+    findings: tuple[Finding, ...]
+    note: str = ""
+
+
+class LineupView(Lineup):
+    lineup_id: str
+    is_default: bool
+
+
+class Benchmark(Frozen):
+    #: By family, the model that the next cohort would get. None if it has none yet.
+    next_cohort: dict[str, str | None]
+    #: The families whose release is in the settings.
+    pinned: list[str]
+    forecasters: tuple[str, ...]
+    releases: list[Release]
+    #: Both with the newest first.
+    lineups: list[LineupView]
+    reviews: list[ReviewView]
+
+
+class Change(Frozen):
+    cohort_id: str
+    family: str
+    frozen: str
+    in_lineup: str
+
+
+class Rollover(Frozen):
+    """How the cohorts that still decide differ from a lineup. It is never applied to them."""
+
+    lineup_id: str
+    changes: list[Change]
+    applied: Literal[False] = False
+
+
+def listed_in(catalog: Mapping[str, ListedModel], model: str) -> ListedModel:
+    if model not in catalog:
+        raise BadInput(f"OpenRouter lists no model {quoted(model)}. {suggest(model, catalog)}")
+    return catalog[model]
+
+
+class Lineups:
+    def __init__(self, settings: Settings, ledger: Ledger) -> None:
+        self._settings, self._ledger = settings, ledger
+
+    def benchmark(self) -> Benchmark:
+        pinned, models = families.pinned(self._settings), self._default_models()
+        return Benchmark(
+            next_cohort={name: models.get(name) for name in families.reviewed(self._settings)}
+            | pinned,
+            pinned=list(pinned),
+            forecasters=self._settings.arena.forecasters,
+            releases=stored.releases(self._ledger),
+            lineups=self._lineups()[::-1],
+            reviews=self.reviews()[:_REVIEWS_SHOWN],
+        )
+
+    def approved(self) -> list[Release]:
+        """Those of the default lineup whose families the settings leave to it."""
+        models, wanted = self._default_models(), families.reviewed(self._settings)
+        known = {(each.family, each.model): each for each in stored.releases(self._ledger)}
+        return [known[name, models[name]] for name in wanted if name in models]
+
+    def reviews(self) -> list[ReviewView]:
+        """The newest first. At most one is open."""
+        verdicts, views, is_latest = Annals.read(self._ledger).reviews, [], True
+        for review in reversed(stored.lineup_reviews(self._ledger)):
+            status, note = "open", ""
+            if review.error:
+                status, note = "failed", review.error
+            elif review.id in verdicts:
+                status = verdicts[review.id].verdict
+            elif all(finding.status == "unchanged" for finding in review.findings):
+                status = "no_changes"
+            elif not is_latest:
+                status, note = "dismissed", "A later review took its place."
+            is_latest = is_latest and bool(review.error)
+            fields = {"id": review.id, "at": review.at, "findings": review.findings}
+            views.append(ReviewView.model_validate(fields | {"status": status, "note": note}))
+        return views
+
+    def check(self) -> ReviewView:
+        from oddsmith.models.catalog import read_catalog
+
+        wanted, models = families.reviewed(self._settings), self._default_models()
+        verdicts = Annals.read(self._ledger).reviews
+        judged = (review for review in self.reviews() if review.id in verdicts)
+        seen = {each.model for r in judged for found in r.findings for each in found.candidates}
+        try:
+            catalog = read_catalog(self._settings)
+            findings = (
+                families.judge(family, models.get(name), catalog, seen)
+                for name, family in wanted.items()
+            )
+            review = LineupReview(at=now(), findings=tuple(findings))
+        except SourceFailed as failure:
+            review = LineupReview(at=now(), error=str(failure))
+        self._ledger.append([review])
+        return self._review(review.id)
+
+    def approve(self, review_id: str, choices: Mapping[str, str]) -> ReviewView:
+        """`choices` go before its proposals: by family, a candidate, or "" for no change."""
+        with self._ledger.presence.hold("lineup", often=True):
+            review, models = self._open(review_id), self._default_models()
+            findings = {finding.family: finding for finding in review.findings}
+            for name in choices.keys() - findings:
+                raise BadInput(f"{quoted(name)} is not in this review. {suggest(name, findings)}")
+            if any(models.get(name) != found.current for name, found in findings.items()):
+                raise Refused("the lineup has changed since this review. Check it again.")
+            chosen = (_chosen(found, choices.get(name)) for name, found in findings.items())
+            records: list[Record] = []
+            if releases := [release for release in chosen if release]:
+                models |= {release.family: release.model for release in releases}
+                lineup = Lineup(name=f"Review of {review.at.date()}", models=models, at=now())
+                records = [*releases, lineup, self._verdict(_DEFAULT, lineup.id)]
+            self._ledger.append([*records, self._verdict(review.id, "approved")])
+        return self._review(review.id)
+
+    def dismiss(self, review_id: str) -> ReviewView:
+        with self._ledger.presence.hold("lineup", often=True):
+            self._ledger.append([self._verdict(self._open(review_id).id, "dismissed")])
+        return self._review(review_id)
+
+    def add_release(self, family: str, model: str) -> Release:
+        from oddsmith.models.catalog import read_catalog
+
+        if family not in (known := families.reviewed(self._settings)):
+            raise BadInput(
+                f"{quoted(family)} is not a family of the lineup. {suggest(family, known)}"
+            )
+        release = Release(family=family, **dict(listed_in(read_catalog(self._settings), model)))
+        self._ledger.append([release])
+        return release
+
+    def add_lineup(self, name: str, models: Mapping[str, str]) -> LineupView:
+        lineup = Lineup.checked({"name": name, "models": models, "at": now()})
+        known = {(release.family, release.model) for release in stored.releases(self._ledger)}
+        for family, model in lineup.models.items() - known:
+            raise BadInput(f"{quoted(model)} is not a release of {quoted(family)}. Add it first.")
+        self._ledger.append([lineup])
+        return self._lineup(lineup.id)
+
+    def make_default(self, lineup_id: str) -> LineupView:
+        with self._ledger.presence.hold("lineup", often=True):
+            if not self._lineup(lineup_id).is_default:
+                self._ledger.append([self._verdict(_DEFAULT, lineup_id)])
+        return self._lineup(lineup_id)
+
+    def rollover(self, lineup_id: str, venue: str) -> Rollover:
+        models = self._lineup(lineup_id).models
+        cohorts = Annals.read(self._ledger).of_venue(venue)[: self._settings.arena.cohort_limit]
+        changes = [
+            Change(cohort_id=cohort.id, family=agent.family, frozen=agent.release, in_lineup=model)
+            for cohort in cohorts
+            for agent in cohort.agents
+            if (model := models.get(agent.family, agent.release)) != agent.release
+        ]
+        return Rollover(lineup_id=lineup_id, changes=changes)
+
+    def _default_models(self) -> dict[str, str]:
+        return next((dict(each.models) for each in self._lineups() if each.is_default), {})
+
+    def _lineups(self) -> list[LineupView]:
+        default = Annals.read(self._ledger).reviews.get(_DEFAULT)
+        chosen = default and default.verdict
+        return [
+            LineupView(**dict(lineup), lineup_id=lineup.id, is_default=lineup.id == chosen)
+            for lineup in stored.lineups(self._ledger)
+        ]
+
+    def _lineup(self, lineup_id: str) -> LineupView:
+        for lineup in self._lineups():
+            if lineup.lineup_id == lineup_id:
+                return lineup
+        raise NotFound(f"there is no lineup {quoted(lineup_id)}. See `oddsmith arena lineup`.")
+
+    def _review(self, review_id: str) -> ReviewView:
+        for review in self.reviews():
+            if review.id == review_id:
+                return review
+        raise NotFound(f"there is no review {quoted(review_id)}. See `oddsmith arena lineup`.")
+
+    def _open(self, review_id: str) -> ReviewView:
+        if (review := self._review(review_id)).status != "open":
+            raise Refused(f"that review is not open but {review.status}. Check the lineup again.")
+        return review
+
+    def _verdict(self, subject: str, verdict: str) -> Review:
+        last = Annals.read(self._ledger).reviews.get(subject)
+        number = last.number + 1 if last else 0
+        return Review(subject=subject, number=number, verdict=verdict, at=now())
+
+
+def _chosen(finding: Finding, choice: str | None) -> Release | None:
+    model = finding.proposed if choice is None else choice
+    if not model or model == finding.current:
+        return None
+    candidates = {each.model: each for each in finding.candidates}
+    if model not in candidates:
+        cure = suggest(model, candidates)
+        raise BadInput(f"{quoted(model)} is not a candidate for {finding.family}. {cure}")
+    return Release(family=finding.family, **dict(candidates[model]))

@@ -1,0 +1,30 @@
+"""The jobs, unattended."""
+
+from collections.abc import Callable
+from functools import partial
+
+from oddsmith.arena.running.timetable import JOBS, Job
+from oddsmith.core.times import now
+from oddsmith.ledger import Ledger, slots
+from oddsmith.ledger.running import can_back_up
+from oddsmith.settings import Settings
+
+
+def scheduled(settings: Settings, ledger: Ledger) -> list[Job]:
+    if not settings.arena.enabled or settings.arena.budget is None:
+        return []
+    return [job for job in JOBS.values() if job.name != "backup" or can_back_up(ledger)]
+
+
+def duties(settings: Settings, ledger: Ledger) -> list[Callable[[], None]]:
+    """One for each job, to be called often. Of the slots that were missed, only the last runs."""
+    return [partial(_if_due, settings, ledger, job) for job in scheduled(settings, ledger)]
+
+
+def _if_due(settings: Settings, ledger: Ledger, job: Job) -> None:
+    from oddsmith.arena.running.jobs import Jobs
+
+    def work() -> bool:
+        return Jobs(settings, ledger).run(job, force=True, execute=True).is_finished
+
+    slots.run_once(ledger, job.name, job.slot(now()), work)

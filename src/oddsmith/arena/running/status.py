@@ -1,0 +1,152 @@
+"""How the live arena stands, and what it has cost. Nothing is called."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import date
+
+from oddsmith.arena.annals import Annals, CohortStatus
+from oddsmith.arena.running import backups
+from oddsmith.arena.running.lineups import Lineups
+from oddsmith.arena.running.scheduler import scheduled
+from oddsmith.arena.running.timetable import JOBS, VENUE
+from oddsmith.core.arena import Agent, Cohort, Decision, sunday_of
+from oddsmith.core.base import Frozen
+from oddsmith.core.times import Instant, now
+from oddsmith.ledger import Ledger, logs
+from oddsmith.ledger import running as stored
+from oddsmith.settings import CONFIG_NAME, Settings
+
+SWITCH_ON = (
+    f"To run it while serve or worker runs, set enabled = true and budget (US dollars a week) "
+    f"under [arena] in {CONFIG_NAME}."
+)
+
+
+class JobStatus(Frozen):
+    name: str
+    when: str
+    last: logs.Entry | None
+    #: None if the scheduler leaves it alone.
+    next_at: Instant | None
+
+
+class CohortRow(Frozen):
+    id: str
+    week: date
+    status: CohortStatus
+    agents: int
+    decisions: int
+    trades: int
+
+
+class Status(Frozen):
+    enabled: bool
+    #: US dollars a week, and how much of this week's is spent or set aside.
+    budget: float | None
+    spent: float
+    is_scheduled: bool
+    jobs: list[JobStatus]
+    cohorts: list[CohortRow]
+    #: In the catalog, by status.
+    markets: dict[str, int]
+    open_review: str | None
+    backups: list[str]
+    notes: list[str]
+
+
+class Spending(Frozen):
+    name: str
+    decisions: int
+    failed: int
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    #: In US dollars, of the decisions whose cost is known; and how many the others are.
+    cost: float
+    unknown: int
+
+
+class Costs(Frozen):
+    total: Spending
+    families: list[Spending]
+    releases: list[Spending]
+    #: Both are named by their Sunday.
+    cohorts: list[Spending]
+    weeks: list[Spending]
+
+
+def status(settings: Settings, ledger: Ledger) -> Status:
+    annals, at, last = Annals.read(ledger), now(), logs.last_runs(ledger)
+    on_schedule = scheduled(settings, ledger)
+    reviews = Lineups(settings, ledger).reviews()
+    waiting = next((review.id for review in reviews if review.status == "open"), None)
+    notes = [] if on_schedule else [f"The arena does not run by itself. {SWITCH_ON}"]
+    return Status(
+        enabled=settings.arena.enabled,
+        budget=settings.arena.budget,
+        spent=annals.spent(VENUE, sunday_of(at)),
+        is_scheduled=bool(on_schedule),
+        jobs=[
+            JobStatus(
+                name=job.name,
+                when=job.when,
+                last=last.get(job.name),
+                next_at=job.slot(at) + job.every if job in on_schedule else None,
+            )
+            for job in JOBS.values()
+        ],
+        cohorts=[
+            CohortRow(
+                id=cohort.id,
+                week=cohort.week,
+                status=annals.status(cohort, settings.arena.cohort_limit),
+                agents=len(cohort.agents),
+                decisions=sum(d.cohort_id == cohort.id for d in annals.decisions.values()),
+                trades=sum(len(annals.trades.get(cohort.agent_id(a), ())) for a in cohort.agents),
+            )
+            for cohort in annals.of_venue(VENUE, with_archived=True)
+        ],
+        markets=stored.count_catalog(ledger, VENUE),
+        open_review=waiting,
+        backups=[path.name for path in backups.kept(settings.home)],
+        notes=notes + ([] if stored.can_back_up(ledger) else [stored.USE_PG_DUMP]),
+    )
+
+
+def costs(ledger: Ledger) -> Costs:
+    """Archived cohorts count: their money was spent all the same."""
+    annals, usage = Annals.read(ledger), stored.usage(ledger)
+    seats = {
+        cohort.agent_id(agent): (cohort, agent)
+        for cohort in annals.of_venue(VENUE, with_archived=True)
+        for agent in cohort.agents
+        if agent.kind != "baseline"
+    }
+    made = [decision for decision in annals.decisions.values() if decision.agent_id in seats]
+
+    def summed(name: str, decisions: list[Decision]) -> Spending:
+        used = [usage[each.id] for each in decisions if each.id in usage]
+        return Spending(
+            name=name,
+            decisions=len(decisions),
+            failed=sum(bool(each.error) for each in decisions),
+            calls=sum(calls for calls, _, _ in used),
+            input_tokens=sum(read for _, read, _ in used),
+            output_tokens=sum(written for _, _, written in used),
+            cost=round(sum(each.cost or 0 for each in decisions), 8),
+            unknown=sum(each.cost is None for each in decisions),
+        )
+
+    def by(key: Callable[[Cohort, Agent, Decision], object]) -> list[Spending]:
+        groups = defaultdict(list)
+        for decision in made:
+            groups[str(key(*seats[decision.agent_id], decision))].append(decision)
+        return [summed(name, groups[name]) for name in sorted(groups)]
+
+    return Costs(
+        total=summed("all", made),
+        families=by(lambda cohort, agent, decision: agent.family),
+        releases=by(lambda cohort, agent, decision: agent.release),
+        cohorts=by(lambda cohort, agent, decision: cohort.week)[::-1],
+        weeks=by(lambda cohort, agent, decision: sunday_of(decision.at))[::-1],
+    )

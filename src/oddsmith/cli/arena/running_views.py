@@ -1,0 +1,131 @@
+"""The arena's jobs and its admin's views, for a terminal."""
+
+from collections.abc import Iterable, Sequence
+
+from pydantic import BaseModel
+from rich.console import Console
+from rich.text import Text
+
+from oddsmith.arena.running.admin import Acted, Log
+from oddsmith.arena.running.exports import Exported
+from oddsmith.arena.running.lineups import Benchmark, ReviewView
+from oddsmith.arena.running.results import BackedUp, Decided, Ran, Reviewed, Started
+from oddsmith.arena.running.status import Costs, Spending, Status
+from oddsmith.cli.tables import ABSENT, print_notes
+from oddsmith.cli.views import table
+from oddsmith.core.notation import counted, dollars
+
+_WHEN = "%a %d %b %H:%M"
+
+
+def show(out: Console, result: BaseModel) -> None:
+    match result:
+        case Ran():
+            _job(out, result)
+        case Status():
+            _status(out, result)
+        case Benchmark():
+            _lineup(out, result)
+        case ReviewView():
+            out.print(f"Review {result.id} is {result.status}. See: oddsmith arena lineup")
+        case Costs():
+            _spending(out, "Family", result.families)
+            _spending(out, "Week of", result.weeks[:8])
+            out.print(f"In all: {dollars(result.total.cost)}.")
+        case Log(entries=[]):
+            out.print("Nothing has been logged.")
+        case Log(entries=entries):
+            rows = [(f"{e.at:{_WHEN}}", e.level, e.event, e.message) for e in reversed(entries)]
+            _table(out, ("UTC", "Level", "Event", "Message"), rows)
+        case Exported():
+            out.print(f"Wrote {result.path}, which is kept for 24 hours.", soft_wrap=True)
+        case Acted():
+            out.print(result.message)
+    print_notes(out, getattr(result, "notes", []))
+
+
+def _job(out: Console, ran: Ran) -> None:
+    match ran:
+        case Started(cohort_id=str()):
+            began = "has started" if ran.counts["started"] else "had started already"
+            out.print(f"Cohort {ran.cohort_id} {began}, with {', '.join(ran.families)}.")
+        case Started():
+            out.print("No cohort is due.")
+        case Decided(status="planned"):
+            rows = [(d.family, d.cohort_id or "to start", dollars(d.last_cost)) for d in ran.due]
+            _table(out, ("Agent", "Cohort", "Last cost"), rows)
+            out.print(f"{counted(len(ran.due), 'decision')} due. Nothing was spent.")
+            if ran.due and ran.budget_left is not None:
+                out.print(f"--execute makes them, for at most {dollars(ran.budget_left)}.")
+        case Decided():
+            turns = [(t.family, t.cohort_id, t.status, t.trades) for t in ran.turns]
+            _table(out, ("Agent", "Cohort", "Result", "Trades"), turns)
+            out.print(f"{dollars(ran.budget_left)} of this week's budget is left.")
+        case Reviewed():
+            _review(out, ran.review)
+        case BackedUp():
+            out.print(f"Wrote {ran.path}.", soft_wrap=True)
+        case _:
+            out.print(f"{ran.summary}.")
+    if ran.error:
+        out.print(ran.error, style="red")
+
+
+def _status(out: Console, status: Status) -> None:
+    budget = "no budget" if status.budget is None else f"a budget of {dollars(status.budget)}"
+    out.print(f"Spent this week: {dollars(status.spent)}, with {budget}.")
+    jobs = [
+        (job.name, job.when, f"{job.last.at:{_WHEN}}: {job.last.message}" if job.last else "never")
+        for job in status.jobs
+    ]
+    _table(out, ("Job", "When (UTC)", "Last run"), jobs)
+    cohorts = [(c.id, c.week, c.status, c.agents, c.trades) for c in status.cohorts]
+    _table(out, ("Cohort", "Week of", "Status", "Agents", "Trades"), cohorts)
+    if status.open_review:
+        out.print("A review of the lineup is open. See: oddsmith arena lineup")
+
+
+def _lineup(out: Console, lineup: Benchmark) -> None:
+    rows = [(family, model or "none yet") for family, model in lineup.next_cohort.items()]
+    rows += [(name, "a forecaster") for name in lineup.forecasters]
+    _table(out, ("Family", "In the next cohort"), rows)
+    for review in lineup.reviews:
+        if review.status == "open":
+            _review(out, review)
+    if not lineup.reviews:
+        out.print("To have releases proposed: oddsmith arena check-model-lineup")
+
+
+def _review(out: Console, review: ReviewView) -> None:
+    rows = []
+    for found in review.findings:
+        others = [each.model for each in found.candidates if each.model != found.proposed]
+        more = f"\n{found.reason} Others: {', '.join(others[:4])}" if others else ""
+        change = found.proposed or found.current or ABSENT
+        if found.proposed:
+            read, written = found.candidates[0].token_prices
+            change += f" (${read:g} in, ${written:g} out)"
+        rows.append((found.family, found.status, change + more * (found.status == "needs_review")))
+    _table(out, ("Family", "Finding", "If approved (prices per million tokens)"), rows)
+    if review.status == "open":
+        out.print(f"For future cohorts to get these: oddsmith arena approve {review.id}")
+
+
+def _spending(out: Console, lead: str, groups: list[Spending]) -> None:
+    rows = [
+        (
+            *(each.name, each.decisions, each.failed),
+            f"{each.input_tokens + each.output_tokens:,}",
+            dollars(each.cost) + (f" and {each.unknown} unknown" if each.unknown else ""),
+        )
+        for each in groups
+    ]
+    _table(out, (lead, "Decisions", "Failed", "Tokens", "Cost"), rows)
+
+
+def _table(out: Console, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    drawn = table(*headings)
+    for row in rows:
+        drawn.add_row(*(Text(str(cell)) for cell in row))
+    if drawn.row_count:
+        out.print(drawn, "")

@@ -1,0 +1,195 @@
+"""/api/cron and /api/admin."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Response
+from fastapi.responses import FileResponse, JSONResponse
+from pydantic import Field
+
+from oddsmith.arena.running.admin import Acted, Log
+from oddsmith.arena.running.exports import Exported
+from oddsmith.arena.running.lineups import Benchmark, LineupView, ReviewView, Rollover
+from oddsmith.arena.running.status import Costs, Status
+from oddsmith.arena.running.timetable import JOBS
+from oddsmith.core.base import Frozen
+from oddsmith.core.errors import BadInput, OddsmithError, quoted, suggest
+from oddsmith.core.lineup import Release
+from oddsmith.ledger.logs import Kind, Level
+from oddsmith.library import Oddsmith
+from oddsmith.web.arena_admin.access import COOKIE, Visiting, admin_only, cron_only
+from oddsmith.web.context import Library
+
+cron = APIRouter(prefix="/api/cron", dependencies=[Depends(cron_only)])
+door = APIRouter(prefix="/api/admin")
+router = APIRouter(prefix="/api/admin", dependencies=[Depends(admin_only)])
+
+EntryId = Annotated[int | None, Query(ge=0, lt=2**63)]
+
+
+class Login(Frozen):
+    password: str
+
+
+class Start(Frozen):
+    force: bool = False
+
+
+class Action(Frozen):
+    #: A job's name, `archive`, `restore` or `cancel-market`.
+    action: str
+    cohort_id: str = ""
+    market_id: str = ""
+    force: bool = False
+    #: Without it, `run-decisions` only plans.
+    execute: bool = False
+
+
+class Export(Frozen):
+    cohort_id: str
+    start: str | None = Field(None, alias="from")
+    end: str | None = Field(None, alias="to")
+    tables: tuple[str, ...] = ()
+    include_prompts: bool = False
+
+
+class Download(Exported):
+    url: str
+
+
+class NewRelease(Frozen):
+    family: str
+    model: str
+
+
+class NewLineup(Frozen):
+    name: str
+    #: By family.
+    models: dict[str, str]
+
+
+class ChosenLineup(Frozen):
+    lineup_id: str
+
+
+class Approval(Frozen):
+    choices: dict[str, str] = {}
+
+
+@cron.post("/{job}")
+def run_job(job: str, library: Library, body: Start | None = None, force: bool = False) -> Response:
+    return _ran(library, job, force or bool(body and body.force), execute=True)
+
+
+def _ran(library: Oddsmith, job: str, force: bool, execute: bool) -> Response:
+    try:
+        ran = library.arena.run_job(job, force=force, execute=execute)
+    except OddsmithError as error:
+        code = 404 if job not in JOBS else 409 if isinstance(error, BadInput) else 502
+        return JSONResponse({"success": False, "counts": {}, "error": str(error)}, code)
+    return JSONResponse(ran.model_dump(mode="json"), 200 if ran.success else 502)
+
+
+@door.post("/login")
+def log_in(body: Login, visitor: Visiting, response: Response) -> Acted:
+    visitor.log_in(body.password, response)
+    return Acted(message="Logged in.")
+
+
+@router.delete("/login")
+def log_out(response: Response) -> Acted:
+    response.delete_cookie(COOKIE, httponly=True)
+    return Acted(message="Logged out.")
+
+
+@router.get("/stats")
+def stats(library: Library) -> Status:
+    return library.arena.status()
+
+
+@router.get("/costs")
+def costs(library: Library) -> Costs:
+    return library.arena.admin.costs()
+
+
+@router.get("/logs")
+def logs(
+    library: Library,
+    level: Level | None = None,
+    kind: Kind | None = None,
+    limit: int = 100,
+    before: EntryId = None,
+) -> Log:
+    return library.arena.admin.logs(level=level, kind=kind, limit=limit, before=before)
+
+
+@router.post("/action")
+def action(body: Action, library: Library) -> Response:
+    if body.action in JOBS:
+        return _ran(library, body.action, body.force, body.execute)
+    return JSONResponse(act(library, body).model_dump())
+
+
+def act(library: Oddsmith, asked: Action) -> Acted:
+    """Any action but a job."""
+    admin = library.arena.admin
+    match asked.action:
+        case "archive":
+            return admin.archive(asked.cohort_id)
+        case "restore":
+            return admin.restore(asked.cohort_id)
+        case "cancel-market":
+            return admin.cancel_market(asked.market_id)
+    known = [*JOBS, "archive", "restore", "cancel-market"]
+    raise BadInput(f"{quoted(asked.action)} is not an action. {suggest(asked.action, known)}")
+
+
+@router.post("/export")
+def export(body: Export, library: Library) -> Download:
+    exported = library.arena.admin.export(body.cohort_id, **body.model_dump(exclude={"cohort_id"}))
+    return Download(**dict(exported), url=f"/api/admin/export/{exported.name}")
+
+
+@router.get("/export/{name}")
+def download(name: str, library: Library) -> Response:
+    path = library.arena.admin.exported(name)
+    return FileResponse(path, filename=path.name, headers={"Cache-Control": "no-store"})
+
+
+@router.get("/benchmark")
+def benchmark(library: Library) -> Benchmark:
+    return library.arena.admin.lineup()
+
+
+@router.post("/benchmark/releases")
+def add_release(body: NewRelease, library: Library) -> Release:
+    return library.arena.admin.add_release(body.family, body.model)
+
+
+@router.post("/benchmark/configs")
+def add_lineup(body: NewLineup, library: Library) -> LineupView:
+    return library.arena.admin.add_lineup(body.name, body.models)
+
+
+@router.post("/benchmark/default")
+def make_default(body: ChosenLineup, library: Library) -> LineupView:
+    return library.arena.admin.make_default(body.lineup_id)
+
+
+@router.post("/benchmark/rollover")
+def rollover(body: ChosenLineup, library: Library) -> Rollover:
+    return library.arena.admin.rollover(body.lineup_id)
+
+
+@router.post("/benchmark/reviews/check")
+def check(library: Library) -> Response:
+    return _ran(library, "check-model-lineup", force=False, execute=False)
+
+
+@router.post("/benchmark/reviews/{review_id}/approve")
+def approve(review_id: str, library: Library, body: Approval | None = None) -> ReviewView:
+    return library.arena.admin.approve(review_id, body.choices if body else {})
+
+
+@router.post("/benchmark/reviews/{review_id}/dismiss")
+def dismiss(review_id: str, library: Library) -> ReviewView:
+    return library.arena.admin.dismiss(review_id)
