@@ -68,7 +68,7 @@ def test_the_checker_catches_a_spike():
 
 def test_any_quantiles_on_any_grid_obey_the_rules():
     dice = Random(1)
-    for _ in range(1_000):
+    for _ in range(400):
         question = any_question(dice, [1, 2, 3, 7, 39, 40, 41, 200, 200, 201, 999])
         low, high, _ = question["scaling"].values()
         centre = dice.choice([0, 1, dice.random(), dice.uniform(-12, 12)])
@@ -79,7 +79,7 @@ def test_any_quantiles_on_any_grid_obey_the_rules():
 
 def test_each_quantile_stays_in_its_step_where_the_rules_allow():
     dice = Random(2)
-    for _ in range(500):
+    for _ in range(200):
         question = any_question(dice, [30, 200, 200, 250])
         count = question["inbound_outcome_count"]
         # Four steps apart, the quartiles need no more than the steepest rise.

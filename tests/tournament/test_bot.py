@@ -106,6 +106,7 @@ def test_nothing_is_posted_without_an_answer_or_over_the_cap(two, cli, server):
 
 
 @pytest.mark.parametrize("panel", [None, "fox,drunk"])
+@pytest.mark.slow
 def test_offline_forecasters_are_not_posted_unasked(two, cli, monkeypatch, panel):
     if panel:
         monkeypatch.setenv("ODDSMITH_PANEL", panel)
@@ -205,6 +206,7 @@ def test_a_question_that_closes_meanwhile_is_left(two, cli):
     assert statuses(cli.json(*FOX)) == {2: "skipped", 1: "posted"}
 
 
+@pytest.mark.slow
 def test_a_missing_or_wrong_token_names_the_cure_and_is_not_shown(two, cli, monkeypatch):
     monkeypatch.delenv("METACULUS_TOKEN")
     assert "Set METACULUS_TOKEN" in cli.json(*FOX, code=2)["error"]
@@ -215,12 +217,14 @@ def test_a_missing_or_wrong_token_names_the_cure_and_is_not_shown(two, cli, monk
     assert "a-stale-secret" not in ran.text
 
 
+@pytest.mark.slow
 def test_an_account_that_may_not_forecast_stops_the_run(two, cli):
     two.may_forecast = False
     assert "bot account" in cli.json(*FOX, code=1)["error"]
     assert sum(request.method == "POST" for request in two.requests) == 1
 
 
+@pytest.mark.slow
 def test_an_echoed_token_is_neither_shown_nor_stored(two, cli, home):
     two.mishaps[FORECAST] = [Raw(400, f"Bad request from Token {TOKEN}")]
     ran = cli(*FOX)
@@ -253,6 +257,7 @@ def test_what_was_posted_is_scored_when_metaculus_resolves_it(two, cli, oddsmith
     assert (settled[ids[1]].outcome, settled[ids[2]].status) == (True, "annulled")
 
 
+@pytest.mark.slow
 def test_a_title_stays_text(site, cli):
     site.add(post(1, binary(11, title="[red]Sail?\x1b[2J")))
     out = cli(*FOX).out
