@@ -16,6 +16,7 @@ settings.load_profile("quick")
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 OURS = re.compile(
     r"(ODDSMITH|OPENAI|ANTHROPIC|XAI|OPENROUTER|GOOGLE|AGENT)_|.*_(API_KEY|BASE_URL)$"
+    r"|METACULUS_TOKEN|CRON_SECRET|ADMIN_PASSWORD|DECISION_COHORT_LIMIT|TRUST_PROXY_HEADERS"
 )
 
 

@@ -126,13 +126,14 @@ class Label(Frozen):
 
 
 class Review(Frozen):
-    """A person's verdict on something, such as a cohort or a lineup. The latest stands."""
+    """A verdict on something, such as a cohort, a lineup or a posted comment. The latest stands."""
 
     subject: str
     #: 0 for the first on its subject, then one more each time.
     number: int = 0
     verdict: Name
     note: Prose = ""
+    reviewer: Name | None = None
     at: Instant
 
     @property
