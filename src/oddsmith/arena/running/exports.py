@@ -63,9 +63,7 @@ def period(start: str | None, end: str | None) -> tuple[datetime, datetime]:
     if not end and last - first > WEEK:
         last = first + WEEK
     if not timedelta() <= last - first <= WEEK:
-        raise BadInput(
-            "an export ends after it starts, and covers at most 7 days. Change its dates."
-        )
+        raise BadInput("an export runs forwards, for at most 7 days. Change its dates.")
     return first, last
 
 
@@ -94,12 +92,10 @@ def find(home: Path, name: str) -> Path:
 
 
 def prune(home: Path) -> None:
+    oldest = time.time() - KEPT.total_seconds()
     for path in (home / "exports").glob("arena-*.zip"):
         with suppress(FileNotFoundError):  # another worker got there first
-            if (
-                _NAME.fullmatch(path.name)
-                and time.time() - path.stat().st_mtime > KEPT.total_seconds()
-            ):
+            if _NAME.fullmatch(path.name) and path.stat().st_mtime < oldest:
                 path.unlink()
 
 
@@ -153,12 +149,8 @@ class Extract:
             for call in attempts_of(self.ledger, made.id):
                 own = _of(call, "number model input_tokens output_tokens cost seconds error")
                 prompt = "\n\n".join(message.text for message in call.messages)
-                yield (
-                    made.id,
-                    agent.family,
-                    *own,
-                    *([prompt, call.text] if self.with_prompts else []),
-                )
+                texts = [prompt, call.text] if self.with_prompts else []
+                yield made.id, agent.family, *own, *texts
 
     def trades(self) -> Iterator[Row]:
         for agent in self.cohort.agents:

@@ -85,7 +85,7 @@ def judge(
         fields = {"status": status, "reason": reason, "proposed": best, "candidates": candidates}
         return Finding.model_validate(fields | {"family": family.name, "current": current})
 
-    if current not in catalog:
+    if current is None or current not in catalog:
         if not general:
             return found("missing", f"No general release matches {family.match}.", [], None)
         best, *siblings = _newest(general)

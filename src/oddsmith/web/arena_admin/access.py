@@ -43,9 +43,8 @@ class Visitor:
         return self.unsigned(self._request.cookies.get(COOKIE, ""), "session") is not None
 
     def pace(self, kind: str) -> None:
-        if not _limiter.hit(
-            RateLimitItemPerMinute(PER_MINUTE[kind]), self._home, kind, self.address
-        ):
+        limit = RateLimitItemPerMinute(PER_MINUTE[kind])
+        if not _limiter.hit(limit, self._home, kind, self.address):
             why = f"That is over {PER_MINUTE[kind]} {kind} requests in a minute. Wait a minute."
             raise HTTPException(429, why, {"Retry-After": "60"})
 

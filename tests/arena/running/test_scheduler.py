@@ -1,0 +1,148 @@
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
+from threading import Barrier, Event
+
+import pytest
+from live_arena import ONE_MODEL, at, configure
+from model_server import Raw
+from paper_venue import HOLD
+from support import start, wait_until
+
+from oddsmith.arena.running import scheduler
+from oddsmith.arena.running.timetable import JOBS
+from oddsmith.core.errors import OddsmithError
+from oddsmith.core.times import now, turned_back_to
+from oddsmith.ledger import slots
+from oddsmith.runs import worker
+
+ON = "enabled = true\nbudget = 5"
+
+
+def runs(library):
+    return Counter(entry.event for entry in library.arena.admin.logs(kind="job").entries)
+
+
+def tick(library):
+    """One look at the timetable. Returns the jobs that ran."""
+    before = runs(library)
+    for duty in scheduler.duties(library._settings, library._ledger):
+        with suppress(OddsmithError):
+            duty()
+    return set(runs(library) - before)
+
+
+def test_the_timetable():
+    wednesday = datetime(2027, 1, 6, 14, 27, 30, tzinfo=UTC)
+    assert {name: f"{job.slot(wednesday):%a %d %H:%M:%S}" for name, job in JOBS.items()} == {
+        "sync-markets": "Wed 06 14:25:00",
+        "start-cohort": "Sun 03 00:00:00",
+        "run-decisions": "Sun 03 00:05:00",
+        "check-resolutions": "Wed 06 14:00:00",
+        "take-snapshots": "Wed 06 14:20:00",
+        "check-model-lineup": "Mon 04 09:00:00",
+        "backup": "Sat 02 23:00:00",
+    }
+
+
+@pytest.mark.parametrize("arena", ["", "enabled = true", "budget = 5"])
+def test_nothing_runs_until_it_is_enabled_and_has_a_budget(oddsmith, world, arena):
+    configure(arena)
+    library = oddsmith()
+    assert (tick(library), world.requests) == (set(), [])
+    assert library.doctor().ok == (arena != "enabled = true")
+
+
+def test_missed_slots_are_made_up_once(oddsmith, world):
+    configure(ON)
+    library = oddsmith()
+    assert tick(library) == set(JOBS)
+    assert tick(library) == set()
+    with at(2, minutes=5):
+        assert tick(library) == {"sync-markets"}
+    with at(24):
+        assert tick(library) == set(JOBS)
+        assert tick(library) == set()
+    assert (len(library.arena.status().cohorts), len(world.chats)) == (2, 3)
+
+
+def test_a_failed_job_is_tried_again_after_a_growing_pause(oddsmith, world):
+    configure(ON)
+    library, world.replies["acme/one"] = oddsmith(), Raw(402, {"error": {"message": "No credit."}})
+    tried = []
+    for minutes in (0, 4, 6, 20, 27, 110, 2_000):
+        if minutes == 110:
+            world.replies.clear()
+        with at(2, minutes=minutes):
+            tried.append("run-decisions" in tick(library))
+    assert tried == [True, False, True, False, True, True, False]
+
+
+def test_of_many_that_reach_for_a_slot_one_gets_it(oddsmith, database):
+    ledgers, done = [oddsmith()._ledger for _ in range(6)], []
+    together = Barrier(len(ledgers))
+
+    def reach(ledger):
+        for day in range(1, 11):
+            together.wait(60)
+            due_at = datetime(2027, 1, day, tzinfo=UTC)
+            slots.run_once(ledger, "job", due_at, lambda day=day: not done.append(day))
+
+    with ThreadPoolExecutor(len(ledgers)) as threads:
+        list(threads.map(reach, ledgers))
+    assert done == list(range(1, 11))
+
+
+def test_a_job_that_is_still_going_is_not_begun_again(oddsmith, database):
+    ledger, done = oddsmith()._ledger, []
+
+    def outlast_the_slot():
+        slots.run_once(ledger, "job", now(), lambda: not done.append("second"))
+        return not done.append("first")
+
+    slots.run_once(ledger, "job", datetime(2020, 1, 1, tzinfo=UTC), outlast_the_slot)
+    assert done == ["first"]
+
+
+def test_workers_share_the_jobs_and_a_slow_one_holds_up_no_snapshot(
+    oddsmith, world, monkeypatch, database
+):
+    configure(ON)
+    monkeypatch.setattr(worker, "DUTY_SECONDS", 0.1)
+    libraries, answer = [oddsmith() for _ in range(3)], Event()
+    world.replies["acme/one"] = lambda request: answer.wait(90) and HOLD
+    jobs = {job.name for job in scheduler.scheduled(libraries[0]._settings, libraries[0]._ledger)}
+    with ExitStack() as workers:
+        for library in libraries:
+            workers.enter_context(library.working())
+        workers.callback(answer.set)
+        wait_until(lambda: world.chats and runs(library).keys() == jobs - {"run-decisions"})
+        with at(2, minutes=10):
+            wait_until(
+                lambda: runs(library)["take-snapshots"] == runs(library)["sync-markets"] == 2
+            )
+            assert "run-decisions" not in runs(library)
+            workers.close()
+    assert runs(library) == dict.fromkeys(jobs, 1) | {"take-snapshots": 2, "sync-markets": 2}
+    assert len(world.chats) == len(library.arena.status().cohorts) == 1
+
+
+@pytest.mark.slow
+def test_a_killed_workers_slot_and_decision_are_taken_again(oddsmith, world, database):
+    configure(ON, f"{ONE_MODEL}\n[arena.rules]\ntimeout = 60")
+    library, reply, gone = oddsmith(), world.replies["acme/one"], Event()
+    world.replies["acme/one"] = lambda request: gone.wait(90) and HOLD
+    with start("worker") as process:
+        try:
+            wait_until(lambda: world.chats and library.arena.status().cohorts[0].decisions == 2)
+        finally:
+            process.kill()
+    gone.set()
+    world.replies["acme/one"] = reply
+    with turned_back_to(datetime.now(UTC)):
+        wait_until(lambda: "run-decisions" in tick(library))
+    assert len(world.chats) == 1  # its claim has yet to expire
+    with turned_back_to(datetime.now(UTC) + slots.PAUSES[0]):
+        assert "run-decisions" in tick(library)
+    assert (len(world.chats), library.arena.status().cohorts[-1].trades) == (2, 3)
