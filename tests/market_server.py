@@ -133,8 +133,8 @@ class MarketServer(WebServer):
     def close(self, name, **fields):
         """Trading stops, with no winner yet."""
         closed_at = f"{now():%Y-%m-%d %H:%M:%S}+00"
-        self.market(name).update({"closed": True, "closedTime": closed_at} | fields)
         self.price(name, None)
+        self.market(name).update({"closed": True, "closedTime": closed_at} | fields)
 
     def resolve(self, name, winner, **fields):
         """To an outcome, or "50-50". `umaResolutionStatus=None` leaves only the prices to tell."""

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,8 +12,10 @@ from typer import Argument, Option
 import oddsmith
 from oddsmith.cli.terminal import AsJson, MaxCost, console, print_json, report
 from oddsmith.core.errors import BadInput, NotFound
+from oddsmith.core.links import Link
 
 if TYPE_CHECKING:
+    from oddsmith.core.markets import Prices
     from oddsmith.library import Oddsmith
     from oddsmith.runs.results import Asked
 
@@ -43,7 +46,9 @@ RunId = Annotated[str | None, Argument(metavar="[RUN]", help="All unfinished run
 
 @app.command()
 def ask(
-    text: Annotated[str | None, Argument(help="The question, or the id of one on record.")] = None,
+    text: Annotated[
+        str | None, Argument(help="The question, a market's address, or the id of one on record.")
+    ] = None,
     forecasters: Annotated[
         list[str] | None,
         Option(
@@ -104,6 +109,9 @@ def ask(
 ) -> None:
     """Put a question, or a file of them, to a panel of forecasters."""
     from oddsmith.cli.progress import watching
+    from oddsmith.core.request import Request
+    from oddsmith.runs.markets import MarketBinder
+    from oddsmith.settings import Settings
     from oddsmith.sources.requests import read_requests
 
     if (text is None) == (file is None):
@@ -137,15 +145,16 @@ def ask(
     )
     with oddsmith.Oddsmith(search=search and ",".join(search)) as library, watching() as watch:
         requests: Any
-        if text is not None and not _is_id(library, text):
+        markets = MarketBinder(Settings.load())  # here, to have each option's price to show
+        if text is not None and Link.of(text):
+            requests = markets.bound(Request.parse({"prompt": text} | contract | how))
+        elif text is not None and not _is_id(library, text):
             requests = {"prompt": text} | contract | how
         elif contract:
             raise BadInput("a file or a question on record has its own terms; drop those flags")
         elif file:
-            requests = [request.asked_with(how) for request in read_requests(file)]
+            requests = [markets.bound(request.asked_with(how)) for request in read_requests(file)]
         else:
-            from oddsmith.core.request import Request
-
             known = library.show(text or "")
             # Research that was kept to a folder must not go to the web because a flag was left out.
             if known.states and not replay:
@@ -159,13 +168,13 @@ def ask(
         asked = library.ask(
             requests, forecasters or (), concurrency=concurrency, max_cost=max_cost, watch=watch
         )
-    _finish(library, asked, as_json)
+    _finish(library, asked, as_json, markets.prices)
 
 
 # Unknown options pass as arguments, so that an answer may be negative.
 @app.command(context_settings={"ignore_unknown_options": True})
 def record(
-    question: Annotated[str, Argument(help="A question's id, or a new question.")],
+    question: Annotated[str, Argument(help="A question's id, a new one, or a market's address.")],
     answer: Annotated[
         str, Argument(help='70%, or "A: 60%, B: 40%", or p10 to p90: "1, 2, 3, 5, 8".')
     ],
@@ -185,6 +194,7 @@ def record(
 ) -> None:
     """Record your own forecast, to be ranked beside the models'."""
     from oddsmith.cli.views import show_record
+    from oddsmith.core.request import Request
 
     contract = _given(
         resolution_date=by,
@@ -197,8 +207,10 @@ def record(
     )
     is_new = bool(contract) or " " in question.strip()
     with oddsmith.Oddsmith() as library:
-        target = {"prompt": question} | contract if is_new else question
-        if (
+        target: Any = {"prompt": question} | contract if is_new else question
+        if Link.of(question):
+            target = Request(question=library.prepare({"prompt": question} | contract).question)
+        elif (
             is_new and not contract
         ):  # the same words, with no terms of their own, mean that question
             same = library.questions(question, status="open").questions
@@ -215,7 +227,7 @@ def resume(run: RunId = None, as_json: AsJson = False) -> None:
 
     with oddsmith.Oddsmith() as library, watching() as watch:
         asked = library.resume(run, watch=watch)
-    _finish(library, asked, as_json)
+    _finish(library, asked, as_json, {})
 
 
 @app.command()
@@ -263,10 +275,12 @@ def _resolver(test: str, series: str | None, column: str | None, by: str | None)
     return terms | {"threshold": read_number(level), "against_date": ever and "today"}
 
 
-def _finish(library: "Oddsmith", asked: "Asked", as_json: bool) -> None:
+def _finish(
+    library: "Oddsmith", asked: "Asked", as_json: bool, prices: "dict[str, Prices]"
+) -> None:
     """Research on a single question is shown in full."""
     from oddsmith.cli.research_views import show_report
-    from oddsmith.cli.views import show_asked, show_ending
+    from oddsmith.cli.views import show_asked, show_ending, show_price
 
     states = asked.questions[0].research if len(asked.questions) == 1 and not as_json else []
     with library:
@@ -274,6 +288,9 @@ def _finish(library: "Oddsmith", asked: "Asked", as_json: bool) -> None:
             show_report(console(), library.report(state.state_id))
     says_it_all = len(states) == 1 and len(asked.questions[0].forecasts) <= 1
     told = asked.model_copy(update={"calls": 0}) if says_it_all else asked  # the cost, too
-    report(told, as_json, show_ending if says_it_all else show_asked)
+    if says_it_all:
+        [entry] = asked.questions
+        show_price(console(), entry.question, entry.forecasts, prices.get(entry.id))
+    report(told, as_json, show_ending if says_it_all else partial(show_asked, prices=prices))
     if not asked.succeeded:
         raise typer.Exit(1)

@@ -44,7 +44,7 @@ def resolve(
     at: Annotated[str | None, Option(metavar="TIME", help="When it became known.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Record what happened. Without arguments, settle questions from their series."""
+    """Record what happened. Without arguments, settle questions from series and markets."""
     from oddsmith.cli.views import show_resolved
 
     for word in (question, value):

@@ -1,7 +1,7 @@
 """Questions, forecasts and the results of commands, drawn for the terminal."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from rich import box
 from rich.console import Console
@@ -13,9 +13,11 @@ from oddsmith.cli.terminal import show_notes
 from oddsmith.core.base import printable
 from oddsmith.core.claims import describe_claim
 from oddsmith.core.fan import Fan
-from oddsmith.core.notation import counted, describe_outcome, dollars, figure
+from oddsmith.core.markets import Prices
+from oddsmith.core.notation import counted, describe_outcome, dollars, figure, percent
 from oddsmith.core.question import Question
 from oddsmith.core.records import OFFLINE
+from oddsmith.core.times import now
 from oddsmith.core.views import ForecastView
 from oddsmith.exchange.importing import Imported
 from oddsmith.exchange.resolving import Resolved
@@ -36,7 +38,8 @@ def table(*headings: str) -> Table:
     return drawn
 
 
-def show_asked(out: Console, asked: Asked) -> None:
+def show_asked(out: Console, asked: Asked, prices: Mapping[str, Prices] | None = None) -> None:
+    """`prices` are those of markets' outcomes, by question."""
     if len(asked.questions) > IN_FULL:
         _show_batch(out, asked)
     else:
@@ -44,9 +47,32 @@ def show_asked(out: Console, asked: Asked) -> None:
             _show_contract(out, entry.question, entry.type_reason)
             if forecasts := [*entry.forecasts, *filter(None, [entry.pooled])]:
                 _show_forecasts(out, entry.question, forecasts)
+            show_price(out, entry.question, forecasts, (prices or {}).get(entry.id))
     if len(asked.questions) > 1 and any(entry.research for entry in asked.questions):
         out.print("Each has a report: oddsmith report ID", style="dim")
     show_ending(out, asked)
+
+
+def show_price(
+    out: Console,
+    question: Question,
+    forecasts: Sequence[ForecastView],
+    prices: Prices | None = None,
+) -> None:
+    if not (market := question.market):
+        return
+    if market.price is None:
+        dearest = sorted((prices or {}).items(), key=lambda pair: -pair[1])
+        said = ", ".join(f"{name} {percent(float(price))}" for name, price in dearest)
+    else:
+        said = percent(market.price)
+    past = [f.as_of for f in forecasts if f.mode == "backtest" and f.as_of]
+    if past and len(past) == len(forecasts) and (market.price_as_of or now()) > max(past):
+        said = ""  # it is no measure of an answer from before it
+    if said:
+        when = f", {market.price_as_of:%Y-%m-%d %H:%M} UTC" if market.price_as_of else ""
+        where = f" ({market.platform or 'as given'}{when}; kept from the autonomous track)"
+        out.print(Text.assemble(("Market: ", "dim"), (said, "bold"), (where, "dim")), "")
 
 
 def show_ending(out: Console, asked: Asked) -> None:
@@ -124,6 +150,7 @@ def show_record(out: Console, record: QuestionRecord) -> None:
     _show_contract(out, record.question)
     if record.forecasts:
         _show_forecasts(out, record.question, record.forecasts)
+        show_price(out, record.question, record.forecasts)
     for event in record.resolutions:
         said = "" if event.outcome is None else f" {describe_outcome(event.outcome)}"
         grounds = "; ".join(filter(None, [event.source, event.explanation]))
@@ -178,7 +205,9 @@ def show_resolved(out: Console, resolved: Resolved) -> None:
     if len(resolved.pending) > IN_FULL:
         out.print(f"{len(resolved.pending):,} are pending in all; --json lists them.", style="dim")
     if not (resolved.events or resolved.pending):
-        out.print("No open question has a resolver. By hand: oddsmith resolve ID OUTCOME")
+        out.print(
+            "No open question has a resolver or a market. By hand: oddsmith resolve ID OUTCOME"
+        )
     show_notes(out, resolved.notes)
 
 

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator
 from oddsmith.core.base import Frozen, Line, Name, Prose, fold, squeeze
 from oddsmith.core.errors import BadInput, located, quoted, suggest
 from oddsmith.core.kinds import KINDS, load_question
+from oddsmith.core.links import Link
 from oddsmith.core.notation import read_number
 from oddsmith.core.question import Market, Resolver
 from oddsmith.core.times import LIVE_GRACE, Day, Instant, now, read_instant, stamp
@@ -218,6 +219,8 @@ def _route(fields: dict[str, Any]) -> Routing:
     for field, name in _TELLS.items():
         if field in fields:
             return Routing(name, 1.0, f"it comes with {field}")
+    if Link.of(fields["text"]):
+        return Routing("binary", 0.5, "it is an address, and its market has yet to be read")
     return infer_type(fields["text"])
 
 

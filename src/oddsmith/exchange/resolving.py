@@ -1,4 +1,4 @@
-"""Settling questions: by hand, from a file, or from the resolvers that they carry."""
+"""Settling questions: by hand, from a file, from their resolvers, or as their markets did."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -18,10 +18,12 @@ from oddsmith.core.series import feed_in, last_whole_day
 from oddsmith.core.times import Instant, end_of, now
 from oddsmith.exchange.outcomes import Status, Verdict, read_past, read_verdict, verdict_in
 from oddsmith.ledger import Ledger
+from oddsmith.ledger.markets import awaiting_market
 from oddsmith.settings import Settings
 from oddsmith.sources import resolvers
 from oddsmith.sources.cells import read_prose
 from oddsmith.sources.fetching import Fetcher
+from oddsmith.sources.markets import verdicts
 from oddsmith.sources.requests import RECORD_FIELDS
 from oddsmith.sources.series import read_series
 from oddsmith.sources.tables import Posted, Row, Table, spellings
@@ -144,7 +146,27 @@ def _resolve_table(ledger: Ledger, table: Table, find: Finder) -> Resolved:
 
 
 def resolve_automatically(ledger: Ledger, settings: Settings) -> Resolved:
-    """Settle each open question whose series now tells. The others are pending, with the reason."""
+    """Settle each open question whose series or market tells. The rest are pending, with why."""
+    parts = [_from_series(ledger, settings)]
+    parts += (_from_markets(ledger, f) for f in verdicts.poll(settings, awaiting_market(ledger)))
+    events = [event for part in parts for event in part.events]
+    return _summed(events, [waiting for part in parts for waiting in part.pending])
+
+
+def _from_markets(ledger: Ledger, findings: verdicts.Findings) -> Resolved:
+    rulings, pending = [], []
+    for question, found in findings:
+        if isinstance(found, str):
+            pending.append(Pending(question_id=question.id, reason=found))
+        else:
+            verdict = Verdict("annulled" if found.outcome is None else "resolved", found.outcome)
+            rulings.append(_Ruling(question, verdict, found.at, found.url, found.explanation))
+    # A platform may take minutes, in which someone's own ruling may have come.
+    settled = ledger.settlements(ruling.question.id for ruling in rulings)
+    return _record(ledger, [r for r in rulings if r.question.id not in settled], pending)
+
+
+def _from_series(ledger: Ledger, settings: Settings) -> Resolved:
     today, read = now().date(), lru_cache(maxsize=64)(read_series)
     fetcher = lru_cache(lambda: Fetcher(settings))
 
@@ -234,6 +256,12 @@ def _record(
         )
         events.append(event)
     ledger.append(appended)
+    return _summed(events, pending, notes)
+
+
+def _summed(
+    events: Sequence[Event], pending: Sequence[Pending], notes: Sequence[str] = ()
+) -> Resolved:
     counts = Counter(event.change for event in events)
     return Resolved.model_validate({**counts, "events": events, "pending": pending, "notes": notes})
 

@@ -11,6 +11,7 @@ from oddsmith.forecasters.offline import CHARACTERS
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.precedents import Archive
 from oddsmith.runs.lineups import line_up
+from oddsmith.runs.markets import MarketBinder
 from oddsmith.runs.plans import Lineup
 from oddsmith.settings import Settings
 
@@ -27,6 +28,7 @@ def line_up_named(
         panel = registry.panel(names, settings, lambda: ledger.forecasters().values())
         return line_up(settings, ledger, list(some), panel)
 
+    requests = list(map(MarketBinder(settings).bound, requests))
     if chosen or not requests:
         return lined_up(requests, chosen)
     alike = groupby(requests, Defaults(settings, ledger).names)
@@ -38,10 +40,12 @@ class Defaults:
         self._settings = settings
         self._has_history = cache(Archive(ledger).has_history)
         self._tally = cache(ledger.tally)
+        self._bind = MarketBinder(settings).bound
 
     def names(self, request: Request | None) -> tuple[str, ...]:
         """Without a request: for a yes-or-no question about the future."""
         configured = registry.default_panel(self._settings)
+        request = request and self._bind(request)  # a market has its own type
         kind = request.question.type if request else "binary"
         needs_team = request and (request.mode == "multi_agent" or request.replay)
         if self._settings.panel or needs_team:

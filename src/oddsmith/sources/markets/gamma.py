@@ -74,9 +74,8 @@ async def fetch(caller: Caller, slug: str) -> Json | None:
     return None
 
 
-async def event(caller: Caller, code: str, *, is_slug: bool) -> Json | None:
-    path = f"/events/{'slug/' if is_slug else ''}{path_of(code, 1)}"
-    reply = await caller.call(path, expect=[404])
+async def event(caller: Caller, slug: str) -> Json | None:
+    reply = await caller.call(f"/events/slug/{path_of(slug, 1)}", expect=[404])
     return None if reply.status == 404 else dict(reply.json())
 
 
@@ -139,8 +138,13 @@ def state(market: Json) -> State:
     if payouts := _payouts(market, quoted):
         return State("resolved", quoted, payouts, instant(market.get("closedTime")))
     is_shut = market.get("closed") or market.get("archived") or _stage(market) in _FINAL
-    is_idle = market.get("active") is False or market.get("acceptingOrders") is False
+    is_idle = is_placeholder(market) or market.get("acceptingOrders") is False
     return State("closed" if is_shut or is_idle else "open", quoted, {})
+
+
+def is_placeholder(market: Json) -> bool:
+    """Room in an event for an option that has yet to be named."""
+    return market.get("active") is False
 
 
 def _stage(market: Json) -> str | None:

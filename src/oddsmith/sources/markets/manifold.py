@@ -3,7 +3,6 @@
 from datetime import UTC, datetime
 from decimal import Decimal
 
-from oddsmith.core.errors import BadInput
 from oddsmith.core.markets import Listing
 from oddsmith.core.times import now
 from oddsmith.sources.markets.reading import Json, Reading, State, amount, both_sides, line, prose
@@ -20,8 +19,6 @@ async def fetch(caller: Caller, code: str, by: str = "market") -> Json | None:
 
 
 def read(market: Json) -> Reading:
-    if market["outcomeType"] != "BINARY":
-        raise BadInput("only Manifold's yes-or-no markets can be read. Write this one out.")
     closes_at, present = _instant(market.get("closeTime")), state(market)
     if closes_at and present.ended_at and closes_at >= present.ended_at:
         closes_at = None  # resolving early has moved it

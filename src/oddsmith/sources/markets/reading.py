@@ -12,7 +12,7 @@ from oddsmith.core.markets import NO, YES, Listing, Prices, Standing
 from oddsmith.core.times import read_instant
 
 #: One market or event, as a platform sent it.
-Json = Mapping[str, Any]
+Json = dict[str, Any]
 
 LONGEST_NAME, LONGEST_LINE, LONGEST_PROSE = 200, 4_000, 100_000
 MOST_CHOICES = 30
@@ -43,6 +43,8 @@ class Reading(NamedTuple):
     state: State
     #: In US dollars.
     volume: float | None = None
+    #: For an event that is one contract: the market of each option.
+    parts: Mapping[str, "Reading"] = {}
 
     @property
     def standing(self) -> Standing:

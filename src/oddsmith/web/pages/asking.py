@@ -11,8 +11,9 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel
 
 from oddsmith.core.base import digest
-from oddsmith.core.errors import BadInput, Refused, located
+from oddsmith.core.errors import BadInput, Refused, SourceFailed, located
 from oddsmith.core.kinds import KINDS
+from oddsmith.core.links import Link
 from oddsmith.core.request import Depth
 from oddsmith.core.request import Request as Asking
 from oddsmith.core.times import now
@@ -94,10 +95,11 @@ def home(request: Request, library: Library, prompt: str = "") -> Response:
 def contract(request: Request, library: Library, order: Annotated[Order, Form()]) -> Response:
     """Show the contract, or launch it. A mistake comes back with everything that was typed."""
     offered, draft, error = library.forecasters(), None, None
-    suggested = None
+    suggested, is_market = None, bool(Link.of(order.prompt))
     if is_new := not order.key:
         order.key, order.forecasters = uuid4().hex, library.default_panel()
-        if not order.resolution_date and (suggested := deadline_in(order.prompt, now().date())):
+        is_dated = order.resolution_date or is_market
+        if not is_dated and (suggested := deadline_in(order.prompt, now().date())):
             order.resolution_date = suggested.isoformat()
     try:
         if is_new:  # it depends on the type, which is known only if the draft can be read
@@ -107,16 +109,16 @@ def contract(request: Request, library: Library, order: Annotated[Order, Form()]
         draft = library.prepare(library.confined(order.body()), order.panel())
         is_as_shown = not draft.estimate.calls or order.confirmed == _ticket(draft)
         if order.launch and is_as_shown:
-            return see(f"/runs/{_launch(library, order)}")
+            return see(f"/runs/{_launch(library, order, draft)}")
         if order.launch:
             error = "Your changes altered the likely cost. Check it, then launch."
         _fill_in(order, draft)
-    except BadInput as refusal:
+    except (BadInput, SourceFailed) as refusal:
         error = str(refusal)
     files = library.home / "files"
     return page(
         request,
-        "contract.html",
+        "market_contract.html" if draft and is_market else "contract.html",
         400 if error else 200,
         order=order,
         draft=draft,
@@ -169,14 +171,14 @@ def cancel(library: Library, run_id: str) -> Response:
     return see(f"/runs/{run_id}")
 
 
-def _launch(library: Oddsmith, order: Order) -> str:
+def _launch(library: Oddsmith, order: Order, draft: Draft) -> str:
     """The person's own forecast goes on record first, before any other could sway it."""
     request, cap = library.confined(order.body()), cost_cap(order.max_cost)
     # Going back and changing the contract makes another order, not a clash with the first.
     key = f"{order.key}:{digest(order.model_dump(exclude={'confirmed'}))}"
     if not order.own_forecast.strip():
         return library.submit(request, order.panel(), max_cost=cap, key=key).id
-    _record(library, request, order)
+    _record(library, Asking(question=draft.question) if Link.of(order.prompt) else request, order)
     order.own_forecast = ""  # if the form comes back, there is no second one to make
     with located("Your own forecast is on record, but nothing was launched"):
         return library.submit(request, order.panel(), max_cost=cap, key=key).id
@@ -209,6 +211,9 @@ def _fill_in(order: Order, draft: Draft) -> None:
     """Show what was read from the wording, to be corrected."""
     terms = draft.question.model_dump()
     order.type = draft.question.type
+    if Link.of(order.prompt):
+        order.criteria, order.unit = terms["criteria"], terms["unit"] or ""
+        order.resolution_date = str(terms["resolution_date"] or "")
     order.condition = order.condition or terms.get("condition", "")
     order.categories = order.categories or "\n".join(terms.get("categories", ()))
     labels = (level["label"] for level in terms.get("thresholds", ()))

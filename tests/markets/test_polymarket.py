@@ -4,11 +4,10 @@ import gc
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import pytest
-from market_server import MarketServer
 from web_server import HANG_UP, Raw
 
 from oddsmith.core.errors import SourceFailed
@@ -18,20 +17,10 @@ from oddsmith.settings import Settings
 from oddsmith.sources.markets import gamma
 from oddsmith.sources.markets.polymarket import Polymarket
 
-UNPACED = {name: {"calls_per_minute": 1e9} for name in ("polymarket", "polymarket_clob")}
-
-
-@pytest.fixture
-def site(monkeypatch):
-    with MarketServer() as server:
-        for name, value in server.environment().items():
-            monkeypatch.setenv(name, value)
-        yield server
-
 
 @pytest.fixture
 def venue(site):
-    return Polymarket(Settings.load(sources=UNPACED))
+    return Polymarket(Settings.load())
 
 
 @pytest.fixture
@@ -326,6 +315,6 @@ def test_the_recorded_books_and_prices(site, venue, shared):
     for name in ("prices-history-short", "prices-history-hourly"):
         site.routes["/polymarket_clob/prices-history"] = recorded(name)
         points = json.loads(recorded(name))["history"]
-        start = now().fromtimestamp(points[0]["t"] - 60, now().tzinfo)
+        start = datetime.fromtimestamp(points[0]["t"] - 60, UTC)
         ticks = venue.history(listing, start, start + timedelta(10))
         assert [float(tick.prices["Yes"]) for tick in ticks] == [point["p"] for point in points]

@@ -1,0 +1,36 @@
+"""The address of a market's page. It only names the market: it is never fetched."""
+
+import re
+from typing import NamedTuple, Self
+from urllib.parse import unquote
+
+PLATFORMS = {
+    "polymarket.com": "polymarket",
+    "manifold.markets": "manifold",
+    "kalshi.com": "kalshi",
+    "metaculus.com": "metaculus",
+}
+_ADDRESS = re.compile(
+    r"""[<"']?(?P<scheme>https?://)?(?P<host>[^\s/?#<>"']+)"""
+    r"""(?P<path>/[^\s?#<>"']*)?(?P<rest>[?#][^\s<>"']*)?[>"']?""",
+    re.IGNORECASE,
+)
+
+
+class Link(NamedTuple):
+    #: None for any other site.
+    platform: str | None
+    path: tuple[str, ...]
+    url: str
+
+    @classmethod
+    def of(cls, text: str) -> Self | None:
+        """None unless the text is an address and nothing more."""
+        if not (parts := _ADDRESS.fullmatch(text.strip())):
+            return None
+        host, path = parts["host"].lower(), parts["path"] or ""
+        platform = PLATFORMS.get(".".join(host.split(".")[-2:]))
+        if not (platform or parts["scheme"]):
+            return None
+        segments = tuple(map(unquote, filter(None, path.split("/"))))
+        return cls(platform, segments, f"https://{host}{path}{parts['rest'] or ''}")

@@ -1,0 +1,104 @@
+"""A market as a question, with its price at the time that it is asked."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import NamedTuple
+
+from oddsmith.core.errors import BadInput, Refused, SourceFailed
+from oddsmith.core.links import PLATFORMS, Link
+from oddsmith.core.markets import YES, Listing, Prices, Tick
+from oddsmith.core.question import Question
+from oddsmith.core.times import now
+from oddsmith.settings import Settings
+from oddsmith.sources.markets import clob, gamma, metaculus
+from oddsmith.sources.markets.pages import market_at
+from oddsmith.sources.markets.reading import Reading, chance
+from oddsmith.sources.web.blocking import BlockingWeb
+from oddsmith.sources.web.caller import Caller
+
+#: A backtest takes no price that was older than this at the time.
+STALE = timedelta(days=3)
+
+
+class Posed(NamedTuple):
+    question: Question
+    #: By outcome. The question has room only for the price of Yes.
+    prices: Prices
+
+
+class Poser:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+
+    @cached_property
+    def _web(self) -> BlockingWeb:
+        return BlockingWeb(self._settings)
+
+    def pose(self, link: Link, past: datetime | None) -> Posed:
+        """`past` is a backtest's time."""
+        if link.platform is None:
+            raise BadInput(
+                f"that is no market's address. Give one at {', '.join(PLATFORMS)}, or write the "
+                "question out."
+            )
+        if link.platform == "metaculus":
+            return Posed(self._from_metaculus(link, past), {})
+        reading = market_at(self._web, link, past or now())
+        if reading.state.has_ended:
+            _check_unknown(reading.state.ended_at, past)
+        ticks = self._ticks(reading, past)
+        prices = ticks[reading.listing.id].prices if reading.listing.id in ticks else {}
+        for option, part in reading.parts.items():
+            if (tick := ticks.get(part.listing.id)) and YES in tick.prices:
+                prices[option] = tick.prices[YES]
+        at = max((tick.at for tick in ticks.values()), default=None)
+        return Posed(reading.listing.as_question(prices, at), prices)
+
+    def _ticks(self, reading: Reading, past: datetime | None) -> dict[str, Tick]:
+        markets = list(reading.parts.values()) or [reading]
+        markets = markets if past else [each for each in markets if each.state.status == "open"]
+        ticks = [] if past else list(filter(None, map(_quote, markets)))
+        if reading.listing.platform == gamma.NAME:
+            listings = [each.listing for each in markets]
+            with suppress(SourceFailed):  # a question can do without
+                ticks += self._web.using(clob.NAME, lambda caller: _booked(caller, listings, past))
+        return {tick.market_id: tick for tick in ticks}  # the last of each
+
+    def _from_metaculus(self, link: Link, past: datetime | None) -> Question:
+        question = metaculus.question_at(self._settings, link.url)
+        try:
+            verdict = metaculus.verdict_of(self._settings, question)
+        except SourceFailed:  # as when it has resolved, and will not say how
+            if not past:
+                raise
+            verdict = None
+        if verdict:
+            _check_unknown(verdict[1], past)
+        if past and question.market:
+            unpriced = question.market.model_copy(update={"price": None, "price_as_of": None})
+            return question.model_copy(update={"market": unpriced})
+        return question
+
+
+def _quote(reading: Reading) -> Tick | None:
+    prices = reading.state.quoted
+    is_priced = prices and all(map(chance, prices.values()))
+    return Tick(market_id=reading.listing.id, at=now(), prices=prices) if is_priced else None
+
+
+async def _booked(caller: Caller, listings: list[Listing], past: datetime | None) -> list[Tick]:
+    if past is None:
+        return await clob.midpoints(caller, listings)
+    return [t for each in listings for t in await clob.history(caller, each, past - STALE, past)]
+
+
+def _check_unknown(ended_at: datetime | None, past: datetime | None) -> None:
+    """For a market that has ended: its outcome must still have been to come."""
+    when = f" on {ended_at:%Y-%m-%d}" if ended_at else ""
+    if past is None:
+        raise Refused(
+            f"that market resolved{when}, so it takes no live answer. Backtest it with --as-of."
+        )
+    if ended_at and ended_at <= past:
+        raise Refused(f"that market had resolved by then,{when}. Give an earlier --as-of.")
