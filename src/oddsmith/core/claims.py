@@ -27,26 +27,30 @@ SERIES_TYPES = ("binary", "numeric", "thresholded", "date")
 _OTHER_UNIT = 10
 
 _MORE, _LESS = r"above|over|(?:more|greater|higher) than", r"below|under|(?:less|fewer|lower) than"
-_LEVEL = rf"(?:usd |us)?(?P<level>[$€£]-\d[\d.]*\b|{NUMBER})(?![\w-]|[.,]\d)"
+_RISES = r"rise|climb|jump|surge|spike|soar|rally|recover|increase"
+_FALLS = r"fall|drop|sink|decline|dip|slip|plunge|crash|decrease"
+_LEVEL = rf"(?<![a-z](?=-))(?:usd |us)?(?P<level>[$€£]-\d[\d.]*\b|{NUMBER})(?![\w-]|[.,]\d)"
 #: Earlier ones win, so that "no more than" is not read as "more than". Blank goes either way.
 _TESTS = [
     (">=", rf"(?:at least|at or above|not? (?:{_LESS})|>=|≥|(?:{_MORE}) or equal to) ?{_LEVEL}"),
     ("<=", rf"(?:at most|at or below|not? (?:{_MORE})|<=|≤|(?:{_LESS}) or equal to) ?{_LEVEL}"),
-    (">=", rf"(?:(?:equal|reach|meet) or exceed|(?:rise|climb)s? to) {_LEVEL}"),
+    (">=", rf"(?:(?:equal|reach|meet) or exceed|(?:{_RISES})s? to) {_LEVEL}"),
     (">=", rf"{_LEVEL}(?:(?: [a-z]+)? or (?:more|higher|above|greater)|\+)"),
     ("<=", rf"{_LEVEL}(?: [a-z]+)? or (?:less|lower|below|fewer)"),
-    ("<=", rf"(?:fall|drop|sink|decline)s? to {_LEVEL}"),
-    (">", rf"(?:{_MORE}|exceeds?|tops?|surpass(?:es)?|>) ?{_LEVEL}"),
+    ("<=", rf"(?:{_FALLS})s? to {_LEVEL}"),
+    (">", rf"(?:{_MORE}|exceeds?|(?<!the )tops?|surpass(?:es)?|>) ?{_LEVEL}"),
     ("<", rf"(?:{_LESS}|<) ?{_LEVEL}"),
     ("==", rf"(?:exactly|equals?|equal to) {_LEVEL}"),
-    ("", rf"(?:hits?|reach(?:es)?|touch(?:es)?|cross(?:es)?) {_LEVEL}"),
+    ("", rf"(?:hit|reach|touch|cross|break|breach|gets? to)(?:e?s)? {_LEVEL}"),
 ]
 _UP = r"higher|greater|above|exceeds?|up|rises?|risen|increased?|grown?"
 _DOWN = r"lower|below|down|falls?|fallen|decreased?|declined?|drop(?:ped)?"
-_ANY_DAY = r"\bever\b|\b(?:at|on) (?:any|some) (?:time|point|day)\b|\bat least once\b|\bbefore\b"
+_ANY_DAY = r"\b(?:ever|(?:at|on) (?:any|some) (?:time|point|day)|at least once|before(?! tax))\b"
+#: Only just before the test is it a verb: "the drop-out rate" tells of no event.
 _EVENT = (
-    r"\b(?:hit|reach|touch|cross|break|breach|go|rise|climb|fall|drop|dip|sink|decline|first)"
-    r"(?:e?s)?\b"
+    rf"(?:\b(?:hit|reach|touch|cross|break|breach|go|get|first|{_RISES}|{_FALLS})(?:e?s)? "
+    r"(?:(?:back|up|down|to|be|close|trade|an?|level|price|value|of) )*)"
+    rf"(?:{_MORE}|{_LESS}|at (?:least|most|or)|exceed|top|surpass|[<>≤≥]|{_LEVEL})"
 )
 _ON_THE_DAY = (
     r"\bon (?:@|\w+day\b|that da|the \w+ da)"
@@ -62,13 +66,25 @@ _AGGREGATE = (
 )
 _COURSE = (
     r"\b(?:record|straight|twice|times|stays?|remains?|throughout|(?:every|each) day"
-    r"|doubles?|halves?|changes?|gains?|loses?|by how much)\b"
+    r"|doubles?|halves?|changes?|gains?|loses?|by how much|by half|sharply|significantly"
+    r"|always|(?:hold|keep)s? (?:above|below|over|under)|(?:all|most) (?:days|week|month|year)"
+    r"|for the (?:whole|rest)|for (?:a|two|three|four|five|six|ten) (?:day|week|month)s?"
+    r"|(?:year|month|week)[ -](?:over|on)[ -](?:year|month|week)|(?:up|down) (?:on|for) the \w+"
+    r"|how much (?:higher|lower|will .{1,80} (?:rise|fall))|last be|the (?:high|low) be)\b"
+    rf"|\b(?:move|return|{_RISES}|{_FALLS}) (?:at least|(?:more|less) than) {NUMBER}"
+    rf"|\bbefore (?!{YEAR}){NUMBER}"
     rf"|\bby (?:at least|at most|{_MORE}|{_LESS}) ?{NUMBER}"
     r"|\b(?:up|down|rise|fall|drop|grow|increase|decrease|decline) "
     rf"(?:at least |at most |more than |less than |over |by )?(?!{YEAR}){NUMBER}"
-    rf"|\b(?:be|close|end|than|least|most|over) {NUMBER}(?: (?!or\b)[a-z]+| or more)? "
+    rf"|\b(?:be|close|end|than|least|most|over) (?!{YEAR} ){NUMBER}(?: (?!or\b)[a-z]+| or more)? "
     r"(?:higher|lower|above|below)\b"
 )
+#: Days that are told from today, and the most days away that each unit can be.
+_RELATIVE = (
+    r"\b(?:(?:in|within) (?:the next )?(?P<count>\d{1,4}|an?) |(?:this|next) )"
+    r"(?P<unit>day|week|month|year)s?\b|\btomorrow\b"
+)
+_DAYS_IN = {"day": 1, "week": 7, "month": 31, "year": 366}
 
 
 def read_claim(question: Question, series: Series, today: date) -> Resolver:
@@ -79,6 +95,7 @@ def read_claim(question: Question, series: Series, today: date) -> Resolver:
     criteria = question.criteria.casefold()
     if found := re.search(f"{_AGGREGATE}|{_COURSE}", times.text) or re.search(_AGGREGATE, criteria):
         raise BadInput(f"{quoted(found[0])} asks for more than the series' own value. {SPELL_OUT}")
+    _refuse_other_day(times, today)
     terms: dict[str, object] = {"series": series.name, "date": times.end}
     if question.type in ("numeric", "thresholded"):
         if found := re.search(rf"{_ANY_DAY}|\b(?:hit|touch)\b", times.text):
@@ -122,6 +139,15 @@ def describe_claim(kind: str, terms: Resolver) -> str:
     return f"{test} on any day {span}" if spans_days(kind, terms) else f"{test} on {terms.date}"
 
 
+def _refuse_other_day(times: Times, today: date) -> None:
+    """Or else "next week" would be read as a deadline that is months later."""
+    if "@" in times.text or not (found := re.search(_RELATIVE, times.text)):
+        return
+    count = int(found["count"]) if (found["count"] or "").isdigit() else 1 + ("next" in found[0])
+    if (times.end - today).days > count * _DAYS_IN[found["unit"] or "day"] + 3:
+        raise BadInput(f"{quoted(found[0])} is well before {times.end}. Name the day itself.")
+
+
 def _refuse_period(times: Times) -> None:
     if times.period:
         raise BadInput(
@@ -137,13 +163,17 @@ def _test(times: Times, unit: str | None, series: Series) -> tuple[str, float | 
         while match := re.search(rf"(?<![\w@.,]){pattern}", rest):
             tests.append((comparison, read_number(match["level"], unit)))
             rest = f"{rest[: match.start()]}|{rest[match.end() :]}"
-    if found := re.search(r"\b(?:not|never|fails?|unless)\b|n['’]t\b", rest):
+    if found := re.search(
+        r"\b(?:not|never|fails?|unless|avoids?|no (?:higher|lower|greater))\b|n['’]t\b", rest
+    ):
         raise BadInput(f"{quoted(found[0])} turns it round. Ask whether it will happen.")
     if len(tests) > 1 or re.search(rf"\|(?:,? (?:or|and) |, ){NUMBER}|between {NUMBER}", rest):
         raise BadInput("it has several levels. Ask about one, or use --type thresholded.")
     if re.search(r"\b(?:and|or) (?:will|then)\b|\|,? (?:and|or|but|while|if) [a-z]", rest):
         raise BadInput(f"it has a second condition. {SPELL_OUT}")
     if tests:
+        if re.search(rf"\|(?: [a-z]+)? (?:{_RISES}|{_FALLS}|be higher|be lower)\b", rest):
+            raise BadInput(f"a number in it may be a level, or part of a name. {SPELL_OUT}")
         comparison, level = tests[0]
         latest = [observation.value for observation in series.observations[-250:]]
         _check_scale(level, latest)
@@ -156,7 +186,8 @@ def _test(times: Times, unit: str | None, series: Series) -> tuple[str, float | 
         raise BadInput(
             f"it compares the series with neither a number nor its own value on a day. {SPELL_OUT}"
         )
-    return ">" if up else "<", None
+    counts_tie = re.search(r"\b(?:at|same|unchanged|flat|equal(?: to)?) or\b|\bor the same\b", rest)
+    return (">" if up else "<") + "=" * bool(counts_tie), None
 
 
 def _check_scale(level: float, latest: list[float]) -> None:
