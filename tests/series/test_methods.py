@@ -94,6 +94,21 @@ def test_one_negative_price_neither_breaks_nor_swamps_a_forecast():
     assert judge(dated(values), WHAT).answer["p10"] < 0
 
 
+def test_one_break_does_not_shift_the_centre():
+    values = np.cumsum(noise(0, 300)) - 200 * (np.arange(300) > 100)
+    answer = judge(dated(values), WHAT, 10).answer
+    assert answer["p25"] < values[-1] < answer["p75"]
+
+
+def test_a_crossing_out_of_reach_is_not_put_on_a_day_that_is_over():
+    answer = judge(dated([5] * 100), "When will it exceed 6?").answer
+    assert str(END) < answer["p10"] < answer["p90"]
+
+
+def test_it_says_when_no_new_value_is_due():
+    assert "No value is due" in judge(dated(trending(0), "month"), WHAT, 2).rationale
+
+
 def test_gaps_change_little():
     whole = dated(walk(1))
     kept = [o for n, o in enumerate(whole.observations) if n % 11 != 5 and not 600 < n < 800]

@@ -83,7 +83,11 @@ class Future:
         last, backtest = self.history.last, self.outlook.backtest
         name = self.outlook.method.name
         said = f"From {figure(last.value)} on {last.day}, by {name}."
-        if backtest.forecasts:
+        if len(self.days) == 1:
+            said = (
+                f"No value is due by then after {figure(last.value)} on {last.day}, so it stands."
+            )
+        elif backtest.forecasts:
             days = round(backtest.steps * 365.25 / self.history.per_year)
             said += (
                 f" In a backtest of {counted(backtest.forecasts, 'forecast')} "
@@ -168,8 +172,11 @@ def _crossing(future: Future, terms: Resolver, *, is_date: bool) -> Answer:
         return {"probability": chance}
     if not happens.any():  # then the paths that come nearest tell when it would
         distance = np.abs(values - bar)
+        distance[:, : min(len(known), len(days) - 1)] = np.inf  # those days are over
         nearest = distance.min(axis=1)
         happens, when = nearest <= np.quantile(nearest, 0.02), distance.argmin(axis=1)
+        if np.ptp(values) == 0:  # no day is nearer than another
+            when = np.linspace(min(len(known), len(days) - 1), len(days) - 1, len(when), dtype=int)
     places = np.quantile(when[happens], LEVELS, method="inverted_cdf")
     dates = {key: days[place].isoformat() for key, place in zip(QUANTILES, places, strict=True)}
     return dates | {"never_probability": round(1 - chance, 3)}

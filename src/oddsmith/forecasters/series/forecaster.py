@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from oddsmith.forecasters.series.history import History
 
 #: Raise it with any change that moves an answer.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 NAIVE_RANGE = (0.05, 0.95)
 
 

@@ -52,7 +52,7 @@ class _Errors:
         if (1 - lasting[-1]) ** 2 * size[-1] <= 4 * noise:
             lasting = np.ones_like(lasting)
         errors = miss - lasting * away
-        return lasting, errors - errors.mean(axis=0) if self._method.is_centred else errors
+        return lasting, errors - _centre(errors) if self._method.is_centred else errors
 
 
 class Outlook:
@@ -158,6 +158,13 @@ class Outlook:
         return len(means) > 2 and bool(
             means.mean() > _LEAST_ERRORS * means.std(ddof=1) / np.sqrt(len(means))
         )
+
+
+def _centre(errors: Floats) -> Floats:
+    """Their mean within Tukey's far fences, so that one break in a series shifts no forecast."""
+    low, high = np.quantile(errors, [0.25, 0.75], axis=0)
+    reach = np.where(high > low, 3 * (high - low), np.inf)  # rare steps are not outliers
+    return np.asarray(np.clip(errors, low - reach, high + reach).mean(axis=0))
 
 
 def _share(loss: Floats, of: Floats) -> float | None:
