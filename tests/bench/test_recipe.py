@@ -29,6 +29,7 @@ def researched(recipe):
     return {each["source"]: each["researched"] for each in recipe["sources"] if each["researched"]}
 
 
+@pytest.mark.slow
 def test_it_plans_first_then_covers_every_row_within_the_cap(cli, world, server):
     flags = ("bench", "recipe", "-f", "m", "--max-cost", 4.5)
     plan = cli.json(*flags)
@@ -42,6 +43,7 @@ def test_it_plans_first_then_covers_every_row_within_the_cap(cli, world, server)
     assert "bench submit" in cli(*flags, "--execute").text and len(server.requests) == 4
 
 
+@pytest.mark.slow
 def test_the_model_goes_where_earlier_entries_helped_and_not_where_they_hurt(cli, tmp_path, server):
     Path("oddsmith.toml").write_text(PRICES)
     world = BenchWorld(tmp_path / "data", rounds=3, markets=0, datasets=150, horizons=1)

@@ -40,6 +40,7 @@ def test_with_no_record_it_is_the_plain_mean_and_its_members_are_on_record(cli, 
     assert len(server.requests) == 2
 
 
+@pytest.mark.slow
 def test_it_does_without_a_member_says_so_and_takes_it_in_later(cli, server):
     server.respond = lambda request: "20%" if request.model == "a" else Raw(400, "no")
     alone = cli.json(*ASK)["questions"][0]["forecasts"][0]
@@ -49,6 +50,7 @@ def test_it_does_without_a_member_says_so_and_takes_it_in_later(cli, server):
     assert cli.json(*ASK)["questions"][0]["forecasts"][0]["answer"] == {"probability": 0.4}
 
 
+@pytest.mark.slow
 def test_with_no_answer_at_all_it_fails(cli, server):
     server.respond = lambda request: Raw(400, "no")
     for _ in range(2):
@@ -75,6 +77,7 @@ def test_a_backtest_does_not_hear_what_a_person_said_later(cli):
     assert [forecast["answer"]["probability"] for forecast in answers] == [0.5, 0.7]
 
 
+@pytest.mark.slow
 def test_it_learns_whom_to_trust(oddsmith, tmp_path):
     world, library = BenchWorld(tmp_path / "data", rounds=3, markets=0, datasets=60), oddsmith()
     enter(library, world)
@@ -87,6 +90,7 @@ def test_it_learns_whom_to_trust(oddsmith, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_nothing_after_the_due_date_changes_a_forecast(oddsmith, tmp_path, seed):
     forecasts = []
     for is_changed in (False, True):
@@ -111,6 +115,7 @@ def test_nothing_after_the_due_date_changes_a_forecast(oddsmith, tmp_path, seed)
     assert forecasts[0] == forecasts[1]
 
 
+@pytest.mark.slow
 def test_a_backtest_waits_for_a_member_that_the_cap_held_up(cli, server, tmp_path):
     world = BenchWorld(tmp_path / "data", rounds=1, markets=3, datasets=0)
     cli.json("bench", "fetch", "--from", world.folder)

@@ -164,6 +164,7 @@ def test_a_round_is_known_from_its_due_date_and_no_open_price_ever(oddsmith, dat
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_nothing_after_the_forecast_time_changes_a_forecast(oddsmith, tmp_path, monkeypatch, seed):
     due = date(2025, 10, 26) + timedelta(14 * (4 + seed))
 
@@ -215,6 +216,7 @@ def correct(ledger, instant, random):
     settle(ledger, {"Will proposal 1000 on metaculus pass?": True}, instant + TICK)
 
 
+@pytest.mark.slow
 def test_importing_it_leaves_numpy_alone():
     modules = "oddsmith.forecasters.reference, oddsmith.ledger.precedents"
     code = f"import sys, {modules}; sys.exit('numpy' in sys.modules)"

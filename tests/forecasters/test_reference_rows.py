@@ -131,6 +131,7 @@ def walk(world, drift=0.0, shared=None):
     return (lambda due, day: levels[day] > levels[due]), lambda due: levels[due - timedelta(10)]
 
 
+@pytest.mark.slow
 def test_series_that_grow_or_stay_put_are_told_from_those_that_wander():
     world = World(16)
     for number in range(8):

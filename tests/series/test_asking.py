@@ -41,6 +41,7 @@ def ask(library, text, **terms):
     return library.ask({"prompt": text} | terms, [SeriesForecaster()])
 
 
+@pytest.mark.slow
 def test_a_question_is_answered_drawn_and_later_resolves_itself(cli, oil):
     flags = ("--by", "2024-07-26", "--as-of", END, "--series", oil, "-f", "series")
     ran = cli("ask", "Will oil be above $85?", *flags)
@@ -112,6 +113,7 @@ def test_a_backtest_on_undated_months_warns(oddsmith):
     assert "no `published` column" in asked.notes[0]
 
 
+@pytest.mark.slow
 def test_the_page_draws_the_fan_and_keeps_a_name_as_text(oddsmith, oil):
     library, path = oddsmith(), oil.rename("<b>oil.csv")
     [asked] = ask(library, "Will oil be above 85?", series=str(path), **PAST).questions
@@ -137,6 +139,7 @@ def check_blindness(library_in, expected, later, split, revised):
     assert library_in(rows) == expected
 
 
+@pytest.mark.slow
 def test_nothing_after_the_as_of_time_changes_a_forecast(tmp_path):
     known = [f"{o.day},{o.value},," for o in dated(walk(0, 200)).observations]
     texts = ["Will it hit 82?", "Will it rise?", "What will it be?", "When will it hit 75?"]
@@ -226,6 +229,7 @@ def test_a_feed_is_not_read_before_its_day_and_its_failure_loses_nothing(cli, si
     assert len(cli.json("list")["questions"]) == 2
 
 
+@pytest.mark.slow
 def test_a_round_is_answered_where_there_are_series(cli, tmp_path):
     world = BenchWorld(tmp_path / "data", rounds=1, markets=1, open_markets=0)
     [due], folder = world.dues, tmp_path / "series"
