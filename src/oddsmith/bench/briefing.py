@@ -58,13 +58,15 @@ class RowBriefer:
 
     def _wordless(self, item: Item) -> Iterator[tuple[Brief, str]]:
         """A baseline reads no prose, and preparing that is most of the work."""
-        whole, contest = self._blank(item.round, item.frozen_on, item.price)
+        whole, contest = self._blank(item.round, item.frozen_on)
+        frozen = None if whole.market_price is None else item.price
         for row in item.row_ids:
-            price = self._price(row, whole.market_price) if item.is_market else None
+            price = self._price(row, frozen) if item.is_market else None
             yield whole.model_copy(update={"question_id": row, "market_price": price}), contest
 
-    def _blank_brief(self, due: date, day: date | None, price: float | None) -> tuple[Brief, str]:
-        blank = Item(round=due, source="-", external_id="-", frozen_on=day, freeze_value=str(price))
+    def _blank_brief(self, due: date, day: date | None) -> tuple[Brief, str]:
+        """Of any market frozen on that day. It has a price only if the reader may see one."""
+        blank = Item(round=due, source="-", external_id="-", frozen_on=day, freeze_value="0.5")
         return self._whole(blank)
 
     def _whole(self, item: Item) -> tuple[Brief, str]:

@@ -43,6 +43,8 @@ def connect(url: str) -> sa.Engine:
 def _configure_sqlite(connection: Any, _: object) -> None:
     connection.execute("PRAGMA journal_mode=WAL")
     connection.execute("PRAGMA foreign_keys=ON")
+    # Ids are hashes, so a bulk append touches every page of an index. At most 32 MB, as needed.
+    connection.execute("PRAGMA cache_size=-32000")
 
 
 def _format(connection: sa.Connection) -> str | None:

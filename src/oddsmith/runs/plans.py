@@ -20,6 +20,7 @@ from oddsmith.ledger import Ledger
 from oddsmith.settings import Settings
 
 LIVE = "live"
+_JUDGED = tuple(Judgement.model_fields)
 #: A request, and who is to answer it.
 Lineup = tuple[Request, Sequence[Panelist]]
 
@@ -134,7 +135,7 @@ def as_forecast(
 ) -> Forecast:
     checked = _checked(brief.question, judgement)
     return Forecast(
-        **{name: getattr(checked, name) for name in Judgement.model_fields},
+        **{name: getattr(checked, name) for name in _JUDGED},
         **task.place._asdict(),
         attempt=task.attempt,
         mode="live" if task.is_live else "backtest",
@@ -162,6 +163,10 @@ def on_rows(posed: Question, forecast: Forecast) -> list[Forecast]:
 
 def _checked(question: Question, judgement: Judgement) -> Judgement:
     """A program's own forecaster is held to the rules that a model's reply is."""
+    match judgement.answer:
+        case {"probability": float(chance), **rest} if question.type == "binary" and not rest:
+            if 0 < chance <= 1 and not judgement.error:
+                return judgement  # as most are, and reading it again would change nothing
     try:
         if judgement.error:
             return judgement.model_copy(update={"answer": None})

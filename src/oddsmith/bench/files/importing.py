@@ -184,9 +184,17 @@ class _Importer:
     ) -> None:
         markets = ((key.id, one.quote) for key, one in said.items() if not key.day)
         quotes = {row: q for row, q in markets if q != (None, None) and row not in self._quoted}
-        facts = {"round": given.due, "rows": len(said), "combinations": given.combinations}
-        facts |= {"forecaster_id": who.id, "is_processed": given.is_processed}
-        pin = self._held.next("forecasts", name, content, quotes=quotes, **facts)
+        pin = self._held.next(
+            "forecasts",
+            name,
+            content,
+            round=given.due,
+            rows=len(said),
+            combinations=given.combinations,
+            forecaster_id=who.id,
+            is_processed=given.is_processed,
+            quotes=quotes,
+        )
         if quotes or all(pin.sha256 != earlier.sha256 for earlier in self._held.all):
             self._held.all.append(pin)
             self._records.append(pin)
