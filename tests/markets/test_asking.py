@@ -17,6 +17,8 @@ from oddsmith.core.times import now
 from oddsmith.mcp.server import create_server
 from oddsmith.web.app import create_app
 
+pytestmark = pytest.mark.slow  # each makes a ledger and a server
+
 EVENT = "https://polymarket.com/event"
 RAIN = f"{EVENT}/rain"
 

@@ -10,6 +10,8 @@ from web_server import Raw
 from oddsmith.core.kinds.binary import BinaryQuestion
 from oddsmith.core.times import now
 
+pytestmark = pytest.mark.slow  # each makes a ledger and a server
+
 EVENT = "https://polymarket.com/event"
 
 

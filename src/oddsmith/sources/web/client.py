@@ -6,7 +6,7 @@ import math
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote
@@ -26,6 +26,8 @@ from oddsmith.sources.web.reader import Reader
 from oddsmith.sources.web.services import is_http, services
 
 if TYPE_CHECKING:
+    from ssl import SSLContext
+
     import httpx2
 
 T = TypeVar("T")
@@ -161,11 +163,20 @@ class Web:
     def _client(self) -> "httpx2.AsyncClient":
         import httpx2
 
-        return httpx2.AsyncClient(headers=self._headers, timeout=None)  # each call sets a deadline
+        # Each call sets a deadline.
+        return httpx2.AsyncClient(headers=self._headers, timeout=None, verify=_trusted())
 
     @cached_property
     def _reader(self) -> Reader:
         return Reader(self._settings.private_hosts, self._headers, self._services["web"].timeout)
+
+
+@cache
+def _trusted() -> "SSLContext":
+    """Loading the certificates takes longer than most calls, so clients share them."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def _utc(instant: datetime | None) -> datetime | None:
