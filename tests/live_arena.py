@@ -65,6 +65,8 @@ def opened(monkeypatch):
     ours = {"ADMIN_PASSWORD", "CRON_SECRET", "TRUST_PROXY_HEADERS", "DECISION_COHORT_LIMIT"}
     for name in ours & os.environ.keys():
         monkeypatch.delenv(name)
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(Path.cwd()))  # so that no client loads any certificate
     with World() as world, at(2):
         for name, value in world.environment().items():
             monkeypatch.setenv(name, value)

@@ -53,7 +53,7 @@ def visit(oddsmith):
 
 @pytest.fixture
 def admin(visit):
-    assert log_in(client := visit()).status_code == 200
+    log_in(client := visit()).raise_for_status()
     return client
 
 
@@ -72,7 +72,7 @@ def guarded_routes():
                 yield from ((method, re.sub(r"{\w+}", name, route.path)) for name in names)
 
 
-@pytest.mark.parametrize("are_set", [True, False])
+@pytest.mark.parametrize("are_set", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_no_cron_or_admin_route_is_open(visit, admin, oddsmith, world, monkeypatch, are_set):
     monkeypatch.setattr(access, "PER_MINUTE", dict.fromkeys(access.PER_MINUTE, 1_000))
     cookie = f"{access.COOKIE}={admin.cookies[access.COOKIE]}"
@@ -97,6 +97,7 @@ def test_no_cron_or_admin_route_is_open(visit, admin, oddsmith, world, monkeypat
     assert {entry.event for entry in oddsmith().arena.admin.logs().entries} == {"login"}
 
 
+@pytest.mark.slow
 def test_the_cookie_lasts_seven_days_and_ends_with_its_password(visit, monkeypatch):
     flags = log_in(client := visit()).headers["set-cookie"].lower().split("; ")
     assert {"httponly", "samesite=lax", "max-age=604800"} <= set(flags)
@@ -112,6 +113,7 @@ def test_the_cookie_lasts_seven_days_and_ends_with_its_password(visit, monkeypat
     assert visit().get("/api/admin/stats", headers=headers).status_code == 401
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "path", "most"),
     [
@@ -130,6 +132,7 @@ def test_each_address_has_so_many_requests_a_minute(visit, method, path, most):
     assert ask(visit("127.0.0.2"), 0) != 429
 
 
+@pytest.mark.slow
 def test_a_trusted_proxy_names_the_address(visit, monkeypatch):
     monkeypatch.setenv("TRUST_PROXY_HEADERS", "true")
     client = visit()
@@ -140,6 +143,7 @@ def test_a_trusted_proxy_names_the_address(visit, monkeypatch):
     assert "Secure" in other.headers["set-cookie"]
 
 
+@pytest.mark.slow
 def test_every_job_has_its_cron_route(visit, world):
     client = visit()
     for job in JOBS:
@@ -150,6 +154,7 @@ def test_every_job_has_its_cron_route(visit, world):
     assert client.post("/api/cron/bakcup", headers=BEARER).status_code == 404
 
 
+@pytest.mark.slow
 def test_cron_says_502_if_every_agent_fails_and_409_without_a_budget(visit, world):
     world.replies["acme/one"] = "I would rather not."
     reply = visit().post("/api/cron/run-decisions?force=true", headers=BEARER)
@@ -162,6 +167,7 @@ def test_cron_says_502_if_every_agent_fails_and_409_without_a_budget(visit, worl
     assert len(world.chats) == 2
 
 
+@pytest.mark.slow
 def test_the_admins_actions_and_export(admin, world):
     def act(action, **more):
         return admin.post("/api/admin/action", json={"action": action, **more})
@@ -183,6 +189,7 @@ def test_the_admins_actions_and_export(admin, world):
     assert admin.get("/api/admin/export/ledger.db").status_code == 404
 
 
+@pytest.mark.slow
 def test_the_lineups_routes(admin, world):
     def post(path, **body):
         return admin.post(f"/api/admin/benchmark/{path}", json=body)
@@ -204,6 +211,7 @@ def test_the_lineups_routes(admin, world):
     assert admin.get("/api/admin/benchmark").json()["next_cohort"]["xai-grok"] == "x-ai/grok-4"
 
 
+@pytest.mark.slow
 def test_the_pages_work_on_an_empty_ledger_and_keep_text_as_text(admin):
     for section in pages.SECTIONS:
         shown = admin.get(f"/arena/admin{section}?said=good+Planted")

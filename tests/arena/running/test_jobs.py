@@ -60,6 +60,7 @@ def test_a_cohort_runs_from_start_to_settlement_by_commands(cli, world, oddsmith
     assert cli.json("verify")["ok"]
 
 
+@pytest.mark.slow
 def test_a_cohort_is_due_in_the_first_hour_of_sunday(oddsmith):
     arena = oddsmith().arena
     with at(hours=1, seconds=1):
@@ -81,6 +82,7 @@ def test_nothing_is_spent_without_a_budget_or_beyond_it(cli, world):
     assert (ran["counts"]["over_budget"], world.chats) == (1, [])
 
 
+@pytest.mark.slow
 def test_forecasters_alone_need_no_key_and_no_catalog(oddsmith, world, monkeypatch):
     monkeypatch.delenv("OPENROUTER_API_KEY")
     configure('budget = 0\nforecasters = ["fox", "hedgehog"]', "")
@@ -113,6 +115,7 @@ def test_reasoning_is_capped_and_temperature_is_sent_only_where_it_is_taken(odds
     assert "temperature" not in two
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arena", "tables", "cure"),
     [
@@ -131,6 +134,7 @@ def test_entrants_are_checked_before_a_cohort_is_frozen(oddsmith, arena, tables,
     assert library.arena.status().cohorts == []
 
 
+@pytest.mark.slow
 def test_older_cohorts_decide_although_no_new_one_can_start(oddsmith, world):
     decide(library := oddsmith())
     world.routes[CATALOG] = Raw(503)
@@ -140,6 +144,7 @@ def test_older_cohorts_decide_although_no_new_one_can_start(oddsmith, world):
     assert "catalog cannot be read" in ran.error
 
 
+@pytest.mark.slow
 def test_only_the_newest_cohorts_decide(oddsmith, monkeypatch):
     monkeypatch.setenv("DECISION_COHORT_LIMIT", "2")
     configure('budget = 0\ncohort_limit = 9\nforecasters = ["fox"]', "")
@@ -152,6 +157,7 @@ def test_only_the_newest_cohorts_decide(oddsmith, monkeypatch):
     assert statuses == ["decisioning", "decisioning", "tracking_only"]
 
 
+@pytest.mark.slow
 def test_archiving_restoring_and_cancelling_are_logged(cli, oddsmith, world):
     decide(library := oddsmith())
     [cohort] = library.arena.status().cohorts
@@ -169,6 +175,7 @@ def test_archiving_restoring_and_cancelling_are_logged(cli, oddsmith, world):
     assert done == ["cancel-market", "restore", "archive"]
 
 
+@pytest.mark.slow
 def test_an_anomaly_and_a_failure_are_logged_and_doctor_tells(oddsmith, world):
     configure("enabled = true\nbudget = 5")
     decide(library := oddsmith())
@@ -248,12 +255,14 @@ def test_an_export_keeps_text_as_text_and_figures_as_figures(oddsmith, world):
     assert "=SUM(A1)" in tables_of(full)["attempts"][0]["prompt"]
 
 
+@pytest.mark.slow
 def test_an_export_has_limits_and_is_kept_for_a_day(oddsmith, home, monkeypatch):
     decide(library := oddsmith())
     admin, [cohort] = library.arena.admin, library.arena.status().cohorts
     assert admin.export(cohort.id, start="2025-01-01", end="2025-01-07").rows["trades"] == 0
     today = str(Annals.read(library._ledger).cohorts[cohort.id].started_at.date())
-    assert (exported := admin.export(cohort.id, start=today, end=today)).rows["trades"] == 3
+    exported = admin.export(cohort.id, start=today, end=today)
+    assert exported.rows["trades"] == 3
     for start, end in [("2025-01-01", "2025-01-08"), ("2025-01-02", "2025-01-01"), ("x", None)]:
         with pytest.raises(BadInput, match=r"7 days|not a date"):
             admin.export(cohort.id, start=start, end=end)

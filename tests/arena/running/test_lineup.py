@@ -5,7 +5,10 @@ from live_arena import CATALOG, at, configure, listed
 from model_server import HANG_UP, Raw
 
 from oddsmith.arena.annals import Annals
+from oddsmith.arena.running.families import judge, reviewed
 from oddsmith.core.errors import BadInput, Refused
+from oddsmith.models.catalog import read_catalog
+from oddsmith.settings import Settings
 
 GROK = "xai-grok"
 
@@ -29,6 +32,7 @@ def models(library):
     return [[(a.release, a.token_prices) for a in c.agents if a.kind == "model"] for c in cohorts]
 
 
+@pytest.mark.slow
 def test_the_real_catalog_gives_seven_general_releases(cli, world, shared):
     configure(tables="")
     world.routes[CATALOG] = json.loads((shared / "recordings/openrouter/models.json").read_text())
@@ -55,7 +59,7 @@ def test_the_real_catalog_gives_seven_general_releases(cli, world, shared):
     ("entry", "status", "proposed"),
     [
         (
-            listed("x-ai/grok-5", 9, description="A mini coder for images."),
+            listed("x-ai/grok-5", 9, description="A mini image coder."),
             "upgrade",
             "x-ai/grok-5",
         ),
@@ -73,11 +77,9 @@ def test_the_real_catalog_gives_seven_general_releases(cli, world, shared):
         ({"id": "x-ai/grok-5"}, "unchanged", None),
     ],
 )
-def test_only_a_later_general_release_of_its_line_is_an_upgrade(
-    library, world, entry, status, proposed
-):
-    world.catalog.append(entry)
-    found = finding(library)
+def test_only_a_later_general_release_of_its_line_is_an_upgrade(world, entry, status, proposed):
+    world.catalog, settings = [listed("x-ai/grok-4"), entry], Settings.load()
+    found = judge(reviewed(settings)[GROK], "x-ai/grok-4", read_catalog(settings))
     assert (found.status, found.proposed) == (status, proposed)
 
 
@@ -102,6 +104,7 @@ def test_approval_reaches_future_cohorts_only(library, world):
         arena.admin.dismiss(review.id)
 
 
+@pytest.mark.slow
 def test_another_line_needs_a_choice_and_is_raised_once(library, world):
     admin = library.arena.admin
     world.catalog.append(listed("x-ai/grok-5-heavy", 9))
@@ -115,6 +118,7 @@ def test_another_line_needs_a_choice_and_is_raised_once(library, world):
     assert admin.lineup().next_cohort[GROK] == "x-ai/grok-5-heavy"
 
 
+@pytest.mark.slow
 def test_a_stale_review_cannot_be_approved(library, world):
     admin = library.arena.admin
     world.catalog += [listed("x-ai/grok-5", 9), listed("x-ai/grok-6", 19)]
@@ -129,6 +133,7 @@ def test_a_stale_review_cannot_be_approved(library, world):
     assert admin.lineup().next_cohort[GROK] == "x-ai/grok-5"
 
 
+@pytest.mark.slow
 def test_a_release_that_has_left_the_catalog_is_missing_and_left_out(library, oddsmith, world):
     world.catalog = [listed("x-ai/grok-5", 9)]
     found = finding(library)
@@ -139,6 +144,7 @@ def test_a_release_that_has_left_the_catalog_is_missing_and_left_out(library, od
     assert "has left" in started.notes[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reply", [Raw(500), HANG_UP, "<p>Down</p>", {"data": []}, {"data": 3}, []])
 def test_a_catalog_that_cannot_be_read_fails_the_review_but_not_the_cohort(library, world, reply):
     waiting = library.arena.check_model_lineup().review
@@ -150,6 +156,7 @@ def test_a_catalog_that_cannot_be_read_fails_the_review_but_not_the_cohort(libra
     assert models(library) == [[("x-ai/grok-4", (1, 2))]]
 
 
+@pytest.mark.slow
 def test_the_settings_add_pin_and_drop_families(library, oddsmith, world):
     configure(
         tables='[arena.families]\nown = { match = "acme/*" }\nxai-grok = { enabled = false }\n'
@@ -163,6 +170,7 @@ def test_the_settings_add_pin_and_drop_families(library, oddsmith, world):
     assert [agent.frozen.get("temperature") for agent in cohort.agents[:2]] == [0, None]
 
 
+@pytest.mark.slow
 def test_lineups_survive_an_export(library, oddsmith, tmp_path):
     with (path := tmp_path / "ledger.jsonl").open("w") as out:
         library.export(out)

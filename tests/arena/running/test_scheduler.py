@@ -54,6 +54,7 @@ def test_nothing_runs_until_it_is_enabled_and_has_a_budget(oddsmith, world, aren
     assert library.doctor().ok == (arena != "enabled = true")
 
 
+@pytest.mark.slow
 def test_missed_slots_are_made_up_once(oddsmith, world):
     configure(ON)
     library = oddsmith()
@@ -67,6 +68,7 @@ def test_missed_slots_are_made_up_once(oddsmith, world):
     assert (len(library.arena.status().cohorts), len(world.chats)) == (2, 3)
 
 
+@pytest.mark.slow
 def test_a_failed_job_is_tried_again_after_a_growing_pause(oddsmith, world):
     configure(ON)
     library, world.replies["acme/one"] = oddsmith(), Raw(402, {"error": {"message": "No credit."}})
@@ -105,6 +107,7 @@ def test_a_job_that_is_still_going_is_not_begun_again(oddsmith, database):
     assert done == ["first"]
 
 
+@pytest.mark.slow
 def test_workers_share_the_jobs_and_a_slow_one_holds_up_no_snapshot(
     oddsmith, world, monkeypatch, database
 ):
@@ -119,9 +122,7 @@ def test_workers_share_the_jobs_and_a_slow_one_holds_up_no_snapshot(
         workers.callback(answer.set)
         wait_until(lambda: world.chats and runs(library).keys() == jobs - {"run-decisions"})
         with at(2, minutes=10):
-            wait_until(
-                lambda: runs(library)["take-snapshots"] == runs(library)["sync-markets"] == 2
-            )
+            wait_until(lambda: list(runs(library).values()).count(2) == 2)
             assert "run-decisions" not in runs(library)
             workers.close()
     assert runs(library) == dict.fromkeys(jobs, 1) | {"take-snapshots": 2, "sync-markets": 2}
@@ -143,6 +144,6 @@ def test_a_killed_workers_slot_and_decision_are_taken_again(oddsmith, world, dat
     with turned_back_to(datetime.now(UTC)):
         wait_until(lambda: "run-decisions" in tick(library))
     assert len(world.chats) == 1  # its claim has yet to expire
-    with turned_back_to(datetime.now(UTC) + slots.PAUSES[0]):
+    with turned_back_to(datetime.now(UTC) + slots.PAUSES[1]):  # after its second try
         assert "run-decisions" in tick(library)
     assert (len(world.chats), library.arena.status().cohorts[-1].trades) == (2, 3)

@@ -45,5 +45,5 @@ def _on_record(settings: Settings, ledger: Ledger) -> Iterator[Health]:
     if standing.open_review:
         yield Health("arena lineup", "missing", "a review is open", "oddsmith arena lineup")
     for job in standing.jobs:
-        if job.last and job.last.level == "error":
+        if job.next_at and job.last and job.last.level == "error":
             yield Health(f"arena {job.name}", "problem", "its last run failed", job.last.message)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import FileResponse, JSONResponse
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from oddsmith.arena.running.admin import Acted, Log
 from oddsmith.arena.running.exports import Exported
@@ -26,15 +26,19 @@ router = APIRouter(prefix="/api/admin", dependencies=[Depends(admin_only)])
 EntryId = Annotated[int | None, Query(ge=0, lt=2**63)]
 
 
-class Login(Frozen):
+class Body(Frozen):
+    model_config = ConfigDict(defer_build=False)  # or FastAPI's first use of it warns
+
+
+class Login(Body):
     password: str
 
 
-class Start(Frozen):
+class Start(Body):
     force: bool = False
 
 
-class Action(Frozen):
+class Action(Body):
     #: A job's name, `archive`, `restore` or `cancel-market`.
     action: str
     cohort_id: str = ""
@@ -44,7 +48,7 @@ class Action(Frozen):
     execute: bool = False
 
 
-class Export(Frozen):
+class Export(Body):
     cohort_id: str
     start: str | None = Field(None, alias="from")
     end: str | None = Field(None, alias="to")
@@ -56,22 +60,22 @@ class Download(Exported):
     url: str
 
 
-class NewRelease(Frozen):
+class NewRelease(Body):
     family: str
     model: str
 
 
-class NewLineup(Frozen):
+class NewLineup(Body):
     name: str
     #: By family.
     models: dict[str, str]
 
 
-class ChosenLineup(Frozen):
+class ChosenLineup(Body):
     lineup_id: str
 
 
-class Approval(Frozen):
+class Approval(Body):
     choices: dict[str, str] = {}
 
 
