@@ -1,7 +1,9 @@
 """The arena's records, indexed. A process keeps what it has read, and reads only what is new."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field, fields, replace
 from datetime import date, datetime
+from decimal import Decimal
 from typing import Literal
 from weakref import WeakKeyDictionary
 
@@ -95,8 +97,11 @@ class Annals:
 
     def held(self, cohorts: list[Cohort]) -> list[Listing]:
         """The markets in which any of their agents has an open position."""
-        accounts = (self.account(cohort, agent) for cohort in cohorts for agent in cohort.agents)
-        ids = {market_id for account in accounts for market_id, _ in account.open}
+        shares = defaultdict[str, Decimal](Decimal)  # nobody is short, so they can be summed
+        for agent_id in (cohort.agent_id(agent) for cohort in cohorts for agent in cohort.agents):
+            for trade in self.trades.get(agent_id, ()):
+                shares[trade.market_id] += trade.shares if trade.kind == "buy" else -trade.shares
+        ids = {key for key, left in shares.items() if left and key not in self.payouts}
         return [self.listings[market_id] for market_id in sorted(ids)]
 
 
