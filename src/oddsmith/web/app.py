@@ -11,10 +11,10 @@ from fastapi import FastAPI
 
 from oddsmith.core.errors import BadInput, OddsmithError, quoted
 from oddsmith.library import Oddsmith
-from oddsmith.web import compatible, v1
+from oddsmith.web import arena_admin, arena_api, compatible, v1
 from oddsmith.web.assets import serve_assets
 from oddsmith.web.errors import handle_errors
-from oddsmith.web.pages import asking, bench, forecast, forecasts, guides, performance, setup
+from oddsmith.web.pages import arena, asking, bench, forecast, forecasts, guides, performance, setup
 from oddsmith.web.safety import LARGEST_BODY, Guard, is_loopback
 
 
@@ -28,10 +28,12 @@ def create_app(library: Oddsmith, *, is_demo: bool = False) -> Guard:
         max_body_size=LARGEST_BODY,
     )
     app.state.library, app.state.is_demo = library, is_demo
-    for pages in (asking, forecasts, forecast, performance, bench, guides, setup):
+    for pages in (asking, forecasts, forecast, performance, bench, arena, guides, setup):
         app.include_router(pages.router, include_in_schema=False)
     app.include_router(v1.router, prefix="/api/v1")
     app.include_router(compatible.router, prefix="/api")
+    app.include_router(arena_api.router, prefix="/api", include_in_schema=False)
+    app.include_router(arena_admin.router)
     serve_assets(app)
     handle_errors(app)
     return Guard(app)

@@ -1,0 +1,114 @@
+"""What the arena's pages draw. A family has the same colour wherever its rivals are the same."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from html import escape
+from typing import NamedTuple
+
+from oddsmith.arena.views import Curve, Curves, Entrant, Luck, MarketView, ReleaseChange
+from oddsmith.web.pages.bench.figures import Axis
+from oddsmith.web.pages.performance_charts import Figure
+
+_COLOURS = 8
+_DASHES = ("solid", "dash", "dot")
+
+
+class Pen(NamedTuple):
+    colour: str
+    dash: str
+
+
+def pens(entrants: Sequence[Entrant]) -> dict[str, Pen]:
+    """By family. The baselines are grey, and the others take dashes once the colours run out."""
+    names = sorted(each.family_slug for each in entrants if each.kind != "baseline")
+    baselines = sorted(each.family_slug for each in entrants if each.kind == "baseline")
+    return {
+        name: Pen(f"--series-{n % _COLOURS + 1}", _DASHES[n // _COLOURS % len(_DASHES)])
+        for n, name in enumerate(names)
+    } | {name: Pen("--edge", _DASHES[1 + n % 2]) for n, name in enumerate(baselines)}
+
+
+def shown(curves: Curves, family: str | None) -> list[Curve]:
+    """Everyone, or one family beside the baselines. The highest comes first."""
+    kept = (c for c in curves.curves if family in (None, c.family_slug) or c.kind == "baseline")
+    return sorted(kept, key=lambda curve: -curve.points[-1].pnl)
+
+
+def equity(curves: Curves, family: str | None) -> Figure:
+    """One cohort's accounts, or profits summed: an average would jump as each cohort began."""
+    data, by_family = [], pens(curves.curves)
+    for curve in reversed(shown(curves, family)):
+        pen, name = by_family[curve.family_slug], escape(curve.family_slug, False)
+        heights = {p.at: float(p.value if curves.cohort_id else p.pnl) for p in curve.points}
+        width = 1.5 if curve.kind == "baseline" else 2
+        line = {
+            "name": name,
+            "x": _times(heights),
+            "y": list(heights.values()),
+            "mode": "lines" if len(heights) > 1 else "markers",
+            "line": {"color": pen.colour, "dash": pen.dash, "width": width},
+            "hovertemplate": "%{y:$,.2f}",
+        }
+        changes = [c for c in curves.release_changes if c.family_slug == curve.family_slug]
+        data += [line, *(_mark(change, heights, pen) for change in changes)]
+    layout = {
+        "xaxis": {"type": "date", "showgrid": False},
+        "yaxis": {"tickformat": "$,~f", "ticklabelstandoff": 6},
+        "hovermode": "x unified",
+        "hoverlabel": {"namelength": 30},
+        "showlegend": False,
+    }
+    return {"data": data, "layout": layout}
+
+
+def _mark(change: ReleaseChange, heights: dict[datetime, float], pen: Pen) -> Figure:
+    nearest = min(heights, key=lambda at: abs(at - change.at))
+    edge = {"color": "--card", "width": 1.5}
+    return {
+        "x": _times([nearest]),
+        "y": [heights[nearest]],
+        "text": [escape(f"{change.family_slug} now plays {change.release}", False)],
+        "mode": "markers",
+        "marker": {"symbol": "diamond", "size": 11, "color": pen.colour, "line": edge},
+        "hovertemplate": "%{text}<extra></extra>",
+    }
+
+
+def sides(view: MarketView) -> dict[str, Pen]:
+    """Yes alone, as No mirrors it; or else the dearest outcomes."""
+    last = view.history[-1].prices
+    outcomes = sorted(view.market.outcomes, key=lambda side: -last.get(side, 0))
+    drawn = ["Yes"] if sorted(outcomes) == ["No", "Yes"] else outcomes[:_COLOURS]
+    return {side: Pen(f"--series-{n + 1}", "solid") for n, side in enumerate(drawn)}
+
+
+def prices(view: MarketView) -> Figure:
+    data = []
+    for side, pen in sides(view).items():
+        known = {p.at: float(100 * p.prices[side]) for p in view.history if side in p.prices}
+        line = {
+            "name": escape(side, False),
+            "x": _times(known),
+            "y": list(known.values()),
+            "mode": "lines" if len(known) > 1 else "markers",
+            "line": {"color": pen.colour, "width": 2, "shape": "hv"},
+            "hovertemplate": "%{y:.1~f}¢",
+        }
+        data.append(line)
+    layout = {
+        "xaxis": {"type": "date", "showgrid": False},
+        "yaxis": {"range": [-2, 102], "dtick": 25, "ticksuffix": "¢", "ticklabelstandoff": 6},
+        "hovermode": "x unified",
+        "showlegend": False,
+    }
+    return {"data": data, "layout": layout}
+
+
+def axis(intervals: Iterable[Luck], profits: Iterable[float]) -> Axis:
+    ends = (end for each in intervals for end in (each.low, each.high) if end is not None)
+    return Axis.around([0, *map(float, ends), *map(float, profits)])
+
+
+def _times(instants: Iterable[datetime]) -> list[str]:
+    """In UTC: plotly.js knows no zones."""
+    return [f"{instant:%Y-%m-%d %H:%M:%S}" for instant in instants]
