@@ -51,5 +51,6 @@ def _library(home: Path, seed: int) -> Oddsmith:
         panel=BLIND_PANEL,
         search="none",
         schedule={},
+        arena={},
         webhook="",
     )

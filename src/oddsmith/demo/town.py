@@ -11,6 +11,7 @@ from random import Random
 from oddsmith.core.question import Market, Question
 from oddsmith.core.request import Request
 from oddsmith.core.times import end_of, now, turned_back_to
+from oddsmith.demo.arena import play_arena
 from oddsmith.demo.stories import ASKED, REVIEWS, STORIES
 from oddsmith.demo.world import WEEKS, World
 from oddsmith.forecasters.base import Panelist
@@ -29,7 +30,7 @@ _PAPERWORK = timedelta(days=14)
 class Town:
     def __init__(self, library: Oddsmith, seed: int) -> None:
         self._library, self._dice, self._today = library, Random(seed), now().date()
-        self._first_day = self._today - timedelta(weeks=WEEKS)
+        self._seed, self._first_day = seed, self._today - timedelta(weeks=WEEKS)
         self._world = World(seed, library.home / "world.csv", self._first_day)
         fox = GlimpsingFox(seed, self._world.hint)
         self._panel: list[str | Panelist] = ["hedgehog", fox, "parrot", "drunk", "market"]
@@ -39,6 +40,7 @@ class Town:
         self._ask_other_types()
         self._research()
         self._library.resolve_automatically()
+        play_arena(self._library._settings, self._library._ledger, self._seed)
 
     def _ask_yes_or_no(self) -> None:
         for as_of, week in groupby(self._world.requests, lambda request: request.forecast_as_of):
