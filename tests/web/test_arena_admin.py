@@ -14,7 +14,6 @@ from oddsmith.arena.running.timetable import JOBS
 from oddsmith.web import arena_admin
 from oddsmith.web.app import create_app
 from oddsmith.web.arena_admin import access, api, pages
-from oddsmith.web.assets import serve_assets
 
 PASSWORD, SECRET = "dummy pässword", "dummy-cron-secret"
 BEARER = {"Authorization": f"Bearer {SECRET}"}
@@ -27,17 +26,6 @@ def world(home, monkeypatch):
         monkeypatch.setenv("ADMIN_PASSWORD", PASSWORD)
         monkeypatch.setenv("CRON_SECRET", SECRET)
         yield running
-
-
-@pytest.fixture(autouse=True)
-def mounted(monkeypatch):
-    """Until `create_app` includes the router."""
-    monkeypatch.setattr("oddsmith.web.app.serve_assets", _with_admin)
-
-
-def _with_admin(app):
-    serve_assets(app)
-    app.include_router(arena_admin.router)
 
 
 @pytest.fixture
