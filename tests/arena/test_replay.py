@@ -177,6 +177,15 @@ def test_an_invalid_reply_is_the_models_own_failure_and_is_not_tried_again(oddsm
     assert any("m failed in 1 of 1 week" in note for note in played.notes)
 
 
+@pytest.mark.slow
+def test_a_model_that_cannot_be_asked_holds_the_replay_up(cli, server, monkeypatch):
+    markets, prices = saved([RAIN], [(1, 0, 0.25)])
+    command = "arena", "replay", "--markets", markets, "--prices", prices, "--model", "m"
+    server.respond = lambda request: bet(("1", "yes", 100))
+    assert "unknown" in cli.json(*command, "--max-cost", 1, code=1)["stopped"]  # its price
+    assert cli.json(*command)["agents"][0]["pnl"] == 300
+
+
 @pytest.mark.parametrize(("outcome", "cash"), [(0.5, 12_500), ("cancelled", 10_000), ("No", 7_500)])
 def test_other_endings(oddsmith, outcome, cash):
     files = saved([{"market": 1, "question": "Will it?", "outcome": outcome}], [(1, 1, 0.25)])
@@ -186,7 +195,7 @@ def test_other_endings(oddsmith, outcome, cash):
 def test_a_spreadsheets_copy_reads_like_the_clean_file():
     markets, prices = map(Path, saved([RAIN], [(1, 1, 0.25), (1, 12, 0.125)]))
     clean = read_history(markets, prices, "replay")
-    text = "Market;Date;Yes Price\r\n1.0;02/06/2025;0,25\r\n\r\n1;13/06/2025;12,5%\r\n"
+    text = "Market;Date;Yes Price\r\n1.0;02/06/2025;$0,25\r\n\r\n1;13/06/2025;12,5%\r\n"
     prices.write_text(text, encoding="utf-16")
     assert read_history(markets, prices, "replay") == clean
 

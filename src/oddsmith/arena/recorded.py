@@ -108,6 +108,8 @@ class Insulated(Forecaster):
         if self._inner.uses_history:
             seen["history"] = Tally(sum(each.yes for each in known.outcomes), len(known.outcomes))
         if self._inner.uses_precedents:
+            if not known.outcomes:
+                return Judgement(error="none of these markets had settled yet, to learn from")
             seen["precedents"] = known
         return self._inner.judge(brief.model_copy(update=seen))
 

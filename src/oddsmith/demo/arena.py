@@ -122,7 +122,7 @@ class _Script(Mind):
                 "market_id": key,
                 "side": side,
                 "amount": 400,
-                "probability": float(min(offer.prices[side] + _EDGE, 1)),
+                "probability": min(1.0, float(offer.prices[side] + _EDGE)),
             }
             for key, offer in closest[:4]
             for side in [max((YES, NO), key=offer.prices.__getitem__)]

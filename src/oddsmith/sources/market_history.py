@@ -81,7 +81,7 @@ def _read_prices(
         table.require(field, example=field)
     notes += table.extras()
     found: dict[str, dict[date, Decimal]] = {}
-    read_key, read_day, read_price = map(_once, (_key, _past_day, _price))
+    read_key, read_day, read_price = _once(_key), _once(_past_day), _once(_price)
     for row in table:
         key, day = row.read("market", read_key), row.read("date", read_day, figure=True)
         if (price := row.get("yes_price", read_price)) in (None, 0, 1):  # as closed markets report
@@ -107,7 +107,7 @@ def _market(
     with located(row.where):
         listing = Listing.checked(terms | {"platform": platform, "external_id": key})
     if (row.get("text_as_of", read_date, figure=True) or date.min) > min(prices):
-        remarks["wording dated after the first price, which may hint at later news: {}"] += 1
+        remarks["worded after their first price, so perhaps with hindsight: {} of the markets"] += 1
     is_resolved, outcome = row.get("resolved", read_yes_no), row.get("outcome", _outcome)
     if outcome is None or is_resolved is False:
         if is_resolved or outcome is not None:
@@ -126,7 +126,7 @@ def _key(cell: object) -> str:
 
 
 def _price(cell: object) -> Decimal:
-    return Decimal(f"{read_probability(cell):.9f}").normalize()
+    return Decimal(f"{read_probability(str(cell).removeprefix('$')):.9f}").normalize()
 
 
 def _outcome(cell: object) -> Decimal | str:

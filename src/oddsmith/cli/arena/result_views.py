@@ -112,7 +112,8 @@ def _show_ranked(out: Console, rows: Ranked, money: Columns, lead: str) -> None:
     print_columns(out, names, skill, lead)
     remarks: dict[str, list[str]] = {}
     for row in rows:
-        for remark in filter(None, (row.label, row.interval.events and row.interval.note)):
+        too_few = row.interval.note if row.interval.events else None
+        for remark in filter(None, (row.label, too_few)):
             remarks.setdefault(remark, []).append(row.family_slug)
     print_notes(out, [f"{', '.join(who)}: {remark}." for remark, who in remarks.items()])
 
