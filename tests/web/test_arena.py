@@ -9,6 +9,7 @@ from fastapi.testclient import TestClient
 from paper_venue import HOLD, PaperArena, PaperVenue, bet
 
 from oddsmith.arena import cohorts, upkeep
+from oddsmith.forecasters import registry
 from oddsmith.web.app import create_app
 from oddsmith.web.pages.arena.frame import TABS
 
@@ -86,8 +87,8 @@ def test_every_link_leads_to_a_page_where_text_stays_text(client, arena):
 def test_the_leaderboard_has_profits_baselines_and_brier_scores(client, arena):
     response = client.get("/arena")
     shown = words(response)
-    assert "1 m model +$700.00 +7.0% – too few events (2)" in shown
-    assert "hold-cash baseline $0.00 0% – no bets" in shown
+    assert "1 m model +$700.00 +7.0% too few events (2)" in shown
+    assert "hold-cash baseline $0.00 0% no bets" in shown
     assert "m 1 bet 0.160 0.490 −0.330" in shown
     ends = {line["name"]: line["y"][-1] for line in drawn(response)}
     assert (ends["m"], ends["hold-cash"], ends["lab/a+b?c &lt;i&gt;"]) == (700, 0, 0)
@@ -100,6 +101,16 @@ def test_a_decision_has_every_attempts_prompt_and_reply(client, arena, server):
     for request in (each for each in server.requests if each.model == "odd"):
         assert all(" ".join(m["content"].split()) in shown for m in request.body["messages"])
     assert shown.count(f"Reply {MARKUP}") == 2
+
+
+def test_a_forecasters_decision_links_to_its_forecasts(client, library):
+    [fox] = registry.panel(["fox"], library._settings, list)
+    venue = venue_named("polymarket", rain=0.02, final={"Lakers": 0.1, "76ers": 0.9})
+    turn = PaperArena(library, venue, agents=[cohorts.forecaster_agent(fox)]).decide()["fox"]
+    response = client.get(f"/arena/decisions/{turn.decision_id}")
+    assert "offline forecaster, not a model" in words(response)
+    links = re.findall(r'href="(/forecasts/\w+)"', response.text)
+    assert [client.get(link).status_code for link in links] == [200, 200]
 
 
 def test_the_methodology_gives_each_cohorts_own_rules(client, library, arena):
