@@ -41,7 +41,7 @@ class Frame(NamedTuple):
 
         shared = {"tabs": TABS, "tab": tab, "venues": self.venues, "venue": venue, "to": link}
         shared |= {"ranges": RANGES, "figures": figures}
-        return page(self.request, f"arena/{template}.html", **shared | context)
+        return page(self.request, f"arena/{template}.html", 200, **shared | context)
 
 
 def _frame(request: Request, library: Library, venue: str = "") -> Frame:
