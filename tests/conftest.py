@@ -1,7 +1,9 @@
 import os
 import re
-from contextlib import ExitStack
+import sqlite3
+from contextlib import ExitStack, closing
 from pathlib import Path
+from unittest.mock import patch
 from uuid import uuid4
 
 import pytest
@@ -9,6 +11,8 @@ import sqlalchemy as sa
 from hypothesis import settings
 from model_server import ModelServer
 from support import CommandLine, service
+
+from oddsmith.ledger import database as ledger_database
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -29,6 +33,22 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("ODDSMITH_SEARCH", "none")
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def migrated_once(tmp_path_factory):
+    """Making the tables takes longer than most tests do, so a new SQLite ledger is a copy."""
+    migrate, path = ledger_database._migrate, tmp_path_factory.mktemp("empty") / "ledger.db"
+    ledger_database.connect(f"sqlite:///{path}").dispose()
+
+    def copy(connection):
+        if connection.dialect.name != "sqlite" or sa.inspect(connection).get_table_names():
+            return migrate(connection)
+        with closing(sqlite3.connect(path)) as empty:
+            return empty.backup(connection.connection.driver_connection)
+
+    with patch.object(ledger_database, "_migrate", copy):
+        yield
 
 
 @pytest.fixture

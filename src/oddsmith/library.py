@@ -30,6 +30,7 @@ from oddsmith.runs.defaults import Defaults, line_up_named
 from oddsmith.runs.drafts import Draft, draft
 from oddsmith.runs.following import proposal
 from oddsmith.runs.lineups import cautions
+from oddsmith.runs.markets import MarketBinder
 from oddsmith.runs.plans import Lineup
 from oddsmith.runs.results import Asked, Estimate, Watcher
 from oddsmith.settings import Settings
@@ -267,8 +268,10 @@ class Oddsmith:
 
         `question` is the id of one on record, or a request for a new one.
         """
-        is_id = isinstance(question, str)
-        asked = self._ledger.question(str(question)) if is_id else _request(question).question
+        if isinstance(question, str):
+            asked = self._ledger.question(question)
+        else:
+            asked = MarketBinder(self._settings).bound(_request(question)).question
         return people.record(self._ledger, asked, str(answer), name, reason, update)
 
     def resolve(

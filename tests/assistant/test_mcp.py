@@ -124,6 +124,7 @@ def test_a_fault_shows_neither_its_text_nor_a_traceback(oddsmith, monkeypatch, c
     assert (said, caplog.text) == ("Oddsmith hit a fault of its own (KeyError).", "")
 
 
+@pytest.mark.slow
 def test_the_command_answers_over_stdio(server, caplog):
     command = StdioServerParameters(
         command=sys.executable, args=["-m", "oddsmith", "mcp"], env=dict(os.environ)

@@ -105,7 +105,7 @@ def test_a_persons_second_answer_must_be_an_update(cli):
 
 def test_a_question_resolves_itself_from_its_series(cli, monkeypatch, tmp_path):
     Path("oil.csv").write_text("Date,Price\n2025-03-01,80\n")
-    flags = ("--by", "2025-03-03", "--series", "oil.csv", "--resolve-if", "> 90")
+    flags = ("--by", "2025-03-03", "--series", "oil.csv", "--resolve-if", "> 90", "-f", "fox")
     question_id = ask(cli, "Will oil be above 90?", *flags)["id"]
     monkeypatch.chdir(tmp_path / "home")
     assert len(cli.json("resolve")["pending"]) == 1
@@ -221,6 +221,7 @@ def test_an_unforeseen_fault_shows_no_traceback(cli, monkeypatch):
     assert (ran.code, "secret" in ran.text, "KeyError" in ran.text) == (1, False, True)
 
 
+@pytest.mark.slow
 def test_the_demo_ranks_the_fox_first_keeps_to_its_own_home_and_can_be_played_again(cli):
     board = cli.json("demo", "--seed", 3)
     assert [row["name"] for row in board["forecasters"]][::5] == ["fox", "hedgehog"]

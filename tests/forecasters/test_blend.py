@@ -32,7 +32,9 @@ def enter(library, world, **flags):
 
 def test_with_no_record_it_is_the_plain_mean_and_its_members_are_on_record(cli, server):
     server.respond = lambda request: {"a": "20%", "b": "60%"}[request.model]
-    blend, a, b = cli.json(*ASK)["questions"][0]["forecasts"]
+    [asked] = cli.json(*ASK)["questions"]
+    blend, a, b = asked["forecasts"]
+    assert asked["pooled"] is None
     assert (blend["forecaster"], blend["answer"]) == ("blend:a+b", {"probability": 0.4})
     assert set(blend["parents"]) == {a["id"], b["id"]}
     assert "plain mean" in blend["rationale"]

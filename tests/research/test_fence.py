@@ -62,6 +62,7 @@ def test_only_earlier_pages_reach_a_model_whatever_the_type(oddsmith, server, te
         ),  # a page of that day may be from its evening
     ],
 )
+@pytest.mark.slow
 def test_the_strictest_time_holds(oddsmith, server, asking, times, shown):
     write_page("future.md", "FUTUREMARK. The harbour tunnel has opened.", "2099-01-01")
     oddsmith().ask(asking | times)

@@ -13,6 +13,8 @@ from oddsmith.core.times import now
 from oddsmith.ledger import Ledger, leases
 from oddsmith.runs import updates
 
+pytestmark = pytest.mark.slow
+
 TODAY = now().date()
 
 

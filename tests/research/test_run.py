@@ -76,6 +76,7 @@ def test_asking_again_is_free_and_another_treatment_is_another_forecaster(oddsmi
     ("depth", "complexity", "roles"),
     [("quick", 5, 3), ("standard", 1, 3), ("standard", 3, 5), ("standard", 99, 7), ("deep", 1, 7)],
 )
+@pytest.mark.slow
 def test_the_plan_sizes_the_panel_within_the_depth(
     oddsmith, asking, team, depth, complexity, roles
 ):

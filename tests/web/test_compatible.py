@@ -131,6 +131,7 @@ def test_each_example_goes_round_with_the_offline_panel(client, kind):
         ("conditional", dict(zip([*BRANCHES, "probabilityDelta"], [35, 10, 50, 25], strict=True))),
     ],
 )
+@pytest.mark.slow
 def test_each_example_goes_round_with_the_research_team(team, client, library, kind, expected):
     listed = {
         "categorical": {"North Quay": 0.2, "Old Dock": 0.7, "Riverside": 0.093, "Other": 0.007},
@@ -186,6 +187,7 @@ def test_research_is_cited_traced_and_in_percent_throughout(team, client, librar
     assert {call["step"] for call in bundle["calls"]} >= {"planner", "skeptic", "reviewer"}
 
 
+@pytest.mark.slow
 def test_an_update_keeps_the_users_labels_and_moves_in_points(team, client, library):
     def say(p):
         stated = {"probabilities": {"base_rate": p, "price": 1 - p, "Other": 0}}
@@ -214,6 +216,7 @@ def test_an_update_keeps_the_users_labels_and_moves_in_points(team, client, libr
         (["a", "broken"], None),
     ],
 )
+@pytest.mark.slow
 def test_only_real_answers_count_and_a_failure_is_never_a_number(
     server, client, library, forecasters, expected
 ):
@@ -234,6 +237,7 @@ def test_only_real_answers_count_and_a_failure_is_never_a_number(
 
 
 @pytest.mark.parametrize("mode", ["forecast", "multi_agent"])
+@pytest.mark.slow
 def test_research_that_fails_says_why(team, client, library, mode):
     team.says = dict.fromkeys([*team.views, "landscape", "evidence"], "I would rather not.")
     found = result(client, finish(client, library, QUESTIONS["binary"] | {"mode": mode}))

@@ -103,6 +103,7 @@ def test_what_is_no_json_object_is_refused(client):
     assert {post(client, path, body).status_code for path in POSTS for body in bodies} == {400}
 
 
+@pytest.mark.slow
 def test_no_odd_value_under_any_key_is_a_fault(client, library):
     task = library.submit({"prompt": "How many?"}).id
     keys = ["taskId", "resolvedValue", "value", "resolvedAt", "annulled", "resolutionSource"]

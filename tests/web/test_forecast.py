@@ -100,6 +100,7 @@ def test_research_shows_its_people_its_evidence_and_its_fence(team, tunnel, clie
     assert bundle == library.trace(state).model_dump(mode="json")
 
 
+@pytest.mark.slow
 def test_an_update_runs_once_and_the_earlier_state_stays_in_reach(team, tunnel, client, library):
     page = ask(library, tunnel | {"market": {"price": 62}})
     first = library.report(page.rpartition("/")[2]).state_id

@@ -51,6 +51,7 @@ def test_binding_beyond_loopback_is_refused(cli, host):
     assert (ran.code, "no login" in ran.text) == (2, True)
 
 
+@pytest.mark.slow
 def test_serve_answers_and_stops_cleanly():
     with start("serve", "--port", 0, "--json") as process:
         try:

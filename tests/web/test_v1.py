@@ -60,6 +60,7 @@ def test_a_draft_keeps_its_price_from_0_to_1_and_records_nothing(api, library):
 
 
 @pytest.mark.parametrize("kind", QUESTIONS)
+@pytest.mark.slow
 def test_each_type_is_asked_answered_by_a_person_resolved_and_scored(api, kind):
     run = submit(api, OF_EACH_TYPE[kind], forecasters=["fox"]).json()
     [asked] = run["result"]["questions"]
@@ -120,6 +121,7 @@ def test_research_is_followed_read_and_watched(team, server, api, library, monke
     assert [due["question_id"] for due in api.get("/due").json()["waiting"]] == [question_id]
 
 
+@pytest.mark.slow
 def test_signposts_name_no_local_file(team, api, library, with_notes, tmp_path):
     (series := tmp_path / "a:b.csv").write_text("date,value\n2020-01-01,1\n")
     [asked] = finished(api, library, submit(api, with_notes))["question_ids"]
@@ -138,6 +140,7 @@ def test_signposts_name_no_local_file(team, api, library, with_notes, tmp_path):
     assert api.get(address).json() == added
 
 
+@pytest.mark.slow
 def test_a_proposed_outcome_is_confirmed(team, api, library, with_notes):
     overdue = with_notes | {"resolution_date": "2026-01-05"}
     [asked] = finished(api, library, submit(api, overdue))["question_ids"]

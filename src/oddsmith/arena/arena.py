@@ -1,13 +1,222 @@
-"""`Oddsmith.arena`. Modules load when they are used."""
+"""`Oddsmith.arena`. Modules load when they are used.
 
-from oddsmith.arena.arena_results import ArenaResults
-from oddsmith.arena.arena_running import ArenaRunning
+A `venue` is the live one unless it names a replay or the demo's. Venues are never ranked together.
+What is looked up by its id needs no venue, and may be archived.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from oddsmith.arena.running.timetable import job_named
+from oddsmith.core.base import Frozen
+from oddsmith.forecasters.base import Panelist
 from oddsmith.ledger import Ledger
 from oddsmith.settings import Settings
 
+if TYPE_CHECKING:
+    from oddsmith.arena import views
+    from oddsmith.arena.books import Books
+    from oddsmith.arena.running.admin import Admin
+    from oddsmith.arena.running.results import BackedUp, Decided, Ran, Reviewed, Started
+    from oddsmith.arena.running.status import Status
+    from oddsmith.core.arena import Cohort
 
-class Arena(ArenaRunning, ArenaResults):
+
+class Arena:
     """Each method returns what the `arena` command of the same name prints with `--json`."""
 
     def __init__(self, settings: Settings, ledger: Ledger) -> None:
         self._settings, self._ledger = settings, ledger
+
+    def run_job(self, name: str, *, force: bool = False, execute: bool = False) -> Ran:
+        """Any of the seven that follow, by the name of its command."""
+        from oddsmith.arena.running.jobs import Jobs
+
+        return Jobs(self._settings, self._ledger).run(job_named(name), force=force, execute=execute)
+
+    def sync_markets(self) -> Ran:
+        """Refresh the top markets, and those that are held, overdue or long unseen."""
+        return self.run_job("sync-markets")
+
+    def start_cohort(self, *, force: bool = False) -> Started:
+        """This week's cohort. Without `force`, it starts only in the first hour of Sunday."""
+        return cast("Started", self.run_job("start-cohort", force=force))
+
+    def run_decisions(self, *, execute: bool = False, force: bool = False) -> Decided:
+        """Start the cohort if it is due, and let agents decide. Without `execute`, only a plan."""
+        return cast("Decided", self.run_job("run-decisions", force=force, execute=execute))
+
+    def check_resolutions(self) -> Ran:
+        """Settle the held markets that have resolved."""
+        return self.run_job("check-resolutions")
+
+    def take_snapshots(self) -> Ran:
+        """Record the price of all that is held."""
+        return self.run_job("take-snapshots")
+
+    def check_model_lineup(self) -> Reviewed:
+        """Look for newer releases in OpenRouter's catalog. Nothing changes without approval."""
+        return cast("Reviewed", self.run_job("check-model-lineup"))
+
+    def backup(self) -> BackedUp:
+        return cast("BackedUp", self.run_job("backup"))
+
+    def status(self) -> Status:
+        from oddsmith.arena.running.status import status
+
+        return status(self._settings, self._ledger)
+
+    @property
+    def admin(self) -> Admin:
+        """Lineups, costs, the log, exports, archiving and cancelling."""
+        from oddsmith.arena.running.admin import Admin
+
+        return Admin(self._settings, self._ledger)
+
+    def replay(
+        self,
+        markets: str | Path,
+        prices: str | Path,
+        forecasters: str | Sequence[str | Panelist] = (),
+        *,
+        models: Sequence[str] = (),
+        since: date | str | None = None,
+        until: date | str | None = None,
+        kelly: float | None = None,
+        min_edge: float | None = None,
+        max_cost: float | None = None,
+    ) -> views.Replay:
+        """Play one cohort through recorded history. The same replay again goes on where it was."""
+        from oddsmith.arena.replaying import replay
+
+        return replay(
+            self._settings,
+            self._ledger,
+            (Path(markets), Path(prices)),
+            [forecasters] if isinstance(forecasters, str) else forecasters,
+            [models] if isinstance(models, str) else models,
+            (since, until),
+            {"kelly": kelly, "min_edge": min_edge},
+            max_cost,
+        )
+
+    def show(
+        self, reference: str, family: str | None = None, *, venue: str | None = None
+    ) -> Frozen:
+        """A cohort, decision, market or agent by its id, or a family by its name."""
+        from oddsmith.arena.annals import Annals
+        from oddsmith.arena.books import by_id
+
+        if family:
+            return self.agent(reference, family)
+        annals = Annals.read(self._ledger)
+        seats = [(c, agent) for c in annals.cohorts.values() for agent in c.agents]
+        if any(agent.family == reference for _, agent in seats):
+            return self.family(reference, venue=venue)
+        found: dict[str, Callable[[], Frozen]] = {
+            **{key: partial(self.cohort, key) for key in annals.cohorts},
+            **{key: partial(self.decision, key) for key in annals.decisions},
+            **{key: partial(self.market, key) for key in annals.listings},
+            **{c.agent_id(agent): partial(self.agent, c.id, agent.family) for c, agent in seats},
+        }
+        return by_id(found, reference, "cohort, agent, family, decision or market")()
+
+    def venues(self) -> views.Venues:
+        """The live one first, then replays and the demo's, the latest first."""
+        from oddsmith.arena import books, views
+        from oddsmith.arena.annals import Annals
+
+        annals = Annals.read(self._ledger)
+        return views.Venues(venues=[books.venue_view(annals, n) for n in books.venue_names(annals)])
+
+    def leaderboard(self, *, venue: str | None = None) -> views.Leaderboard:
+        from oddsmith.arena import rankings
+
+        return rankings.leaderboard(self._books(venue))
+
+    def curves(
+        self,
+        range: str = "1M",
+        *,
+        cohort_id: str | None = None,
+        family: str | None = None,
+        venue: str | None = None,
+    ) -> views.Curves:
+        """Each family's equity over 10M, 1H, 1D, 1W, 1M, 3M or ALL: in one cohort, or averaged."""
+        from oddsmith.arena.curves import curves
+
+        books, cohort = self._cohort(cohort_id) if cohort_id else (self._books(venue), None)
+        return curves(books, range, cohort, family)
+
+    def cohort(self, cohort_id: str) -> views.CohortView:
+        from oddsmith.arena import rankings
+
+        return rankings.cohort_view(*self._cohort(cohort_id))
+
+    def family(self, family: str, *, venue: str | None = None) -> views.FamilyView:
+        from oddsmith.arena import rankings
+
+        return rankings.family_view(self._books(venue), family)
+
+    def agent(self, cohort_id: str, family: str) -> views.AgentView:
+        from oddsmith.arena import rankings
+
+        return rankings.agent_view(*self._cohort(cohort_id), family)
+
+    def markets(
+        self,
+        *,
+        status: str | None = None,
+        category: str | None = None,
+        search: str | None = None,
+        sort: str = "volume",
+        with_bets: bool = False,
+        offset: int = 0,
+        limit: int = 50,
+        venue: str | None = None,
+    ) -> views.Markets:
+        """`status` is open (or active), closed, resolved, cancelled or all.
+
+        `sort` is volume, close_date, created or bets. `limit` is at most 100.
+        """
+        from oddsmith.arena import browsing
+
+        books = self._books(venue)
+        return browsing.markets(books, status, category, search, sort, with_bets, offset, limit)
+
+    def market(self, market_id: str) -> views.MarketView:
+        from oddsmith.arena import books, browsing
+        from oddsmith.arena.annals import Annals
+
+        listing = books.by_id(Annals.read(self._ledger).listings, market_id, "market")
+        return browsing.market(self._books(listing.platform), listing)
+
+    def decisions(self, *, limit: int = 20, venue: str | None = None) -> views.Decisions:
+        """The latest, 50 at most, without the baselines'."""
+        from oddsmith.arena import browsing
+
+        return browsing.recent_decisions(self._books(venue), limit)
+
+    def decision(self, decision_id: str) -> views.DecisionView:
+        from oddsmith.arena import books, browsing
+        from oddsmith.arena.annals import Annals
+
+        made = books.by_id(Annals.read(self._ledger).decisions, decision_id, "decision")
+        return browsing.decision(self._cohort(made.cohort_id)[0], made)
+
+    def _books(self, venue: str | None) -> Books:
+        from oddsmith.arena.books import LIVE, Books
+
+        return Books(self._ledger, venue or LIVE, self._settings.arena.cohort_limit)
+
+    def _cohort(self, cohort_id: str) -> tuple[Books, Cohort]:
+        from oddsmith.arena.annals import Annals
+        from oddsmith.arena.books import by_id
+
+        cohort = by_id(Annals.read(self._ledger).cohorts, cohort_id, "cohort")
+        return self._books(cohort.venue), cohort

@@ -10,15 +10,12 @@ from oddsmith.core.errors import OddsmithError
 from oddsmith.core.markets import NO, YES
 from oddsmith.core.records import Identity
 from oddsmith.core.request import Request
-from oddsmith.core.times import now
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import DurableForecaster, Panelist
-from oddsmith.forecasters.blend import Blend, with_members
+from oddsmith.forecasters.blend import with_members
 from oddsmith.ledger import Ledger
-from oddsmith.ledger.arena_views import OneSitting
 from oddsmith.runs import asking
 from oddsmith.runs.lineups import line_up
-from oddsmith.runs.plans import contest_of
 from oddsmith.settings import Settings
 
 #: Research takes longer than a model's one reply.
@@ -51,9 +48,6 @@ class ForecasterMind(Mind):
         self._lineups = line_up(settings, ledger, requests, [forecaster])
         if self._is_paid:
             self.seconds = _PAID_SECONDS
-        elif not isinstance(forecaster, Blend):
-            contest = contest_of(requests[0], now())
-            self._ledger = OneSitting(ledger, forecaster.identity.id, contest)
 
     def ceiling(self, left: float) -> float:
         """Its run keeps to whatever it is given."""

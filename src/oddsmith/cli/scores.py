@@ -130,7 +130,8 @@ def demo(
         "questions. Only fox, and only here, gets a noisy glimpse of each outcome."
     )
     out.print(
-        f"Look around: ODDSMITH_HOME={quote(str(home))} oddsmith list\n",
+        f"Look around: ODDSMITH_HOME={quote(str(home))} oddsmith list\n"
+        "`oddsmith demo --serve` opens a fuller world, with research and a trading arena.\n",
         style="dim",
         soft_wrap=True,
     )

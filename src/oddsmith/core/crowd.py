@@ -29,7 +29,7 @@ _BETTORS = re.compile(
 )
 _DENIAL = re.compile(r"\b(no|any|without|ignor\w+)\s+(\w+\s+)?$", re.I)
 _PERCENT = (
-    r"(?<![\d.,])(\d{1,3}(\.\d+)? ?(%|per ?cent\b|¢|cents\b)"
+    r"(?<![\d.,])(\d{1,3}(\.\d+)? ?(%(?![0-9A-F]{2})|per ?cent\b|¢|cents\b)"
     r"|0?\.\d+(?!\d| ?(thousand|[mb]illion|trillion|[kmb]n?\b|%)))"
 )
 _FIGURE = re.compile(

@@ -16,7 +16,7 @@ from oddsmith.forecasters.reference import ReferenceClass
 from oddsmith.forecasters.research import Design, ResearchTeam
 from oddsmith.forecasters.research.scripted import ScriptedTeam
 from oddsmith.forecasters.series import Naive, SeriesForecaster
-from oddsmith.models import assigned, choose
+from oddsmith.models import assigned, choose, searches_the_web
 from oddsmith.settings import Settings
 
 LARGEST_PANEL = 100
@@ -103,7 +103,11 @@ def named(
     own = settings.forecasters.get(name)
     path = (own and own.prompt) or settings.prompt
     prompt = load_prompt(settings.beside_config(path)) if path else DEFAULT_PROMPT
-    return ModelForecaster(name, choose(name, settings), prompt)
+    model = choose(name, settings)
+    # On the web it may meet a market's price.
+    return ModelForecaster(
+        name, model, prompt, "assisted" if searches_the_web(model) else "autonomous"
+    )
 
 
 def _refuse_misspelling(name: str, built_in: list[str]) -> None:

@@ -1,7 +1,7 @@
 """What the arena's results read. No query here grows with the number of prices on record."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from itertools import islice
@@ -10,11 +10,10 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from oddsmith.core.markets import Prices
-from oddsmith.core.records import Forecast
 from oddsmith.core.times import stamp
 from oddsmith.ledger.chain import BATCH
 from oddsmith.ledger.ledger import Ledger
-from oddsmith.ledger.schema import catalog, forecasts, listings, ticks
+from oddsmith.ledger.schema import catalog, listings, ticks
 
 Span = tuple[datetime, datetime]
 
@@ -25,22 +24,6 @@ class Sample(NamedTuple):
     at: datetime
     market_id: str
     prices: Prices
-
-
-class OneSitting(Ledger):
-    """The same ledger, but its forecasts are those of one forecaster in one contest.
-
-    A run reads all that was ever said about its questions, and an arena asks them every week.
-    """
-
-    def __init__(self, ledger: Ledger, forecaster_id: str, contest: str) -> None:
-        vars(self).update(vars(ledger))
-        self._own = forecasts.c.forecaster_id == forecaster_id, forecasts.c.contest == contest
-
-    def forecasts(
-        self, question_ids: Iterable[str] | None = None, *, by: Sequence[str] = ()
-    ) -> list[Forecast]:
-        return self._among(forecasts.c.question_id, question_ids, *self._own)
 
 
 def samples(

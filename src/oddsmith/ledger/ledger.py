@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
 from itertools import islice
@@ -107,11 +107,17 @@ class Ledger:
         return {identity.id: identity for identity in self.records(schema.forecasters)}
 
     def forecasts(
-        self, question_ids: Iterable[str] | None = None, *, by: Sequence[str] = ()
+        self,
+        question_ids: Iterable[str] | None = None,
+        *,
+        by: Collection[str] = (),
+        contests: Collection[str] = (),
     ) -> list[Forecast]:
-        """Answers and failures, `by` some forecasters or all; each question's come in order."""
-        theirs = [schema.forecasts.c.forecaster_id.in_(by)] if by else []
-        return self._among(schema.forecasts.c.question_id, question_ids, *theirs)
+        """Answers and failures, by any forecaster unless named; each question's come in order."""
+        made = schema.forecasts.c
+        wanted = {made.forecaster_id: by, made.contest: contests}
+        limits = (column.in_(keys) for column, keys in wanted.items() if keys)
+        return self._among(made.question_id, question_ids, *limits)
 
     def forecast(self, forecast_id: str) -> Forecast | None:
         return next(iter(self._among(schema.forecasts.c.id, [forecast_id])), None)

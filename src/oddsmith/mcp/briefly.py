@@ -69,6 +69,7 @@ def _asked(asked: results.AskedQuestion) -> Json:
         question_id=asked.id,
         text=_cut(asked.question.text),
         type=asked.type,
+        market_price=asked.question.market and asked.question.market.price,
         pooled=asked.pooled and _forecast(asked.question, asked.pooled),
         **_some("forecasts", (_forecast(asked.question, f) for f in asked.forecasts)),
         has_report=bool(asked.research),

@@ -29,9 +29,6 @@ class Blender:
         for forecast in ledger.forecasts(question_ids, by=[*self._members, blend.identity.id]):
             self._said[forecast.question_id, forecast.forecaster_id].append(forecast)
 
-    def has_heard(self, question_id: str, member_id: str) -> bool:
-        return bool(self._said[question_id, member_id])
-
     def own(self, question_id: str, contest: str) -> list[Forecast]:
         return [f for f in self._said[question_id, self._blend.identity.id] if f.contest == contest]
 

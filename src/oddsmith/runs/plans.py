@@ -71,7 +71,8 @@ def make_plan(ledger: Ledger, lineups: Sequence[Lineup], concurrency: int) -> Pl
         key = (request.question.id, contest, *(member.identity.id for member in panel))
         distinct.setdefault(key, (request, panel))
     question_ids = [key[0] for key in distinct]
-    tries = Counter(f.place for f in ledger.forecasts(question_ids) if f.answer is None)
+    seats = (Place(key[0], member, key[1]) for key in distinct for member in key[2:])
+    tries = Counter(f.place for f in _near(ledger, list(seats)) if f.answer is None)
     # Research that makes no forecast fills no place, so it may be done again.
     tries += Counter(
         Place(*s.place) for s in ledger.states(question_ids) if s.purpose != "forecast"
@@ -91,9 +92,19 @@ def make_plan(ledger: Ledger, lineups: Sequence[Lineup], concurrency: int) -> Pl
     )
 
 
+def _near(ledger: Ledger, places: Sequence[Place]) -> list[Forecast]:
+    """Those in these places and few others: an arena asks the same questions every week."""
+    contests = {place.contest for place in places}
+    return ledger.forecasts(
+        (place.question_id for place in places),
+        by={place.forecaster_id for place in places},
+        contests=contests if len(contests) == 1 else (),
+    )
+
+
 def filled(ledger: Ledger, plan: Plan) -> dict[Task, Forecast]:
     """The tasks that are over: each with the answer in its place, or else its own failure."""
-    recorded = ledger.forecasts(task.place.question_id for task in plan.tasks)
+    recorded = _near(ledger, [task.place for task in plan.tasks])
     answers = {f.place: f for f in recorded if f.answer is not None}
     failures = {(f.place, f.attempt): f for f in recorded if f.answer is None}
     found = {t: answers.get(t.place) or failures.get((t.place, t.attempt)) for t in plan.tasks}
@@ -163,9 +174,9 @@ def on_rows(posed: Question, forecast: Forecast) -> list[Forecast]:
 
 def _checked(question: Question, judgement: Judgement) -> Judgement:
     """A program's own forecaster is held to the rules that a model's reply is."""
-    match judgement.answer:
-        case {"probability": float(chance), **rest} if question.type == "binary" and not rest:
-            if 0 < chance <= 1 and not judgement.error:
+    match judgement:
+        case Judgement(answer={"probability": float(chance), **rest}, error=None) if not rest:
+            if question.type == "binary" and 0 < chance <= 1:
                 return judgement  # as most are, and reading it again would change nothing
     try:
         if judgement.error:

@@ -16,6 +16,8 @@ _UNPOOLED = ("offline", "baseline", "blend", "survey", "resolution")
 def poolers(plan: Plan) -> dict[int, Identity]:
     """The pool of each request that has one. Only real judgements of one track are pooled."""
     real = {m.id for m in plan.panel if m.kind not in _UNPOOLED and m.track == "autonomous"}
+    if any(real <= set(m.config["members"]) for m in plan.panel if m.kind == "blend"):
+        return {}  # that is their pool
     members = defaultdict(list)
     for task in plan.tasks:
         if task.place.forecaster_id in real:

@@ -36,6 +36,7 @@ def tables_of(exported):
     return {name[:-4]: list(csv.DictReader(io.StringIO(text))) for name, text in texts.items()}
 
 
+@pytest.mark.slow
 def test_a_cohort_runs_from_start_to_settlement_by_commands(cli, world, oddsmith, database):
     assert cli.json("arena", "sync-markets")["counts"]["markets"] == 2
     assert cli.json("arena", "start-cohort")["cohort_id"] is None
