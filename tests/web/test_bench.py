@@ -205,3 +205,8 @@ def test_scores_mark_an_imported_backtest_and_say_how_rows_are_weighted(client, 
     assert "answers by old-backtest are possibly remembered" in shown
     assert "oddsmith bench runs gives its figure" in shown
     assert "imported · imported" not in shown
+
+
+@pytest.mark.xfail(raises=ValueError, strict=True, reason="the CSV has no column for a row's round")
+def test_a_ledger_with_rounds_can_be_exported_as_csv(client, world):
+    assert client.get("/api/v1/export?format=csv").status_code == 200

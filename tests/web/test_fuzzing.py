@@ -2,15 +2,18 @@
 
 import socket
 from contextlib import suppress
+from datetime import date
 from functools import partial
 from statistics import fmean
 
 import pytest
 import schemathesis
+from bench_world import BenchWorld
 from fastapi import FastAPI
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from hypothesis.errors import Unsatisfiable
+from paper_venue import PaperArena, PaperVenue, bet
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import content_type_conformance, response_schema_conformance
@@ -19,8 +22,9 @@ from support import wait_until
 
 from oddsmith.core.kinds import KINDS
 from oddsmith.core.request import FIELDS
-from oddsmith.web import compatible
+from oddsmith.web import arena_api, compatible
 from oddsmith.web.app import create_app
+from oddsmith.web.pages import arena as arena_pages
 
 pytestmark = pytest.mark.slow
 
@@ -29,11 +33,17 @@ EXAMPLES = 20
 REACHED = 0.75
 #: Keys that a thinned object keeps.
 NEEDED = {"text", "question", "questions", "question_id", "answer", "outcome", "a", "b"}
-NEEDED |= {"prompt", "taskId", "resolvedValue"}
+NEEDED |= {"prompt", "taskId", "resolvedValue", "forecaster", "round", "source", "id"}
+DUE = "2025-10-26"
+RIVALS = {"a": ["sharp"], "b": ["blunt"]}
+
+
+class LiveVenue(PaperVenue):
+    name = "polymarket"
 
 
 @pytest.fixture
-def known(team, library):
+def known(team, library, server, tmp_path):
     """Real values, without which most requests would end at the first check."""
     runs = [library.submit(body, ["research", "fox", "hedgehog"]) for body in QUESTIONS.values()]
     with library.working(on_schedule=False):
@@ -42,6 +52,8 @@ def known(team, library):
     library.resolve(questions[1], 120)
     texts = [body["prompt"] for body in QUESTIONS.values()]
     return {
+        **a_benchmark(library, tmp_path),
+        **an_arena(library, server),
         **dict.fromkeys(["question_id", "reference"], questions),
         **dict.fromkeys(["run_id", "task_id", "taskId"], tuple(run.id for run in runs)),
         **dict.fromkeys(["a", "b"], ("fox", "hedgehog", "research")),
@@ -50,6 +62,27 @@ def known(team, library):
         "answer": [0.5],
         "resolvedValue": [True, 120],
         "forecasters": [["fox"], ["research"]],
+    }
+
+
+def a_benchmark(library, folder):
+    world = BenchWorld(folder / "bench", rounds=1, first=date.fromisoformat(DUE))
+    library.bench.fetch(world.folder)
+    library.bench.import_files([world.submission(name) for name in ("sharp", "blunt")])
+    return {"forecaster": ["sharp"], "round": [DUE], "source": ["fred"], "id": ["series-2"]}
+
+
+def an_arena(library, server):
+    team, server.respond = server.respond, lambda request: bet(("rain", "Yes", 100, 0.6))
+    arena = PaperArena(library, LiveVenue(rain=0.3), "m")
+    turn, server.respond = arena.decide()["m"], team
+    return {
+        "cohort_id": [turn.cohort_id],
+        "decision_id": [turn.decision_id],
+        "market_id": list(arena.annals.listings),
+        "family": ["m"],
+        "venue": [LiveVenue.name],
+        "range": ["1D", "ALL"],
     }
 
 
@@ -72,9 +105,14 @@ def test_v1_has_no_server_error_and_keeps_to_its_document(app, client, known, su
     reached = []
     for operation in operations(app, client.get("/api/v1/openapi.json").json()):
         with subtests.test(operation.label):
-            statuses, documented = fuzz(operation, known, checks), operation.definition.raw
+            if operation.path == "/api/v1/export":
+                pytest.xfail("a benchmark's rows cannot be exported as CSV: see test_bench.py")
+            is_bench = "/bench/" in operation.path
+            statuses = fuzz(operation, known | (RIVALS if is_bench else {}), checks)
+            documented = operation.definition.raw
             assert {str(status) for status in statuses} <= documented["responses"].keys()
             reached.append(min(statuses) < 300)
+            assert reached[-1] or not is_bench
     assert fmean(reached) >= REACHED
 
 
@@ -85,6 +123,17 @@ def test_the_compatible_api_has_no_server_error(app, known, subtests):
         with subtests.test(operation.label):
             reached.append(min(fuzz(operation, known, [not_a_server_error])) < 300)
     assert fmean(reached) >= REACHED
+
+
+def test_the_arenas_routes_and_pages_have_no_server_error(app, known, subtests):
+    described = FastAPI()
+    described.include_router(arena_api.router, prefix="/api")
+    described.include_router(arena_pages.router)
+    for operation in operations(app, described.openapi()):
+        with subtests.test(operation.label):
+            checks = [not_a_server_error]
+            checks += [response_schema_conformance] * operation.path.startswith("/api")
+            assert min(fuzz(operation, known, checks)) < 300
 
 
 def compatible_document():
