@@ -103,6 +103,7 @@ def test_a_decision_has_every_attempts_prompt_and_reply(client, arena, server):
     assert shown.count(f"Reply {MARKUP}") == 2
 
 
+@pytest.mark.slow
 def test_a_forecasters_decision_links_to_its_forecasts(client, library):
     [fox] = registry.panel(["fox"], library._settings, list)
     venue = venue_named("polymarket", rain=0.02, final={"Lakers": 0.1, "76ers": 0.9})
@@ -113,6 +114,7 @@ def test_a_forecasters_decision_links_to_its_forecasts(client, library):
     assert [client.get(link).status_code for link in links] == [200, 200]
 
 
+@pytest.mark.slow
 def test_the_methodology_gives_each_cohorts_own_rules(client, library, arena):
     arena.next_week()
     PaperArena(library, arena.venue, "m", fills="book", cap="0.125")
@@ -124,6 +126,7 @@ def test_the_methodology_gives_each_cohorts_own_rules(client, library, arena):
     assert "filled at the midpoint" in first
 
 
+@pytest.mark.slow
 def test_a_change_of_release_is_marked(client, library, arena):
     arena.next_week()
     newer = cohorts.model_agent("m", "m-2", arena.settings, arena.rules)
@@ -136,6 +139,7 @@ def test_a_change_of_release_is_marked(client, library, arena):
     assert (change["previous"], change["release"]) == ("m", "m-2")
 
 
+@pytest.mark.slow
 def test_an_archived_cohort_can_still_be_linked_to(client, arena):
     cohorts.archive(arena.ledger, arena.cohort)
     assert "No cohort has started" in words(client.get("/arena"))
@@ -157,6 +161,7 @@ def test_markets_are_searched_filtered_and_paged(client, library):
     assert "No market matches" in words(client.get("/arena/markets?with_bets=true"))
 
 
+@pytest.mark.slow
 def test_other_venues_are_labelled_and_kept_apart(client, library, server):
     server.respond = lambda request: HOLD
     PaperArena(library, venue_named("demo", rain=0.3), "pretender").decide()
