@@ -207,6 +207,11 @@ def test_scores_mark_an_imported_backtest_and_say_how_rows_are_weighted(client, 
     assert "imported · imported" not in shown
 
 
-@pytest.mark.xfail(raises=ValueError, strict=True, reason="the CSV has no column for a row's round")
-def test_a_ledger_with_rounds_can_be_exported_as_csv(client, world):
-    assert client.get("/api/v1/export?format=csv").status_code == 200
+def test_rounds_exported_as_csv_import_to_the_same_scores(client, world, oddsmith, tmp_path):
+    (tmp_path / "all.csv").write_bytes(client.get("/api/v1/export?format=csv").content)
+    (other := oddsmith(home=tmp_path / "other")).import_file("all.csv")
+    here, there = (
+        {row.name: (row.n, round(row.brier, 9)) for row in library.score().forecasters if row.mode}
+        for library in (oddsmith(), other)
+    )
+    assert here == there and here

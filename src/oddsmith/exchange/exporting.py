@@ -37,7 +37,8 @@ def export(ledger: Ledger, out: TextIO, format: Literal["jsonl", "csv"]) -> dict
         return write_archive(ledger, out)
     if format != "csv":
         raise BadInput(f"{quoted(format)} is not an export format. Use jsonl or csv.")
-    return write_csv(ledger, out, ledger.questions())
+    # A benchmark question's answers are all on its rows too.
+    return write_csv(ledger, out, [q for q in ledger.questions() if q.is_row or not q.round])
 
 
 def write_csv(ledger: Ledger, out: TextIO, wanted: list[Question]) -> dict[str, int]:
@@ -70,6 +71,10 @@ def _rows(ledger: Ledger, questions: Iterator[Question]) -> Iterator[dict[str, s
 def _of_question(question: Question, labels: list[Label], end: Resolution | None) -> dict[str, Any]:
     fields = question.model_dump(mode="json", exclude_defaults=True, exclude={"text"})
     outside = fields.pop("external_id", None)
+    if question.round:  # its id alone recurs in other rounds and sources
+        key = fields.pop("round"), question.source, outside, fields.get("resolution_date")
+        outside = ":".join(filter(None, key))
+        fields = {name: value for name, value in fields.items() if name in COLUMNS}
     if question.criteria:  # otherwise the outside id, or its absence, is part of the ledger's
         outside = outside or next((x.value for x in labels if x.kind == "external_id"), None)
     tags = [*dict.fromkeys([*question.tags, *(x.value for x in labels if x.kind == "tag")])]
