@@ -18,6 +18,7 @@ from oddsmith.core.views import ForecastView
 from oddsmith.exchange import exporting, importing, resolving
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import Panelist
+from oddsmith.lab.lab import Lab
 from oddsmith.ledger import Ledger, finding
 from oddsmith.ledger.chain import Verification
 from oddsmith.reports import overview as overviews
@@ -81,6 +82,11 @@ class Oddsmith:
     def tournament(self) -> Tournament:
         """A bot for Metaculus."""
         return Tournament(self._settings, self._ledger)
+
+    @property
+    def lab(self) -> Lab:
+        """Attention, calibration, benchmarks and batches."""
+        return Lab(self._settings, self._ledger)
 
     def __enter__(self) -> Self:
         return self

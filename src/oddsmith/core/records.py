@@ -139,3 +139,18 @@ class Review(Frozen):
     @property
     def id(self) -> str:
         return digest("review", self.subject, self.number)
+
+
+class Paper(Frozen):
+    """What the lab puts on record, such as a candidate or a suite. `content` is its kind's own."""
+
+    kind: Name
+    name: Name
+    #: 0 for the first of its kind and name, then one more for each version.
+    number: int = 0
+    content: dict[str, Any]
+    at: Instant
+
+    @property
+    def id(self) -> str:
+        return digest("paper", self.kind, self.name, self.number)

@@ -16,7 +16,7 @@ from oddsmith.ledger.schema import CHAINED, head
 BATCH = 2_000
 # What must match for a row to be one that the ledger already has, and not a rival to it.
 _SUBSTANCE = {"forecasts": ("answer",), "resolutions": ("status", "outcome")}
-_SUBSTANCE |= dict.fromkeys(("reviews", "decisions", "trades"), ("body",))
+_SUBSTANCE |= dict.fromkeys(("reviews", "papers", "decisions", "trades"), ("body",))
 
 
 class Link(NamedTuple):

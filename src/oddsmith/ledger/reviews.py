@@ -1,6 +1,7 @@
 """The verdicts that stand."""
 
 from oddsmith.core.records import Review
+from oddsmith.core.times import now
 from oddsmith.ledger.ledger import Ledger
 from oddsmith.ledger.schema import reviews
 
@@ -8,3 +9,18 @@ from oddsmith.ledger.schema import reviews
 def latest_review(ledger: Ledger, subject: str) -> Review | None:
     found: list[Review] = ledger.records(reviews, reviews.c.subject == subject)
     return found[-1] if found else None
+
+
+def reviews_under(ledger: Ledger, prefix: str) -> list[Review]:
+    """Every verdict on the subjects that start so, oldest first."""
+    return ledger.records(reviews, reviews.c.subject.startswith(prefix, autoescape=True))
+
+
+def add_review(
+    ledger: Ledger, subject: str, verdict: str, note: str = "", reviewer: str | None = None
+) -> Review:
+    number = last.number + 1 if (last := latest_review(ledger, subject)) else 0
+    said = {"verdict": verdict, "note": note, "reviewer": reviewer, "at": now()}
+    review = Review.checked({"subject": subject, "number": number, **said})
+    ledger.append([review])
+    return review

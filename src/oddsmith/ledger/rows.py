@@ -14,12 +14,12 @@ from oddsmith.core.kinds import load_question
 from oddsmith.core.lineup import Lineup, LineupReview, Release
 from oddsmith.core.markets import Listing, Payout, Tick
 from oddsmith.core.question import Question
-from oddsmith.core.records import Forecast, Identity, Label, Resolution, Review
+from oddsmith.core.records import Forecast, Identity, Label, Paper, Resolution, Review
 from oddsmith.core.signposts import Sighting, Signpost
 from oddsmith.core.state import ForecastState
 from oddsmith.ledger.schema import CHAINED
 
-_Forecasting = Question | Label | Identity | Forecast | Resolution | Call | Review
+_Forecasting = Question | Label | Identity | Forecast | Resolution | Call | Review | Paper
 _Research = Page | Lookup | ForecastState | Signpost | Sighting
 _Arena = Listing | Tick | Payout | Cohort | Slate | Claim | Attempt | Decision | Trade
 _Lineups = Release | Lineup | LineupReview
@@ -40,6 +40,7 @@ _TABLES: dict[type[Record], str] = {
     Item: "items",
     Snapshot: "snapshots",
     Review: "reviews",
+    Paper: "papers",
     Listing: "listings",
     Tick: "ticks",
     Payout: "payouts",

@@ -16,6 +16,7 @@ NAVIGATION = {
     "/performance": "Performance",
     "/bench": "Bench",
     "/arena": "Arena",
+    "/lab": "Lab",
     "/onboarding": "Course",
     "/learn": "Field guide",
     "/setup": "Setup",

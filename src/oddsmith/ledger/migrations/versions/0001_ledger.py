@@ -10,7 +10,7 @@ down_revision = None
 
 CHAINED = (
     *("questions", "labels", "forecasters", "forecasts", "resolutions", "calls"),
-    *("pages", "lookups", "states", "signposts", "sightings", "items", "snapshots"),
+    *("pages", "lookups", "states", "signposts", "sightings", "items", "snapshots", "papers"),
     *("reviews", "listings", "ticks", "payouts", "cohorts", "slates", "claims", "attempts"),
     *("decisions", "trades", "releases", "lineups", "lineup_reviews"),
 )
@@ -53,6 +53,8 @@ def upgrade() -> None:
     _create_tables()
     _create_research_tables()
     _create_benchmark_tables()
+    _chained("papers", _column("kind"), _column("name"))
+    op.create_index("papers_by_name", "papers", ["kind", "name"])
     _create_arena_tables()
     _create_running_tables()
     op.execute(f"INSERT INTO head (seq, hash) VALUES (0, '{'0' * 64}')")

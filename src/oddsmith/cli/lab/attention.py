@@ -1,0 +1,5 @@
+"""The lab: what needs attention."""
+
+import typer
+
+app = typer.Typer()

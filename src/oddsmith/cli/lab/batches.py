@@ -1,0 +1,5 @@
+"""The lab: batches and exports."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""The lab: benchmarks and the gate."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""The lab: calibration."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""Finding out what goes wrong, and promoting only what is proven."""

@@ -1,0 +1,5 @@
+"""The lab: what needs attention."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,5 @@
+"""The lab: benchmarks and the gate."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

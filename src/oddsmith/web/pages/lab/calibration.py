@@ -1,0 +1,5 @@
+"""The lab: calibration."""
+
+from fastapi import APIRouter
+
+router = APIRouter()
