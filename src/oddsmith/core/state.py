@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, Literal
 
+from oddsmith.core.audits import Audits, audit
 from oddsmith.core.base import Frozen, Probability, digest
 from oddsmith.core.evidence import Provenance, Quarantine
 from oddsmith.core.fence import Fence, Strength
@@ -97,6 +98,8 @@ class Origin(Frozen):
     served_by: tuple[str, ...] = ()
     #: The request's evidence folder, series and fixed evidence, which updates use again.
     inputs: dict[str, str] = {}
+    #: The calibration guard variant that the request named, if any.
+    guard_variant: str | None = None
 
 
 class ForecastState(Frozen):
@@ -116,6 +119,8 @@ class ForecastState(Frozen):
     update: Update
     memory: Memory
     provenance: Origin
+    #: None if the run gave no answer.
+    audits: Audits | None = None
 
     @cached_property
     def id(self) -> str:
@@ -132,6 +137,14 @@ class ForecastState(Frozen):
             return None
         review = next_review(load_question(self.question), self.temporal.forecast_as_of)
         return stamp(review) if review else None
+
+    @property
+    def audited(self) -> Audits | None:
+        """The audits on record, or else what they would be."""
+        if self.audits or not (answer := self.outputs.autonomous):
+            return self.audits
+        held, criteria = self.judgment.rounds[-1], self.question.get("criteria", "")
+        return audit(answer, held, self.research.outline, criteria, self.outputs.market_price)
 
     @property
     def factors(self) -> list[Claim]:

@@ -50,17 +50,10 @@ def read(ledger: Ledger) -> Scorable:
 
 def _extended(known: Scorable, ledger: Ledger, last: int) -> Scorable:
     def fetch(table: sa.Table, *where: Any, **wanted: tuple[Any, str]) -> Columns:
-        query = sa.select(*(column for column, _ in wanted.values())).order_by(table.c.seq)
-        query = query.where(table.c.seq > known.seq, table.c.seq <= last, *where)
-        layout = [(name, dtype) for name, (_, dtype) in wanted.items()]
-        with translated(), ledger.engine.connect() as connection:
-            tuples: Any = connection.execute(query).cursor  # spares an object for each row
-            rows = np.fromiter(tuples, layout)
-        return {name: rows[name] for name in wanted}
+        new = table.c.seq > known.seq, table.c.seq <= last
+        return columns_of(ledger, table, *new, *where, **wanted)
 
-    # SQLite reads JSON from text as it is, and would turn a cast into a number.
-    as_json = sa.type_coerce if ledger.engine.dialect.name == "sqlite" else sa.cast
-    body = as_json(questions.c.body, sa.JSON)
+    body = json_of(ledger, questions.c.body)
     asked = fetch(
         questions,
         id=(questions.c.id, "O"),
@@ -85,7 +78,7 @@ def _extended(known: Scorable, ledger: Ledger, last: int) -> Scorable:
         # As JSON, and only where the probability is not the whole answer.
         answer=(sa.case((forecasts.c.probability.is_(None), forecasts.c.answer)), "O"),
     )
-    recorded_at = as_json(resolutions.c.body, sa.JSON)["recorded_at"].as_string()
+    recorded_at = json_of(ledger, resolutions.c.body)["recorded_at"].as_string()
     settled = fetch(
         resolutions,
         question=(resolutions.c.question_id, "O"),
@@ -117,6 +110,22 @@ def _extended(known: Scorable, ledger: Ledger, last: int) -> Scorable:
         resolutions=_joined(known.resolutions, settled),
         tags=_joined(known.tags, tagged),
     )
+
+
+def columns_of(ledger: Ledger, table: sa.Table, *where: Any, **wanted: tuple[Any, str]) -> Columns:
+    """`wanted` gives each column's expression and its numpy type."""
+    query = sa.select(*(column for column, _ in wanted.values())).order_by(table.c.seq)
+    layout = [(name, dtype) for name, (_, dtype) in wanted.items()]
+    with translated(), ledger.engine.connect() as connection:
+        tuples: Any = connection.execute(query.where(*where)).cursor  # spares an object a row
+        rows = np.fromiter(tuples, layout)
+    return {name: rows[name] for name in wanted}
+
+
+def json_of(ledger: Ledger, column: sa.ColumnElement[str]) -> sa.ColumnElement[Any]:
+    # SQLite reads JSON from text as it is, and would turn a cast into a number.
+    as_json = sa.type_coerce if ledger.engine.dialect.name == "sqlite" else sa.cast
+    return as_json(column, sa.JSON)
 
 
 def numbered(values: Column) -> tuple[list[Any], Column]:

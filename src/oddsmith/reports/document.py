@@ -54,6 +54,7 @@ def sections(report: Report) -> list[Section]:
         Section("Answer" if report.answer else "Findings", list(_answer(report)), pools),
         Section("What changed", points=list(map(Point, report.change))),
         _disagreement(report),
+        _audits(report),
         Section("Evidence", [report.fence] if report.fence else [], points=list(_evidence(report))),
         Section("Uncertainties", points=list(map(Point, report.uncertainties))),
         Section("Before deciding", points=list(map(Point, report.before_deciding))),
@@ -98,6 +99,14 @@ def _disagreement(report: Report) -> Section:
     return Section(
         "Disagreement", [paragraph] * bool(paragraph), [("Role", "Answer", "Why"), *rows]
     )
+
+
+def _audits(report: Report) -> Section:
+    rows = [
+        (name.replace("_", " ").capitalize(), found.band.replace("_", " "), found.finding)
+        for name, found in report.audits or ()
+    ]
+    return Section("Audits", table=[("Audit", "Result", "Finding"), *rows] if rows else ())
 
 
 def _evidence(report: Report) -> Iterator[Point]:

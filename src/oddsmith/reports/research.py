@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from oddsmith.core.audits import Audits
 from oddsmith.core.base import Frozen
 from oddsmith.core.calls import Call
 from oddsmith.core.evidence import Lookup, Page
@@ -81,6 +82,7 @@ class Report(Frozen):
     beside: dict[str, str]
     change: list[str]
     disagreement: Disagreement
+    audits: Audits | None
     evidence: list[Citation]
     quarantined: list[Source]
     #: Named by a provider's own search; our code never saw them.
@@ -150,6 +152,7 @@ def report(ledger: Ledger, reference: str) -> Report:
             supervisor=held.supervisor and _view(question, held.supervisor),
             effective_size=state.judgment.effective_size,
         ),
+        audits=state.audited,
         evidence=sorted(evidence, key=lambda citation: not citation.verified),
         quarantined=[source for source in sources.values() if source.quarantined],
         agent_reported=[s for s in sources.values() if s.provenance == "agent_reported"],

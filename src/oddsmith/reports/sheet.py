@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from threading import Lock
 from typing import Any, NamedTuple, Self, get_args
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
@@ -56,6 +56,9 @@ class Sheet:
     marks: Marks
     #: Those of `coin`, whose answers are not on record.
     coin_marks: Marks
+    #: What it was drawn up from, for the columns that are read only when a dimension needs them.
+    records: scorable.Scorable
+    ledger: ref[Ledger]
 
     @staticmethod
     def read(ledger: Ledger) -> "Sheet":
@@ -188,6 +191,8 @@ def _drawn_up(ledger: Ledger, records: scorable.Scorable, memory: _Memory) -> Sh
         chosen=np.flatnonzero(~questions["whole"][entries["question"]]),
         marks=memory.marks,
         coin_marks=memory.coin_marks,
+        records=records,
+        ledger=ref(ledger),
     )
 
 

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from itertools import combinations, pairwise
 from statistics import fmean
 
+from oddsmith.core.audits import audit
 from oddsmith.core.base import digest
 from oddsmith.core.brief import Brief, Conclusion
 from oddsmith.core.calls import Call
@@ -60,6 +61,9 @@ def state_of(
         blended = mean_pool(brief.question, [conclusion.answer, {"probability": price}])
     is_isolated = forecaster.identity.track == "autonomous"
     needs = tuple(dict.fromkeys(need for c in held.components for need in c.belief.uncertainties))
+    variant, audits = request.calibration_guard_variant, None
+    if conclusion.answer:
+        audits = audit(conclusion.answer, held, study.outline, brief.question.criteria, price)
     return ForecastState(
         **task.place._asdict(),
         forecast_id=task.id,
@@ -96,7 +100,9 @@ def state_of(
             oddsmith=version("oddsmith"),
             served_by=tuple(sorted({call.served_by for call in calls if call.served_by})),
             inputs=request.inputs,
+            guard_variant=None if variant == "none" else variant,
         ),
+        audits=audits,
     )
 
 

@@ -1,0 +1,93 @@
+"""What only some dimensions need from the ledger. Each function reads one stretch of it."""
+
+import json
+from collections import defaultdict
+from datetime import datetime
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import sqlalchemy as sa
+
+from oddsmith.core.question import Answer
+from oddsmith.core.state import ForecastState
+from oddsmith.ledger import chain
+from oddsmith.ledger.ledger import Ledger
+from oddsmith.ledger.schema import calls, forecasters, forecasts, questions, states
+from oddsmith.ledger.scorable import Columns, columns_of, json_of
+
+
+class Stretch(NamedTuple):
+    """The records after one `seq`, up to and including another."""
+
+    ledger: Ledger
+    after: int
+    last: int
+
+    def of(self, table: sa.Table) -> tuple[sa.ColumnElement[bool], ...]:
+        return table.c.seq > self.after, table.c.seq <= self.last
+
+
+def keys(stretch: Stretch) -> Columns:
+    wanted = {"seq": (forecasts.c.seq, "i8"), "id": (forecasts.c.id, "S16")}
+    found = columns_of(stretch.ledger, forecasts, *stretch.of(forecasts), **wanted)
+    return {name: np.ascontiguousarray(column) for name, column in found.items()}
+
+
+def wordings(stretch: Stretch) -> list[dict[str, Any]]:
+    """Each question's fields, less those left at their default."""
+    kept = questions.c.type, questions.c.text, questions.c.resolution_date
+    query = sa.select(*kept, questions.c.body).where(*stretch.of(questions))
+    return [
+        json.loads(body) | {"type": kind, "text": text, "resolution_date": due}
+        for kind, text, due, body in stretch.ledger.select(query.order_by(questions.c.seq))
+    ]
+
+
+def rationales(stretch: Stretch) -> Columns:
+    return _having(stretch, "rationale")
+
+
+def panels(stretch: Stretch) -> dict[int, list[Answer]]:
+    """The answers behind each forecast that pools several, by its `seq`. A price is no answer."""
+    found = _having(stretch, "parents")
+    parents = dict(zip(found["seq"].tolist(), map(json.loads, found["parents"]), strict=True))
+    remaining = iter({parent for ids in parents.values() if len(ids) > 1 for parent in ids})
+    prices = sa.select(forecasters.c.id).where(forecasters.c.track == "market")
+    query = sa.select(forecasts.c.id, forecasts.c.answer).where(
+        forecasts.c.answer.is_not(None), forecasts.c.forecaster_id.not_in(prices)
+    )
+    answers = {}
+    while batch := list(islice(remaining, chain.BATCH)):
+        rows = stretch.ledger.select(query.where(forecasts.c.id.in_(batch)))
+        answers |= {parent: json.loads(answer) for parent, answer in rows}
+    heard = {seq: [answers[key] for key in ids if key in answers] for seq, ids in parents.items()}
+    return {seq: members for seq, members in heard.items() if len(members) > 1}
+
+
+def runs(stretch: Stretch) -> dict[int, tuple[ForecastState, float | None]]:
+    """By its forecast's `seq`: a run's state, and the seconds from its first call to its last."""
+    ledger, within = stretch.ledger, stretch.of(states)
+    theirs = sa.select(states.c.forecast_id).where(*within)
+    body = json_of(ledger, calls.c.body)
+    timed = sa.select(calls.c.forecast_id, body["started_at"].as_string(), body["seconds"])
+    moments = defaultdict(list)
+    for key, started, seconds in ledger.select(timed.where(calls.c.forecast_id.in_(theirs))):
+        start = datetime.fromisoformat(started).timestamp()
+        moments[key] += [start, start + (seconds or 0)]
+    took = {key: max(times) - min(times) for key, times in moments.items()}
+    placed = sa.select(forecasts.c.id, forecasts.c.seq).where(forecasts.c.id.in_(theirs))
+    seqs = dict(map(tuple, ledger.select(placed)))
+    return {
+        seqs[state.forecast_id]: (state, took.get(state.forecast_id))
+        for state in ledger.records(states, *within)
+        if state.forecast_id in seqs
+    }
+
+
+def _having(stretch: Stretch, field: str) -> Columns:
+    """A field of the forecasts that have it. Looking for its name is quicker than parsing."""
+    value = json_of(stretch.ledger, forecasts.c.body)[field].as_string()
+    where = *stretch.of(forecasts), forecasts.c.body.contains(f'"{field}":'), value.is_not(None)
+    wanted = {"seq": (forecasts.c.seq, "i8"), field: (value, "O")}
+    return columns_of(stretch.ledger, forecasts, *where, **wanted)

@@ -1,0 +1,158 @@
+"""Columns that only dimensions need. Each is read on first use, and then only what is new.
+
+`run(sheet, "sources")` has a value for each of the sheet's entries: NaN where it does not apply.
+"""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from threading import RLock
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from oddsmith.ledger import Ledger, measurable
+from oddsmith.ledger.measurable import Stretch
+from oddsmith.ledger.scorable import Column, Columns
+from oddsmith.reports import measures
+from oddsmith.reports.measures import Measures
+from oddsmith.reports.sheet import BINARY, Scale, Sheet
+
+#: The columns for a stretch of the ledger, given how many rows came before it.
+Reader = Callable[[Sheet, Stretch, int], Columns]
+
+
+@dataclass
+class _Kept:
+    seq: int = -1
+    rows: int = 0
+    columns: Columns = field(default_factory=dict)
+
+
+_kept: WeakKeyDictionary[Ledger, dict[Reader, _Kept]] = WeakKeyDictionary()
+_reading = RLock()
+
+
+def _all_of(reader: Reader, sheet: Sheet, rows: int) -> Columns:
+    """`rows` is the length of the table that the reader goes through."""
+    ledger = sheet.ledger()
+    assert ledger, "a sheet is sliced while its ledger is open"
+    with _reading:
+        kept = _kept.setdefault(ledger, {}).setdefault(reader, _Kept())
+        if kept.rows < rows:
+            new = reader(sheet, Stretch(ledger, kept.seq, sheet.records.seq), kept.rows)
+            old, more = kept.columns, rows - kept.rows
+            kept.columns = {
+                name: np.concatenate([_given(old, name, kept.rows), _given(new, name, more)])
+                if kept.rows
+                else new[name]
+                for name in old | new
+            }
+            kept.seq, kept.rows = sheet.records.seq, rows
+        return kept.columns
+
+
+def _given(columns: Columns, name: str, rows: int) -> Column:
+    return columns[name] if name in columns else np.full(rows, np.nan)
+
+
+def _of_forecasts(reader: Reader, sheet: Sheet, name: str) -> Column:
+    column = _all_of(reader, sheet, _forecasts(sheet)).get(name)
+    return np.full(len(sheet), np.nan) if column is None else column[sheet["number"]]
+
+
+def _of_questions(reader: Reader, sheet: Sheet, name: str) -> Column:
+    column = _all_of(reader, sheet, len(sheet.questions["id"])).get(name)
+    return np.full(len(sheet), np.nan) if column is None else column[sheet["question"]]
+
+
+def _forecasts(sheet: Sheet) -> int:
+    return len(sheet.records.forecasts["question"])
+
+
+def _tabled(measured: Mapping[int, Measures], first: int, end: int) -> Columns:
+    """Columns for the rows from `first` to `end`, of which some were measured."""
+    columns: Columns = {}
+    for number, found in measured.items():
+        for name, value in found.items():
+            if value is not None:
+                if name not in columns:
+                    kind = object if isinstance(value, str) else float
+                    columns[name] = np.full(end - first, np.nan, kind)
+                columns[name][number - first] = value
+    return columns
+
+
+def _keys(sheet: Sheet, stretch: Stretch, first: int) -> Columns:
+    return measurable.keys(stretch)
+
+
+def _numbers(sheet: Sheet, seqs: Column | list[int]) -> Column:
+    if not len(seqs):
+        return np.arange(0)
+    return np.searchsorted(_all_of(_keys, sheet, _forecasts(sheet))["seq"], seqs)
+
+
+def _wordings(sheet: Sheet, stretch: Stretch, first: int) -> Columns:
+    found = dict(enumerate(map(measures.of_wording, measurable.wordings(stretch))))
+    return _tabled(found, 0, len(found))
+
+
+def _routings(sheet: Sheet, stretch: Stretch, first: int) -> Columns:
+    found = dict(enumerate(map(measures.of_routing, measurable.wordings(stretch))))
+    return _tabled(found, 0, len(found))
+
+
+def _rationales(sheet: Sheet, stretch: Stretch, first: int) -> Columns:
+    found, words = measurable.rationales(stretch), np.full(_forecasts(sheet) - first, np.nan)
+    words[_numbers(sheet, found["seq"]) - first] = [len(t.split()) for t in found["rationale"]]
+    return {"words": words}
+
+
+def _shapes(sheet: Sheet, stretch: Stretch, first: int) -> Columns:
+    asked, answers = (sheet.records.forecasts[name] for name in ("question", "answer"))
+    wanted = np.isin(asked[first:], list(sheet.contracts)) & answers[first:].astype(bool)
+    found = {
+        number: measures.of_answer(sheet.contracts[asked[number]], json.loads(answers[number]))
+        for number in first + np.flatnonzero(wanted)
+    }
+    return _tabled(found, first, _forecasts(sheet))
+
+
+def _panels(sheet: Sheet, stretch: Stretch, first: int) -> Columns:
+    pools, made, found = measurable.panels(stretch), sheet.records.forecasts, {}
+    for number, members in zip(_numbers(sheet, list(pools)), pools.values(), strict=True):
+        question, answer = sheet.contracts.get(made["question"][number]), made["answer"][number]
+        if (question and answer) or not np.isnan(made["probability"][number]):
+            found[number] = measures.of_panel(question, json.loads(answer or "{}"), members)
+    return _tabled(found, first, _forecasts(sheet))
+
+
+def _runs(sheet: Sheet, stretch: Stretch, first: int) -> Columns:
+    runs = measurable.runs(stretch)
+    pairs = zip(_numbers(sheet, list(runs)), runs.values(), strict=True)
+    return _tabled({n: measures.of_run(*run) for n, run in pairs}, first, _forecasts(sheet))
+
+
+wording = partial(_of_questions, _wordings)
+routing = partial(_of_questions, _routings)
+key = partial(_of_forecasts, _keys)
+rationale = partial(_of_forecasts, _rationales)
+shape = partial(_of_forecasts, _shapes)
+panel = partial(_of_forecasts, _panels)
+run = partial(_of_forecasts, _runs)
+
+
+def is_a(sheet: Sheet, kind: str) -> Column:
+    found: Column = np.array([scale.type == kind for scale in sheet.scales])[sheet["scale"]]
+    return found
+
+
+def score(sheet: Sheet, kind: str, name: str) -> Column:
+    """One score of the entries of one type, whatever their units."""
+    values = np.full(len(sheet), np.nan)
+    wanted = is_a(sheet, kind) & sheet["answered"] & sheet["resolved"]
+    scale = BINARY if kind == BINARY.type else Scale(kind)
+    values[wanted] = sheet.where(wanted).scores(scale).get(name, np.nan)
+    return values

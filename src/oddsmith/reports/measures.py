@@ -1,0 +1,147 @@
+"""What can be measured of one question, answer, panel or run. Probabilities are in points."""
+
+import math
+from collections import Counter
+from datetime import date, datetime
+from statistics import fmean, median
+from typing import Any
+from urllib.parse import urlsplit
+
+from oddsmith.core.kinds.thresholded import ThresholdedQuestion
+from oddsmith.core.pools import spread
+from oddsmith.core.question import Answer, Question
+from oddsmith.core.state import ForecastState, Source
+from oddsmith.core.wording import infer_type
+
+#: A number or a word under each name, or None where it does not apply.
+Measures = dict[str, Any]
+
+_OPTIONAL = ("criteria", "background", "resolution_date", "unit", "source", "family", "resolver")
+_OF_A_TYPE = ("categories", "thresholds", "condition", "condition_criteria", "range_min")
+
+
+def of_wording(fields: dict[str, Any]) -> Measures:
+    market = fields.get("market") or {}
+    price, priced = market.get("price"), market.get("price_as_of")
+    given = [*map(fields.get, (*_OPTIONAL, *_OF_A_TYPE)), *market.values()]
+    return {
+        "question_words": len(fields["text"].split()),
+        "criteria_words": len(fields.get("criteria", "").split()),
+        "background_words": len(fields.get("background", "").split()),
+        "fields": sum(value is not None for value in given),
+        "price": _points(price),
+        "priced_at": datetime.fromisoformat(priced).timestamp() if priced else None,
+    }
+
+
+def of_routing(fields: dict[str, Any]) -> Measures:
+    """How surely the wording alone points to the question's type."""
+    routing = infer_type(fields["text"])
+    return {"confidence": routing.confidence if routing.type == fields["type"] else 0}
+
+
+def of_answer(question: Question, answer: Answer) -> Measures:
+    """The shape of an answer that is not binary."""
+    if question.type == "numeric":
+        return {"numeric_width": _over(answer["p90"] - answer["p10"], answer["p50"])}
+    if question.type == "date":
+        width = _day(answer["p90"]) - _day(answer["p10"])
+        return {"date_width": width, "never": 100 * answer["never_probability"]}
+    if question.type == "conditional":
+        return {"effect": 100 * answer["probability_delta"]}
+    chances = list(question.values(answer).values())
+    if isinstance(question, ThresholdedQuestion):
+        levels = [threshold.value for threshold in question.thresholds]
+        return {
+            "curve_range": 100 * (max(chances) - min(chances)),
+            "repaired": answer.get("monotonicity_repaired", False),
+            "lowest": min(levels),
+            "highest": max(levels),
+        }
+    entropy = -sum(chance * math.log(chance) for chance in chances if chance)
+    return {"top": 100 * max(chances), "entropy": entropy / math.log(len(chances))}
+
+
+def of_panel(question: Question | None, answer: Answer, members: list[Answer]) -> Measures:
+    """The answers that were pooled into `answer`. A binary question need not be given."""
+    if question is None:
+        points = [100 * member["probability"] for member in members]
+        ways = {"mean": fmean, "median": median, "low": min, "high": max}
+        return {name: way(points) for name, way in ways.items()}  # type: ignore[operator]
+    if question.type == "categorical":
+        stated = map(question.values, members)
+        favourites = Counter(max(chances, key=chances.__getitem__) for chances in stated)
+        return {"agreement": round(100 * max(favourites.values()) / len(members))}
+    if question.metric == "brier":
+        return {f"{question.type}_spread": 100 * spread(question, members)}
+    if question.type == "date":
+        days = [_day(member["p50"]) for member in members]
+        return {"date_spread": max(days) - min(days)}
+    middles = [member["p50"] for member in members]
+    return {"numeric_spread": _over(max(middles) - min(middles), answer["p50"])}
+
+
+def of_run(state: ForecastState, seconds: float | None) -> Measures:
+    found: Measures = {
+        "treatment": state.research.treatment,
+        "complexity": str(state.research.outline.complexity),
+        "variant": state.provenance.guard_variant,
+        "seconds": seconds,
+    }
+    if (audits := state.audited) is None:
+        return found
+    rounds = state.judgment.rounds
+    held = rounds[-1]
+    rates = [c.belief.base_rate for c in held.components if c.belief.base_rate is not None]
+    return found | {
+        "baseline_gap": _points(audits.baseline_sanity.value),
+        "market_gap": _points(audits.market_anchor.value),
+        "range": _points(audits.uncertainty_range.value),
+        "boundary": audits.resolution_boundary.band,
+        "weighting": audits.component_weighting.band,
+        "base_rate": 100 * fmean(rates) if rates else None,
+        "inside_view": _points(held.answers.get("inside-view", {}).get("probability")),
+        "unapproved": held.review and not held.review.approved,
+        "issues": held.review and len(held.review.issues),
+        "rounds": len(rounds),
+        "attempts": len(held.components),
+        **_of_evidence(state),
+    }
+
+
+def _of_evidence(state: ForecastState) -> Measures:
+    """The sources of the claims whose quotes were found."""
+    checked = {claim.page_id for claim in state.research.claims if claim.verified}
+    cited = [source for source in state.research.sources if source.page_id in checked]
+    if not cited:
+        return {"sources": 0}
+    domains = Counter(map(_domain, cited))
+    dates = filter(None, (source.archived_at or source.published_at for source in cited))
+    ages = [(state.temporal.forecast_as_of.date() - dated.date()).days for dated in dates]
+    return {
+        "sources": len(cited),
+        "domains": len(domains),
+        "top_share": max(domains.values()) / len(cited),
+        "newest_age": min(ages, default=None),
+        "dating": "undated" if not ages else "future-dated" if min(ages) < 0 else "dated",
+    }
+
+
+def _domain(source: Source) -> str:
+    """A file or a series has no host, so it goes by where it came from."""
+    try:
+        return (urlsplit(source.url).hostname or source.source).removeprefix("www.")
+    except ValueError:
+        return source.source
+
+
+def _points(probability: float | None) -> float | None:
+    return None if probability is None else 100 * probability
+
+
+def _over(length: float, middle: float) -> float | None:
+    return length / abs(middle) if middle else None
+
+
+def _day(written: str) -> int:
+    return date.fromisoformat(written).toordinal()
