@@ -12,6 +12,7 @@ from oddsmith.ledger import Ledger
 from oddsmith.ledger.precedents import Archive
 from oddsmith.runs.lineups import line_up
 from oddsmith.runs.plans import Lineup
+from oddsmith.runs.promoted import promoted
 from oddsmith.settings import Settings
 
 _READ_FROM_A_SERIES = ("binary", "thresholded", "numeric", "date")
@@ -38,6 +39,7 @@ class Defaults:
         self._settings = settings
         self._has_history = cache(Archive(ledger).has_history)
         self._tally = cache(ledger.tally)
+        self._promoted = cache(lambda: promoted(settings, ledger))
 
     def names(self, request: Request | None) -> tuple[str, ...]:
         """Without a request: for a yes-or-no question about the future."""
@@ -46,6 +48,8 @@ class Defaults:
         needs_team = request and (request.mode == "multi_agent" or request.replay)
         if self._settings.panel or needs_team:
             return configured or tuple(CHARACTERS)
+        if kind == "binary" and (winner := self._promoted()):
+            configured = (winner[1],)
         if request and request.series and kind in _READ_FROM_A_SERIES:
             return (*configured, registry.SERIES)
         if not configured and kind == "binary" and self._knows_outcomes(request):

@@ -1,0 +1,178 @@
+"""Putting a suite to the production forecaster, by the same road as any other question."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from oddsmith.bench.results import BenchRun
+from oddsmith.bench.running import Contest, set_up
+from oddsmith.bench.selection import Selection
+from oddsmith.core.base import digest
+from oddsmith.core.kinds.binary import BinaryQuestion
+from oddsmith.core.records import OFFLINE, Identity
+from oddsmith.core.request import Request
+from oddsmith.forecasters import registry
+from oddsmith.forecasters.base import Panelist
+from oddsmith.forecasters.blend import Blend
+from oddsmith.forecasters.research import ResearchTeam
+from oddsmith.lab.benchmarks.records import Case, EvalMode, Suite, Trial
+from oddsmith.lab.benchmarks.tracing import Tracer
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.papers import file_paper, papers_of
+from oddsmith.runs import asking
+from oddsmith.runs.lineups import line_up
+from oddsmith.runs.plans import Lineup
+from oddsmith.runs.promoted import BENCHMARK
+from oddsmith.runs.results import Asked, Estimate, Watcher
+from oddsmith.settings import Settings
+
+_PLAIN = Request(question=BinaryQuestion(text="Will it happen?"))
+
+
+@dataclass
+class Attempt:
+    """One forecaster, and what it has yet to be asked of some cases."""
+
+    settings: Settings
+    ledger: Ledger
+    suite: Suite
+    mode: EvalMode
+    cases: list[Case]
+    who: Identity
+    #: Research is another version on a question whose own terms give odds.
+    versions: list[str]
+    configured: str | None = None
+    contest: Contest | None = None
+    lineups: Sequence[Lineup] = ()
+
+    @property
+    def id(self) -> str:
+        return digest(self.suite.name, self.who.id, self.mode)[:8]
+
+    def unanswered(self) -> int:
+        tracer = Tracer(self.ledger, self.versions, self.cases)
+        return sum(not tracer.has_answered(case) for case in self.cases)
+
+    def estimate(self) -> Estimate:
+        if self.contest:
+            return self.contest.estimate()
+        return asking.estimate(self.settings, self.ledger, self.lineups)
+
+    def ask(
+        self, concurrency: int | None, max_cost: float | None, watch: Watcher | None
+    ) -> Asked | BenchRun:
+        if self.contest:
+            return self.contest.run(concurrency, max_cost, watch)
+        if not self.lineups:
+            return Asked()
+        return asking.ask(
+            self.settings,
+            self.ledger,
+            self.lineups,
+            concurrency=concurrency,
+            max_cost=max_cost,
+            watch=watch,
+        )
+
+    def trial(self, label: str | None) -> Trial:
+        """With the cases of earlier runs, so that none can be dropped for having gone badly."""
+        earlier = self._filed()
+        wanted = {case.question_id for case in self.cases} | set(earlier.results if earlier else ())
+        cases = [case for case in self.suite.cases if case.question_id in wanted]
+        tracer = Tracer(self.ledger, self.versions, cases)
+        return Trial.checked(
+            {
+                "id": self.id,
+                "suite": self.suite.name,
+                "mode": self.mode,
+                "forecaster": self.who.name,
+                "version": self.who.id,
+                "track": self.who.track,
+                "label": label or (earlier and earlier.label),
+                "configured": self.configured,
+                "results": {case.question_id: tracer.result(case) for case in cases},
+                "notes": self.caveats(),
+            }
+        )
+
+    def file(self, label: str | None) -> None:
+        if (trial := self.trial(label)) != self._filed():
+            file_paper(self.ledger, BENCHMARK, trial.id, trial)
+
+    def caveats(self) -> list[str]:
+        known, name = self.ledger.forecasters(), self.who.name
+        members = (known[key] for key in self.who.config.get("members", ()) if key in known)
+        kinds = {who.kind for who in (self.who, *members)}
+        is_fixed = self.mode == "fixed_evidence"
+        said = {
+            f"{name} is an {OFFLINE}.": self.who.label == OFFLINE,
+            f"{name} may remember outcomes from its training. No check can see that.": (
+                self.who.remembers
+            ),
+            f"{name} rests on answers made elsewhere, with no trace to check for leaks.": (
+                "imported" in kinds
+            ),
+            f"Only research reads fixed evidence, so {name} has seen none.": (
+                is_fixed and "research" not in kinds
+            ),
+        }
+        return [note for note, applies in said.items() if applies]
+
+    def _filed(self) -> Trial | None:
+        papers = papers_of(self.ledger, BENCHMARK, self.id)
+        return Trial.model_validate(papers[-1].content) if papers else None
+
+
+def prepare(
+    settings: Settings,
+    ledger: Ledger,
+    suite: Suite,
+    chosen: str | Panelist,
+    mode: EvalMode,
+    cases: list[Case],
+) -> Attempt:
+    known, terms = list(ledger.forecasters().values()), (settings, ledger, suite, mode, cases)
+    if isinstance(chosen, str):
+        earlier = next((who for who in known if chosen == f"{who.name}@{who.id[:8]}"), None)
+        if recorded := earlier or registry.unaskable(chosen, settings, known):
+            return Attempt(*terms, recorded, [recorded.id])
+    [member] = registry.panel([chosen], settings, lambda: known)
+    member = _closed(member) if mode == "fixed_evidence" else member
+    is_askable = not any(isinstance(inner, Identity) for inner in getattr(member, "members", ()))
+    configured = member.identity.id if is_askable else None
+    if suite.origin == "rounds":
+        contest = set_up(settings, ledger, [member], Selection(suite.rounds), "autonomous")
+        rows = {case.question_id for case in cases}
+        contest.items = [item for item in contest.items if not rows.isdisjoint(item.row_ids)]
+        who = contest.panel[0].identity
+        return Attempt(*terms, who, [who.id], configured, contest)
+    plain, *lineups = line_up(
+        settings, ledger, [_PLAIN, *_requests(ledger, suite.cases, mode)], [member]
+    )
+    versions = list(dict.fromkeys(panel[0].identity.id for _, panel in (plain, *lineups)))
+    tracer = Tracer(ledger, versions, cases)
+    wanted = {case.question_id for case in cases if not tracer.has_answered(case)}
+    left = [lineup for lineup in lineups if lineup[0].question.id in wanted]
+    return Attempt(*terms, plain[1][0].identity, versions, configured, lineups=left)
+
+
+def _closed(member: Panelist) -> Panelist:
+    """Its version that looks nothing up."""
+    if isinstance(member, Blend):
+        return member.having(_closed)
+    if isinstance(member, ResearchTeam):
+        return member.with_design(treatment="no_external_research")
+    return member
+
+
+def _requests(ledger: Ledger, cases: Sequence[Case], mode: EvalMode) -> list[Request]:
+    questions = {q.id: q for q in ledger.questions(case.question_id for case in cases)}
+    supplied = (case.evidence for case in cases if case.evidence and mode == "fixed_evidence")
+    texts: dict[str | None, str] = {page.id: page.text for page in ledger.pages(supplied)}
+    return [
+        Request(
+            question=questions[case.question_id],
+            forecast_as_of=case.as_of,
+            fixed_evidence=texts.get(case.evidence),
+        )
+        for case in cases
+    ]

@@ -1,0 +1,166 @@
+"""Every reason why a candidate may not be promoted. A check with nothing to look at passes."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import NormalDist, fmean
+
+from oddsmith.core.notation import counted
+from oddsmith.lab.benchmarks.records import Fault, Result, Trial
+from oddsmith.lab.benchmarks.rulings import (
+    LEAST_GAIN,
+    PROMOTION,
+    TIERS,
+    Gap,
+    Outcomes,
+    Pair,
+    Size,
+    Verdict,
+    lacking,
+)
+
+#: How sure the holdout alone must be that there is any gain, one-sided.
+HOLDOUT_CONFIDENCE = 0.95
+LEAST_COMPLETENESS, MOST_FROM_ONE_SITE, LEAST_QUALITY = 0.7, 0.8, 0.5
+WORST_SMOKE_BRIER, WORST_SMOKE_GAP = 0.16, 0.02
+
+
+@dataclass(frozen=True)
+class Facts:
+    candidate: Trial
+    baseline: Trial | None
+    outcomes: Outcomes
+    pairs: list[Pair]
+    overall: Gap
+    holdout: Gap
+    verdict: Verdict
+    size: Size
+
+    @property
+    def results(self) -> list[Result]:
+        return list(self.candidate.results.values())
+
+
+#: Says in plain words why the candidate is blocked, or else nothing.
+Check = Callable[[Facts], str | None]
+
+
+def _cases(test: Callable[[Result], bool], message: str) -> Check:
+    def check(facts: Facts) -> str | None:
+        count = sum(map(test, facts.results))
+        return message.format(counted(count, "case")) if count else None
+
+    return check
+
+
+def _faulty(fault: Fault, message: str) -> Check:
+    return _cases(lambda result: fault in result.faults, message)
+
+
+def _no_baseline(facts: Facts) -> str | None:
+    cure = "Run another forecaster on this suite, in this mode."
+    return None if facts.baseline else f"There is nothing to compare it with. {cure}"
+
+
+def _too_few(facts: Facts) -> str | None:
+    short = lacking(facts.size, TIERS[PROMOTION])
+    return f"Not enough evidence: promotion needs {', '.join(short)}." if short else None
+
+
+def _not_better(facts: Facts) -> str | None:
+    return {
+        "candidate_worse": "It is worse than the baseline.",
+        "indistinguishable": (
+            f"It is not shown to be better: that takes a gain of more than {LEAST_GAIN} in Brier "
+            "score, with the whole interval below 0."
+        ),
+        "not_enough_evidence": "There are too few independent cases for any verdict.",
+    }.get(facts.verdict)
+
+
+def _not_on_holdout(facts: Facts) -> str | None:
+    """Without this, a gain on the cases that it was tuned on could carry the whole."""
+    gap, z = facts.holdout, NormalDist().inv_cdf
+    if facts.verdict != "candidate_better" or gap.delta is None:
+        return None
+    narrowing = z(HOLDOUT_CONFIDENCE) / z(0.975)
+    if gap.high is not None and gap.delta + (gap.high - gap.delta) * narrowing < 0:
+        return None
+    return "The held-out cases alone do not show the gain, so it may come from tuning on the rest."
+
+
+def _unscored(facts: Facts) -> str | None:
+    """An annulled question has left the suite. A reopened one may yet change the verdict."""
+    count = sum(
+        key in facts.outcomes and facts.outcomes[key] is None for key in facts.candidate.results
+    )
+    return f"{counted(count, 'case')} reopened, with no outcome to score." if count else None
+
+
+def _unequal_tracks(facts: Facts) -> str | None:
+    if facts.baseline and facts.baseline.track == "autonomous" != facts.candidate.track:
+        return "It may see market prices or others' forecasts, and the baseline may not."
+    return None
+
+
+def _incomplete(facts: Facts) -> str | None:
+    shares = [r.completeness for r in facts.results if r.completeness is not None]
+    if shares and fmean(shares) < LEAST_COMPLETENESS:
+        return f"Only {fmean(shares):.0%} of its research stages finished; 70% must."
+    return None
+
+
+def _concentrated(facts: Facts) -> str | None:
+    cited = Counter(domain for result in facts.results for domain in result.domains)
+    for domain, count in cited.most_common(1):
+        if count >= MOST_FROM_ONE_SITE * cited.total():
+            return f"{count / cited.total():.0%} of its quotes from the web come from {domain}."
+    return None
+
+
+def _poor_sources(facts: Facts) -> str | None:
+    ratings = [quality for result in facts.results for quality in result.qualities]
+    if ratings and fmean(ratings) < LEAST_QUALITY:
+        return f"It rates its own sources {fmean(ratings):.2f} on average, below {LEAST_QUALITY}."
+    return None
+
+
+def _poor_cases(facts: Facts) -> str | None:
+    count = sum(
+        pair.candidate > min(WORST_SMOKE_BRIER, pair.baseline + WORST_SMOKE_GAP)
+        for pair in facts.pairs
+    )
+    what = f"a Brier score above {WORST_SMOKE_BRIER}, or {WORST_SMOKE_GAP} above the baseline's"
+    return f"Read {counted(count, 'case')} with {what}, before a larger run." if count else None
+
+
+CHECKS: dict[str, Check] = {
+    "no_baseline": _no_baseline,
+    "unfinished": _cases(
+        lambda result: result.probability is None and result.error is None,
+        "It has no answer yet to {}. Run it again to finish.",
+    ),
+    "failed": _cases(
+        lambda result: result.error is not None, "It failed on {}. Run it again to retry."
+    ),
+    "unscored": _unscored,
+    "too_few": _too_few,
+    "not_better": _not_better,
+    "not_on_holdout": _not_on_holdout,
+    "cutoff_leak": _faulty(
+        "cutoff_leak", "On {}, its answer or a source is from after the cutoff."
+    ),
+    "crowd_leak": _faulty("crowd_leak", "On {}, it saw or cited a market's or a crowd's odds."),
+    "unequal_tracks": _unequal_tracks,
+    "no_trace": _faulty("no_trace", "On {}, its model calls or research are not on record."),
+    "no_rationale": _faulty("no_rationale", "On {}, it gave no reason."),
+    "no_audit": _faulty("no_audit", "On {}, no researcher gave a base rate to check it against."),
+    "incomplete_trace": _incomplete,
+    "one_source": _concentrated,
+    "poor_sources": _poor_sources,
+}
+#: For runs small enough to be read case by case.
+SMOKE_CHECKS: dict[str, Check] = {
+    "spread": _faulty("spread", "On {}, researchers were over 25 points apart, unexplained."),
+    "poor_cases": _poor_cases,
+}

@@ -1,0 +1,184 @@
+"""Proposed changes to a forecaster. None counts as implemented until it has passed the gate."""
+
+from collections.abc import Callable, Iterator, Mapping
+from statistics import median
+from typing import Literal, NamedTuple, cast, get_args
+
+from oddsmith.core.base import Frozen, Line, Prose, digest
+from oddsmith.core.errors import BadInput, NotFound, Refused, quoted, suggest
+from oddsmith.core.records import Review
+from oddsmith.lab.benchmarks.costs import FEWEST, OUTLIER
+from oddsmith.lab.benchmarks.gate import briers
+from oddsmith.lab.benchmarks.records import PROPOSAL, Result, Trial, choice, standing
+from oddsmith.lab.benchmarks.register import Register, grounds, require_clear
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.papers import file_paper
+from oddsmith.ledger.reviews import add_review, reviews_under
+
+Status = Literal["candidate", "accepted", "rejected", "implemented"]
+#: The Brier score of 80% on the wrong side.
+CONFIDENT_MISS = 0.64
+_PLAN = "Benchmark the changed forecaster on every case of the source run, and compare the two."
+_NEXT = {
+    "candidate": ("accepted", "rejected"),
+    "accepted": ("implemented", "rejected", "candidate"),
+    "rejected": ("candidate",),
+    "implemented": ("accepted", "rejected"),
+}
+
+
+class Idea(Frozen):
+    #: The id of the benchmark that it answers.
+    source: str
+    change: Line
+    #: Question ids. Drafts name no held-out case.
+    evidence: tuple[str, ...] = ()
+    expected_effect: Prose = ""
+    overfit_risk: Prose = ""
+    validation_plan: Prose = _PLAN
+    is_drafted: bool = False
+    #: The id of the changed forecaster's benchmark, and its cost per case less the source's.
+    validation: str | None = None
+    cost_delta: float | None = None
+
+    @property
+    def key(self) -> str:
+        return digest(self.source, self.change)[:8]
+
+
+class Proposal(Idea):
+    id: str
+    forecaster: str
+    status: Status
+    #: What it can be moved to.
+    moves: tuple[Status, ...]
+    reviews: list[Review]
+
+
+class Proposals(Frozen):
+    proposals: list[Proposal]
+    notes: list[str] = []
+
+
+class _Symptom(NamedTuple):
+    #: Given a result, its Brier score and the run's median cost.
+    shows: Callable[[Result, float, float], bool]
+    change: str
+    expected_effect: str
+    overfit_risk: str
+
+
+_SYMPTOMS = (
+    _Symptom(
+        lambda result, brier, usual: result.error is not None,
+        "Read the failed replies, then raise max_tokens or tighten the reply format.",
+        "Fewer failures; no change to the score on other cases.",
+        "Low: it does not depend on outcomes.",
+    ),
+    _Symptom(
+        lambda result, brier, usual: brier >= CONFIDENT_MISS,
+        "Require a base rate and the strongest opposing case before any answer beyond 80%.",
+        "Fewer confident misses, for a little sharpness.",
+        "High: these cases were chosen by their outcomes, and some misses are only bad luck.",
+    ),
+    _Symptom(
+        lambda result, brier, usual: 0 < OUTLIER * usual <= (result.cost or 0),
+        "Cap the rounds, lookups or tokens that one question may take.",
+        "A lower cost per case.",
+        "Medium: the dear cases may be the hard ones.",
+    ),
+    _Symptom(
+        lambda result, brier, usual: bool({"cutoff_leak", "crowd_leak"} & set(result.faults)),
+        "Remove the source or the wording that lets in later news or others' odds.",
+        "A score that can be trusted, which may be worse.",
+        "Low: it does not depend on outcomes.",
+    ),
+)
+
+
+def drafts(register: Register, trial: Trial) -> Iterator[Idea]:
+    """From development cases alone: a change fitted to the holdout could not be tested on it."""
+    holdout = register.suites[trial.suite].holdout
+    results = {key: result for key, result in trial.results.items() if key not in holdout}
+    scores = briers(trial, register.outcomes(trial.suite))
+    paid = [result.cost for result in results.values() if result.cost]
+    usual = median(paid) if len(paid) >= FEWEST else 0
+    for shows, change, effect, risk in _SYMPTOMS:
+        if cases := [key for key, r in results.items() if shows(r, scores.get(key, 0), usual)]:
+            yield Idea(
+                source=trial.id,
+                change=change,
+                evidence=tuple(cases),
+                expected_effect=effect,
+                overfit_risk=risk,
+                is_drafted=True,
+            )
+
+
+def propose(
+    ledger: Ledger, register: Register, benchmark: str, terms: Mapping[str, object]
+) -> Proposals:
+    """A person's `terms`, or else drafts. One that is on file stays as it was first put."""
+    trial, filed = register.find(benchmark), standing(ledger, PROPOSAL, Idea)
+    ideas = [Idea.checked({"source": trial.id, **terms})] if terms else [*drafts(register, trial)]
+    for idea in ideas:
+        if idea.key not in filed:
+            file_paper(ledger, PROPOSAL, idea.key, idea)
+    found = listed(ledger, register)
+    notes = [] if ideas else ["Its development cases show no failure, confident miss or outlier."]
+    return Proposals(proposals=[found[idea.key] for idea in ideas], notes=notes)
+
+
+def listed(ledger: Ledger, register: Register) -> dict[str, Proposal]:
+    reviews, found = reviews_under(ledger, f"{PROPOSAL}:"), {}
+    for key, idea in standing(ledger, PROPOSAL, Idea).items():
+        own = [review for review in reviews if review.subject == f"{PROPOSAL}:{key}"]
+        status = cast(Status, own[-1].verdict if own else "candidate")
+        name = register.trials[idea.source].forecaster
+        about = {"id": key, "forecaster": name, "status": status, "moves": _NEXT[status]}
+        found[key] = Proposal.model_validate(dict(idea) | about | {"reviews": own})
+    return found
+
+
+def find(ledger: Ledger, register: Register, key: str) -> Proposal:
+    if key not in (found := listed(ledger, register)):
+        raise NotFound(f"there is no proposal {quoted(key)}. {suggest(key, found)}")
+    return found[key]
+
+
+def move(
+    ledger: Ledger,
+    register: Register,
+    proposal: Proposal,
+    word: str | None,
+    validation: str | None,
+    note: str,
+    reviewer: str | None,
+) -> None:
+    """Attach a validation, change the status, or both."""
+    status = word and choice(word, get_args(Status), "a proposal's status")
+    if status and status not in proposal.moves:
+        raise Refused(f"it is {proposal.status}, and can become: {', '.join(proposal.moves)}")
+    if validation and proposal.status != "accepted":
+        raise Refused(f"it is {proposal.status}. Only an accepted proposal takes a validation.")
+    source = register.trials[proposal.source]
+    idea = filed = Idea(**proposal.model_dump(include=set(Idea.model_fields)))
+    if reference := validation or (proposal.validation if status == "implemented" else None):
+        found = register.benchmark(register.find(reference, source), source.id)
+        before, after = register.entry(source).cost_per_case, found.cost_per_case
+        delta = None if before is None or after is None else after - before
+        idea = idea.model_copy(update={"validation": found.id, "cost_delta": delta})
+        if status == "implemented":
+            if found.cases < len(source.results):
+                raise Refused(
+                    f"the validation has {found.cases:,} cases, and needs the source run's "
+                    f"{len(source.results):,}. Run it on the rest."
+                )
+            require_clear(found, "implemented")
+            note = f"{note.strip()} {grounds(found)}"
+    elif status == "implemented":
+        raise BadInput("name the changed forecaster's benchmark as its validation")
+    if status:
+        add_review(ledger, f"{PROPOSAL}:{proposal.id}", status, note, reviewer)
+    if idea != filed:
+        file_paper(ledger, PROPOSAL, proposal.id, idea)

@@ -1,0 +1,187 @@
+"""The benchmarks on a ledger as they stand today, and the decisions that people make on them."""
+
+from collections import defaultdict
+from functools import cache
+from statistics import fmean, median
+from typing import cast, get_args
+
+from oddsmith.core.errors import BadInput, NotFound, Refused, quoted, suggest
+from oddsmith.core.records import Review
+from oddsmith.lab.benchmarks.gate import briers, rule
+from oddsmith.lab.benchmarks.records import SUITE, Suite, Trial, choice, standing
+from oddsmith.lab.benchmarks.rulings import Outcomes
+from oddsmith.lab.benchmarks.views import Benchmark, Decision, Entry, SuiteView
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.reviews import add_review, reviews_under
+from oddsmith.runs.promoted import BENCHMARK, LOCAL_DEFAULT, is_unchanged, promoted
+from oddsmith.settings import Settings
+
+#: Past this many looks, one of several level candidates is too likely to have passed by luck.
+MANY_LOOKS = 5
+
+
+class Register:
+    def __init__(self, settings: Settings, ledger: Ledger) -> None:
+        self._settings, self._ledger = settings, ledger
+        self.suites = standing(ledger, SUITE, Suite)
+        self.trials = standing(ledger, BENCHMARK, Trial)
+        self.outcomes, self._briers = cache(self._outcomes), cache(self._briers_of)
+        self._decisions = defaultdict[str, list[Review]](list)
+        for review in reviews_under(ledger, f"{BENCHMARK}:"):
+            self._decisions[review.subject.partition(":")[2]].append(review)
+        self._default = None if settings.panel else promoted(settings, ledger)
+
+    def find(self, reference: str, beside: Trial | None = None) -> Trial:
+        """By id, label or forecaster. A name is looked for on the suite of the one `beside` it."""
+        if reference in self.trials:
+            return self.trials[reference]
+        among = self._rivals(beside) if beside else list(self.trials.values())
+        found = [trial for trial in among if reference in (trial.forecaster, trial.label)]
+        if len(found) > 1:
+            ids = ", ".join(f"{t.id} ({t.suite}, {t.mode}, @{t.version[:8]})" for t in found)
+            raise BadInput(f"{quoted(reference)} has several benchmarks. Use one of: {ids}")
+        if not found:
+            names = dict.fromkeys(trial.forecaster for trial in among)
+            raise NotFound(
+                f"there is no benchmark {quoted(reference)}. {suggest(reference, names)}"
+            )
+        return found[0]
+
+    def suite(self, name: str) -> SuiteView:
+        suite = self.suites[name]
+        days = [case.as_of.date() for case in suite.cases]
+        return SuiteView(
+            name=name,
+            origin=suite.origin,
+            cases=len(suite.cases),
+            holdout=len(suite.holdout),
+            families=len({case.family for case in suite.cases}),
+            first=min(days),
+            last=max(days),
+            looks=self._looks(suite),
+            notes=list(suite.notes),
+        )
+
+    def entry(self, trial: Trial) -> Entry:
+        results, scores = trial.results.values(), self._briers(trial.id).values()
+        costs = [result.cost for result in results]
+        cost = None if None in costs else sum(filter(None, costs))
+        times = [result.seconds for result in results if result.seconds is not None]
+        answered = sum(result.probability is not None for result in results)
+        failed = sum(result.error is not None for result in results)
+        return Entry(
+            **trial.model_dump(include={"id", "suite", "forecaster", "version", "label", "mode"}),
+            cases=len(results),
+            answered=answered,
+            failed=failed,
+            brier=fmean(scores) if scores else None,
+            cost=cost,
+            cost_per_case=cost and cost / (answered + failed),
+            seconds=median(times) if times else None,
+        )
+
+    def benchmark(self, trial: Trial, against: str | None = None) -> Benchmark:
+        baseline = self.find(against, trial) if against else self._primary(trial)
+        if baseline and baseline.id not in {rival.id for rival in self._rivals(trial)}:
+            raise BadInput(
+                f"{trial.id} can be compared only with another benchmark on the suite "
+                f"{quoted(trial.suite)}, in {trial.mode} mode"
+            )
+        suite, decisions = self.suites[trial.suite], self._decisions[trial.id]
+        ruling, looks = rule(suite, self.outcomes(suite.name), trial, baseline), self._looks(suite)
+        decision = cast(Decision, decisions[-1].verdict if decisions else "candidate")
+        is_default = self._default is not None and self._default[0] == trial.id
+        notes = [*trial.notes, *(baseline.notes if baseline else ())]
+        if looks > MANY_LOOKS:
+            notes.append(
+                f"This holdout has been looked at {looks} times, and the gate does not allow for "
+                "that. Confirm a narrow pass on newer questions."
+            )
+        if decision == LOCAL_DEFAULT and not is_default:
+            notes.append(
+                "It is not the default now: a panel is set, its configuration has changed, or "
+                "another was promoted since."
+            )
+        return Benchmark(
+            **dict(self.entry(trial)),
+            **dict(ruling),
+            baseline=self.entry(baseline) if baseline else None,
+            holdout_looks=looks,
+            decision=decision,
+            is_default=is_default,
+            decisions=decisions,
+            notes=list(dict.fromkeys(notes)),
+        )
+
+    def decide(
+        self, trial: Trial, word: str, against: str | None, note: str, reviewer: str | None
+    ) -> None:
+        decision = choice(word, get_args(Decision), "a decision")
+        found = self.benchmark(trial, against)
+        if decision.startswith("promoted"):
+            require_clear(found, "promoted")
+            note = f"{note.strip()} {grounds(found)}"
+        if decision == LOCAL_DEFAULT and not is_unchanged(
+            self._settings, trial.forecaster, trial.configured
+        ):
+            raise Refused(
+                f"asking {quoted(trial.forecaster)} would not give the version that was tested: it "
+                "rests on recorded answers, was kept to fixed evidence, or has been changed since. "
+                "It can be promoted_for_eval_only."
+            )
+        add_review(self._ledger, f"{BENCHMARK}:{trial.id}", decision, note, reviewer)
+
+    def _rivals(self, trial: Trial) -> list[Trial]:
+        alike = (t for t in self.trials.values() if (t.suite, t.mode) == (trial.suite, trial.mode))
+        return [rival for rival in alike if rival.id != trial.id]
+
+    def _primary(self, trial: Trial) -> Trial | None:
+        """Most held-out cases in common, then most in all; then promoted; then hardest to beat."""
+        holdout, own = self.suites[trial.suite].holdout, self._briers(trial.id)
+
+        def standing_of(rival: Trial) -> tuple[int, int, bool, float]:
+            theirs, decisions = self._briers(rival.id), self._decisions[rival.id]
+            shared = [key for key in own if key in theirs]
+            is_promoted = bool(decisions) and decisions[-1].verdict.startswith("promoted")
+            loss = sum(theirs[key] for key in shared)
+            return len(holdout.intersection(shared)), len(shared), is_promoted, -loss
+
+        return max(self._rivals(trial), key=standing_of, default=None)
+
+    def _looks(self, suite: Suite) -> int:
+        holdout = suite.holdout
+        return sum(
+            any(key in holdout and r.probability is not None for key, r in trial.results.items())
+            for trial in self.trials.values()
+        )
+
+    def _briers_of(self, trial_id: str) -> dict[str, float]:
+        trial = self.trials[trial_id]
+        return briers(trial, self.outcomes(trial.suite))
+
+    def _outcomes(self, suite: str) -> Outcomes:
+        """Read afresh, so that a correction reaches every verdict."""
+        events = self._ledger.resolutions(case.question_id for case in self.suites[suite].cases)
+        latest = {event.question_id: event for event in events}
+        return {
+            key: bool(event.outcome) if event.status == "resolved" else None
+            for key, event in latest.items()
+            if event.status != "annulled"
+        }
+
+
+def require_clear(found: Benchmark, what: str) -> None:
+    if found.blockers:
+        reasons = " ".join(blocker.message for blocker in found.blockers)
+        details = {"blockers": [blocker.model_dump() for blocker in found.blockers]}
+        raise Refused(f"the gate is shut, so it cannot be {what}. {reasons}", details)
+
+
+def grounds(found: Benchmark) -> str:
+    """The figures of a clear gate, for the record."""
+    assert found.baseline
+    gap = found.overall
+    return (
+        f"Against {found.baseline.forecaster} ({found.baseline.id}): Brier {gap.delta:+.4f} "
+        f"({gap.low:+.4f} to {gap.high:+.4f}) on {gap.n:,} cases, at look {found.holdout_looks}."
+    )

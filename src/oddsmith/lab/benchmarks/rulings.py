@@ -1,0 +1,68 @@
+"""The terms in which the gate rules."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from oddsmith.core.base import Frozen
+from oddsmith.lab.benchmarks.records import Case
+
+#: By question. A reopened one has None, and an annulled one is absent.
+Outcomes = Mapping[str, bool | None]
+Verdict = Literal["candidate_better", "candidate_worse", "indistinguishable", "not_enough_evidence"]
+
+#: A smaller gain in Brier score is not worth a change, however sure.
+LEAST_GAIN = 0.01
+
+
+class Size(NamedTuple):
+    pairs: int
+    holdout: int
+    families: int = 0
+
+
+PROMOTION = "statistical_promotion"
+TIERS = {
+    "smoke": Size(10, 10),
+    "pilot": Size(60, 30),
+    "large_effect": Size(200, 100, 100),
+    PROMOTION: Size(500, 250, 200),
+    "small_effect": Size(1500, 750, 500),
+}
+
+
+class Gap(Frozen):
+    """Mean Brier scores on the cases that both answered. Below 0 favours the candidate."""
+
+    n: int = 0
+    families: int = 0
+    candidate: float | None = None
+    baseline: float | None = None
+    delta: float | None = None
+    #: The 95% interval, from resampling whole families.
+    low: float | None = None
+    high: float | None = None
+
+
+class Blocker(Frozen):
+    code: str
+    message: str
+
+
+class Ruling(Frozen):
+    verdict: Verdict
+    tier: str | None
+    overall: Gap
+    holdout: Gap
+    #: Empty when the candidate may be promoted.
+    blockers: list[Blocker]
+
+
+class Pair(NamedTuple):
+    case: Case
+    candidate: float
+    baseline: float
+
+
+def lacking(size: Size, least: Size) -> list[str]:
+    parts = zip(size, least, ("paired cases", "held-out cases", "families"), strict=True)
+    return [f"{need:,} {what} (it has {have:,})" for have, need, what in parts if have < need]

@@ -1,0 +1,94 @@
+"""Planning benchmarks, and carrying them out under one cost cap."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, cast, get_args
+
+from oddsmith.core.base import Frozen, Name, digest
+from oddsmith.core.errors import BadInput
+from oddsmith.forecasters import registry
+from oddsmith.forecasters.base import Panelist
+from oddsmith.lab.benchmarks.attempts import prepare
+from oddsmith.lab.benchmarks.records import Case, EvalMode, Suite, choice, suite_named
+from oddsmith.lab.benchmarks.register import Register
+from oddsmith.lab.benchmarks.views import BenchmarkRun, Planned
+from oddsmith.ledger import Ledger
+from oddsmith.runs.defaults import Defaults
+from oddsmith.runs.results import Watcher
+from oddsmith.settings import Settings
+
+
+class Order(NamedTuple):
+    suite: str
+    forecasters: Sequence[str | Panelist]
+    mode: str
+    development: bool
+    max_cases: int | None
+    label: str | None
+
+
+class _Labelled(Frozen):
+    label: Name | None
+
+
+def carry_out(
+    settings: Settings,
+    ledger: Ledger,
+    order: Order,
+    execute: bool,
+    max_cost: float | None,
+    concurrency: int | None,
+    watch: Watcher | None,
+) -> BenchmarkRun:
+    if max_cost is not None and not 0 <= max_cost < math.inf:
+        raise BadInput("the cost cap is an amount in US dollars, 0 or more")
+    suite, label = suite_named(ledger, order.suite), _Labelled.checked({"label": order.label}).label
+    mode = cast(EvalMode, choice(order.mode, get_args(EvalMode), "a mode"))
+    cases = _cases(suite, order.development, order.max_cases)
+    chosen = order.forecasters or Defaults(settings, ledger).names(None)
+    if len(chosen) > registry.LARGEST_PANEL:
+        raise BadInput(f"a run has at most {registry.LARGEST_PANEL} forecasters. Go in turns.")
+    prepared = (prepare(settings, ledger, suite, member, mode, cases) for member in chosen)
+    attempts = {attempt.id: attempt for attempt in prepared}
+    plans = [
+        Planned(
+            id=key,
+            forecaster=attempt.who.name,
+            cases=len(cases),
+            unanswered=attempt.unanswered(),
+            estimate=attempt.estimate(),
+        )
+        for key, attempt in attempts.items()
+    ]
+    run = BenchmarkRun(suite=suite.name, mode=mode, executed=execute, plans=plans)
+    if not execute:
+        notes = ["This is a plan. Add --execute to carry it out."]
+        if any(case.is_holdout for case in cases):
+            notes.append(
+                "Each new version counts as a look at the holdout. --development spares it."
+            )
+        return run.model_copy(update={"notes": notes})
+    filed, notes = [], []
+    for plan in plans:
+        attempt = attempts[plan.id]
+        asked = attempt.ask(concurrency, max_cost, watch) if plan.unanswered else None
+        attempt.file(label)
+        filed.append(plan.id)
+        if asked and asked.status != "finished":
+            notes.append("It was stopped. The same command goes on from here.")
+            break
+        if asked and max_cost is not None:  # an unknown cost may have been all that was left
+            max_cost = 0 if asked.cost is None else max(0, max_cost - asked.cost)
+    register = Register(settings, ledger)
+    benchmarks = [register.benchmark(register.trials[key]) for key in filed]
+    return run.model_copy(update={"benchmarks": benchmarks, "notes": notes})
+
+
+def _cases(suite: Suite, development: bool, most: int | None) -> list[Case]:
+    """Families in the order of their hashes, so that a larger run holds a smaller one."""
+    if most is not None and most < 1:
+        raise BadInput("a run has at least one case")
+    cases = [case for case in suite.cases if not (development and case.is_holdout)]
+    if not cases:
+        raise BadInput("this suite is all holdout, so it has no development cases")
+    return sorted(cases, key=lambda case: digest(case.family))[:most]

@@ -1,0 +1,127 @@
+"""Finding each case's answer on the ledger, and auditing how it was made."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from functools import cache
+from statistics import fmean
+from urllib.parse import urlsplit
+
+from oddsmith.core.crowd import Sign, crowd_odds
+from oddsmith.core.records import Forecast
+from oddsmith.core.state import ForecastState
+from oddsmith.lab.benchmarks.records import Case, Fault, Result
+from oddsmith.ledger import Ledger
+
+WIDEST_SPREAD = 0.25
+#: The kinds of forecaster that call models, and so owe a trace and a reason.
+_TRACED = ("model", "research")
+
+
+def is_in_time(forecast: Forecast, case: Case) -> bool:
+    """A backtest from an earlier day was another, harder test."""
+    if forecast.mode == "backtest":
+        return forecast.as_of == case.as_of and not (
+            forecast.evidence_as_of or forecast.cutoff_date
+        )
+    return forecast.as_of is not None and forecast.as_of <= case.as_of
+
+
+class Tracer:
+    def __init__(self, ledger: Ledger, versions: Sequence[str], cases: Sequence[Case]) -> None:
+        self._ledger, self._authors = ledger, ledger.forecasters()
+        known = (self._authors[version] for version in versions if version in self._authors)
+        members = [member for who in known for member in who.config.get("members", ())]
+        found = ledger.forecasts((case.question_id for case in cases), by=[*versions, *members])
+        self._by_id = {forecast.id: forecast for forecast in found}
+        self._own = defaultdict[str, list[Forecast]](list)
+        for forecast in found:
+            if forecast.forecaster_id in versions:
+                self._own[forecast.question_id].append(forecast)
+        self._whole, self._trace = cache(ledger.forecast), cache(ledger.trace)
+
+    def has_answered(self, case: Case) -> bool:
+        return any(f.answer and is_in_time(f, case) for f in self._own[case.question_id])
+
+    def result(self, case: Case) -> Result:
+        own = self._own[case.question_id]
+        tries = [f for f in own if is_in_time(f, case)] or [f for f in own if f.mode != "backtest"]
+        if not tries:
+            return Result()
+        last = next((f for f in reversed(tries) if f.answer), tries[-1])
+        members = [self._by_id[key] for key in last.parents if key in self._by_id]
+        costs = [forecast.cost for forecast in (*tries, *members)]
+        cost = None if None in costs else sum(filter(None, costs))
+        if last.answer is None:
+            return Result(error=(last.error or "")[:200], cost=cost)
+        faults: set[Fault] = set() if is_in_time(last, case) else {"cutoff_leak"}
+        seconds, states = [], []
+        for part in (last, *members):
+            if (author := self._authors[part.forecaster_id]).kind not in _TRACED:
+                continue
+            # A benchmark row's answer was cut from the answer to its whole question.
+            made = (self._whole(part.parents[0]) if part.parents else None) or part
+            calls = self._trace(made.id)[0]
+            if calls:
+                end = max(call.started_at + timedelta(seconds=call.seconds) for call in calls)
+                seconds.append((end - min(call.started_at for call in calls)).total_seconds())
+            found = self._states(made) if author.kind == "research" else []
+            if not calls or (author.kind == "research" and not found):
+                faults.add("no_trace")
+            if not made.rationale:
+                faults.add("no_rationale")
+            if author.track == "autonomous" and any(crowd_odds(made.rationale, Sign.NAMED)):
+                faults.add("crowd_leak")
+            states += found
+        faults.update(fault for state in states for fault in research_faults(state, case))
+        cited = [pair for state in states for pair in _citations(state)]
+        return Result(
+            probability=last.answer["probability"],
+            cost=cost,
+            seconds=max(seconds, default=None),
+            faults=tuple(sorted(faults)),
+            completeness=fmean(map(_completeness, states)) if states else None,
+            domains=tuple(domain for domain, _ in cited if domain),
+            qualities=tuple(quality for _, quality in cited if quality is not None),
+        )
+
+    def _states(self, made: Forecast) -> list[ForecastState]:
+        return [s for s in self._ledger.states([made.question_id]) if s.forecast_id == made.id]
+
+
+def research_faults(state: ForecastState, case: Case) -> Iterator[Fault]:
+    """The fence should have stopped the leaks. This looks at what the team really held."""
+    held, quoted = (
+        state.judgment.rounds[-1],
+        {c.page_id for c in state.research.claims if c.verified},
+    )
+    for source in state.research.sources:
+        dated = source.archived_at or source.published_at
+        is_late = state.temporal.backtest and dated and dated > case.as_of
+        if is_late and (not source.quarantined or source.page_id in quoted):
+            yield "cutoff_leak"
+    if state.outputs.isolation != "isolated":
+        yield "crowd_leak"
+    if all(component.belief.base_rate is None for component in held.components):
+        yield "no_audit"
+    if (held.spread or 0) > WIDEST_SPREAD and not (
+        held.evaluation and held.evaluation.disagreement
+    ):
+        yield "spread"
+
+
+def _completeness(state: ForecastState) -> float:
+    """Of the researchers, the evaluation and the review, the share that left a result."""
+    held = state.judgment.rounds[-1]
+    stages = [not component.error for component in held.components]
+    return fmean([*stages, held.evaluation is not None, held.review is not None])
+
+
+def _citations(state: ForecastState) -> Iterator[tuple[str | None, float | None]]:
+    """The site and the rated quality of each verified quote. The user's own files have no site."""
+    addresses = {source.page_id: source.url for source in state.research.sources}
+    for claim in state.research.claims:
+        if claim.verified and (address := addresses.get(claim.page_id or "")):
+            is_web = address.startswith(("http://", "https://"))
+            host = urlsplit(address).hostname if is_web else None
+            yield host and host.removeprefix("www."), claim.quality
