@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from oddsmith.core.base import Frozen
+from oddsmith.core.corrections import CALIBRATED
 from oddsmith.core.question import Answer, Question
 from oddsmith.core.records import OFFLINE, Forecast, Identity, Mode, Track
 from oddsmith.core.times import Instant
@@ -63,6 +64,8 @@ def headline(
         return max(place, _MODEL), forecast.mode != "live", place, is_aided
 
     answers = [f for f in forecasts if f.answer and not is_part(authors[f.forecaster_id])]
+    # A calibrated forecast stands beside its parent. Pooling the two would count one voice twice.
+    answers = [f for f in answers if authors[f.forecaster_id].kind != CALIBRATED]
     if not answers:
         return None
     best = min(map(rank, answers))

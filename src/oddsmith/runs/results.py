@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from oddsmith.core.base import Frozen
-from oddsmith.core.notation import counted, dollars
+from oddsmith.core.notation import counted, dollars, percent
 from oddsmith.core.views import AnyQuestion, ForecastView, StateView
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.runs import RunStatus, Spending
 from oddsmith.runs.blends import record_blends
 from oddsmith.runs.briefs import without_odds
+from oddsmith.runs.corrections import record_corrections
 from oddsmith.runs.plans import Plan, filled, studied
 from oddsmith.runs.pools import poolers, record_pools
 
@@ -58,6 +59,8 @@ class AskedQuestion(Frozen):
     question: AnyQuestion
     forecasts: list[ForecastView]
     pooled: ForecastView | None = None
+    #: Beside the answers of forecasters that have a promoted calibration candidate.
+    calibrated: list[ForecastView] = []
     #: What each research run on it left behind.
     research: list[StateView] = []
 
@@ -95,6 +98,8 @@ def outcome_of(
     done = filled(ledger, plan) | blended
     states, pooled_by = studied(ledger, plan), poolers(plan)
     pools = record_pools(ledger, plan, pooled_by, done) if status == "finished" else {}
+    answers = [*done.values(), *pools.values()]
+    calibrated = record_corrections(ledger, plan, run_id, answers) if status == "finished" else {}
     settled = ledger.settlements(request.question.id for request in plan.requests)
     authors = {member.id: member for member in plan.panel}
     views, research = defaultdict(list), defaultdict(list)
@@ -125,6 +130,7 @@ def outcome_of(
             question=request.question,
             forecasts=views[index],
             pooled=ForecastView.of(pooled_by[index], pools[index]) if index in pools else None,
+            calibrated=calibrated.get(request.question.id, []),
             research=research[index],
         )
         for index, request in enumerate(plan.requests)
@@ -145,6 +151,7 @@ def outcome_of(
         )
     if status == "finished" and (unpooled := len(pooled_by) - len(pools)):
         notes.append(f"Not pooled, as half or more of the panel gave no answer: {unpooled}.")
+    notes += _calibration_notes(questions)
     spending = ledger.runs.spending(run_id) if run_id else Spending(0, 0.0, 0)
     return Asked(
         questions=questions,
@@ -154,6 +161,17 @@ def outcome_of(
         cost=None if spending.unpriced_calls else spending.known_cost,
         notes=notes,
     )
+
+
+def _calibration_notes(questions: list[AskedQuestion]) -> list[str]:
+    views = [view for asked in questions for view in asked.calibrated]
+    if views and len(questions) > 1:
+        return [f"Calibrated forecasts on record beside the raw ones: {len(views):,}."]
+    return [
+        f"{view.forecaster} says {percent(view.answer['probability'])}. {view.rationale}"
+        for view in views
+        if view.answer
+    ]
 
 
 def combined(results: Sequence[Asked]) -> Asked:

@@ -1,0 +1,92 @@
+"""A forecaster's resolved yes-or-no forecasts, and what a correction does to their scores."""
+
+from datetime import UTC, datetime
+
+import numpy as np
+
+from oddsmith.core.corrections import CALIBRATED, Rule
+from oddsmith.core.records import Identity
+from oddsmith.lab.calibration.results import Change, Effect
+from oddsmith.ledger.scorable import Column
+from oddsmith.reports.sheet import Sheet
+from oddsmith.scoring import brier_scores, clustered_mean, log_scores
+
+
+def resolved(sheet: Sheet) -> Sheet:
+    scored = sheet.scored()
+    return scored.where(scored["scale"] == 0)  # the binary scale sorts first
+
+
+def raw_records(sheet: Sheet) -> list[tuple[Identity, Sheet]]:
+    """Each forecaster that can be corrected, with its resolved forecasts."""
+    sheet = resolved(sheet)
+    records = ((sheet.forecasters[n], own) for n, own in sheet.split(sheet["forecaster"]))
+    return [(who, own) for who, own in records if who.kind != CALIBRATED]
+
+
+def made_by(sheet: Sheet, forecaster_id: str) -> Sheet:
+    number = [who.id for who in sheet.forecasters].index(forecaster_id)
+    return resolved(sheet.where(sheet["forecaster"] == number))
+
+
+def in_time(rows: Sheet) -> Sheet:
+    """Those that are dated before their outcome. An undated one is not."""
+    return rows.where(rows["as_of"] < rows["resolved_at"])
+
+
+def known_at(rows: Sheet) -> Column:
+    """A corrected outcome was not known until the correction."""
+    corrected_at = rows.records.resolutions["corrected_at"][rows["resolution"]]
+    known: Column = np.fmax(rows["resolved_at"], corrected_at)
+    return known
+
+
+def instant(time: np.datetime64) -> datetime:
+    return datetime.fromisoformat(str(time)).replace(tzinfo=UTC)
+
+
+def covered(rule: Rule, rows: Sheet) -> Column:
+    return np.fromiter(map(rule.covers, rows["probability"].tolist()), bool, len(rows))
+
+
+def applied(rule: Rule, probabilities: Column) -> Column:
+    return np.fromiter(map(rule, probabilities.tolist()), float, len(probabilities))
+
+
+def effect(outcomes: Column, raw: Column, corrected: Column, families: Column) -> Effect:
+    _, member, sizes = np.unique(families, return_inverse=True, return_counts=True)
+    changes = []
+    for score in (brier_scores, log_scores):
+        before, after = (np.bincount(member, score(outcomes, p)) / sizes for p in (raw, corrected))
+        gap = clustered_mean(after - before, np.arange(len(sizes)), resample=False)
+        means = {"raw": before.mean(), "corrected": after.mean(), "delta": gap.mean}
+        changes.append(Change(**means, low=gap.low, high=gap.high))
+    return Effect(n=len(raw), families=len(sizes), brier=changes[0], log=changes[1])
+
+
+def impact(
+    sheet: Sheet, forecaster_id: str, candidate_ids: set[str], rule: Rule | None = None
+) -> Effect | None:
+    """Forecasts that these candidates corrected against their own parents, in a rule's reach."""
+    users = [
+        number
+        for number, who in enumerate(sheet.forecasters)
+        if who.kind == CALIBRATED and candidate_ids.intersection(who.config["candidates"])
+    ]
+    if not users:
+        return None
+    after = resolved(sheet.where(np.isin(sheet["forecaster"], users)))
+    before = made_by(sheet, forecaster_id).on_questions(after["question"])
+    before = before.where(covered(rule, before)) if rule else before
+    said = dict(zip(_occasions(after), after["probability"].tolist(), strict=True))
+    corrected = np.array([said.get(occasion, np.nan) for occasion in _occasions(before)])
+    if not len(pairs := before.where(is_paired := ~np.isnan(corrected))):
+        return None
+    return effect(pairs["yes"], pairs["probability"], corrected[is_paired], pairs["family"])
+
+
+def _occasions(rows: Sheet) -> list[tuple[object, ...]]:
+    """What a calibrated forecast shares with its parent, and not with the parent's updates."""
+    contests = rows.records.forecasts["contest"][rows["number"]]
+    columns = rows["question"], contests, rows["as_of"]
+    return list(zip(*(column.tolist() for column in columns), strict=True))

@@ -1,0 +1,160 @@
+"""The guard ladder: draft, review, proposal, replay, holdout replay, and the default plan."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from oddsmith.core.corrections import Guard
+from oddsmith.core.errors import BadInput, NotFound, Refused, quoted, suggest
+from oddsmith.core.notation import counted
+from oddsmith.lab.calibration import evidence, register
+from oddsmith.lab.calibration.results import Candidate, Draft, Guards, Replay, ReplayVerdict, Step
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.papers import file_paper, papers_of
+from oddsmith.ledger.reviews import add_review, reviews_under
+from oddsmith.reports.notes import caveats
+from oddsmith.reports.sheet import Sheet
+from oddsmith.runs.corrections import CANDIDATE, Correction
+from oddsmith.scoring import FEWEST_FAMILIES, calibration
+
+#: The start of the subject of a draft's review.
+REVIEW = "guard:"
+VERDICTS = ("open", "deferred", "reviewed")
+#: The fewest forecasts, and the least gap, that make a mismatch of each severity.
+MISMATCHES = {"high": (5, 0.3), "medium": (3, 0.2)}
+LARGEST_SHIFT, READY_AT, FEWEST_REPLAYED = 0.15, 25, 3
+
+
+def drafts(ledger: Ledger) -> list[Draft]:
+    """The worst first."""
+    sheet, found = Sheet.read(ledger), []
+    reviewed = {review.subject: review.verdict for review in reviews_under(ledger, REVIEW)}
+    proposed = {paper.name: paper.id for paper in papers_of(ledger, CANDIDATE)}
+    for who, everything in evidence.raw_records(sheet):
+        if not len(rows := evidence.in_time(everything)):
+            continue
+        for bucket in calibration(rows["yes"], rows["probability"]).bins:
+            gap = round((bucket.observed or 0) - (bucket.forecast or 0), 9)  # 0.7 - 0.5 is 0.2
+            met = (s for s, (n, least) in MISMATCHES.items() if bucket.n >= n and abs(gap) >= least)
+            if severity := next(met, None):
+                shift = min(max(gap / 2, -LARGEST_SHIFT), LARGEST_SHIFT)
+                rule = Guard(low=bucket.low, high=bucket.high, shift=shift)
+                key = register.line_of(who.id, rule)
+                facts = bucket.model_dump(include={"n", "forecast", "observed"})
+                facts |= {"id": key, "rule": rule, "severity": severity}
+                facts |= {"forecaster": register.named(sheet, who), "forecaster_id": who.id}
+                facts |= {"lacking": max(0, READY_AT - len(rows))}
+                facts |= {"review": reviewed.get(REVIEW + key, "open")}
+                found.append(Draft(**facts, candidate_id=proposed.get(key)))
+    return sorted(found, key=lambda draft: (draft.severity != "high", -draft.n))
+
+
+def draft(ledger: Ledger, reference: str) -> Draft:
+    for found in drafts(ledger):
+        if found.id == reference.strip().lower():
+            return found
+    raise NotFound(f"there is no draft {quoted(reference)}. `oddsmith lab guards` shows the ids.")
+
+
+def review(ledger: Ledger, reference: str, verdict: str, note: str, reviewer: str | None) -> Draft:
+    if verdict not in VERDICTS:
+        raise BadInput(f"{quoted(verdict)} is not a status. {suggest(verdict, VERDICTS)}")
+    found = draft(ledger, reference)
+    add_review(ledger, REVIEW + found.id, verdict, note, reviewer)
+    return found.model_copy(update={"review": verdict})
+
+
+def propose(ledger: Ledger, reference: str) -> Candidate:
+    """Freezes the rule. Whatever resolves from now on is its holdout."""
+    found = draft(ledger, reference)
+    if why := _unready(found):
+        raise Refused(f"draft {found.id} cannot be proposed: {why}.")
+    sheet = Sheet.read(ledger)
+    rows = evidence.in_time(evidence.made_by(sheet, found.forecaster_id))
+    correction = Correction(
+        forecaster_id=found.forecaster_id,
+        rule=found.rule,
+        known_by=evidence.instant(evidence.known_at(rows).max()),
+        grounds={
+            "resolutions": len(sheet.records.resolutions["question"]),
+            "notes": list(caveats(rows, np.ones(len(rows), bool))),
+        },
+    )
+    return register.candidate(ledger, register.file_candidate(ledger, correction))
+
+
+def replay(ledger: Ledger, reference: str, *, holdout: bool) -> Candidate:
+    found = register.candidate(ledger, reference)
+    if found.kind != "guard":
+        raise Refused("only a guard is replayed. A Platt candidate is tested when it is fitted.")
+    if found.decisions or found.status == "superseded":
+        raise Refused(f"that guard is {found.status.replace('_', ' ')}, so its replays are over.")
+    has_passed = any(past.verdict == "promote_for_holdout" for past in found.replays)
+    if holdout and not has_passed:
+        raise Refused(f"it must pass a replay first: oddsmith lab replay-guard {found.id[:8]}")
+    if has_passed and not holdout:
+        return found
+
+    [paper] = (paper for paper in papers_of(ledger, CANDIDATE) if paper.id == found.id)
+    rows = evidence.in_time(evidence.made_by(Sheet.read(ledger), found.forecaster_id))
+    rows = rows.where(evidence.covered(found.rule, rows))
+    settled_then = rows.records.resolutions["question"][: paper.content["grounds"]["resolutions"]]
+    seen = np.isin(rows["question"], settled_then)
+    unrelated = ~np.isin(rows["family"], rows["family"][seen])
+    result = _replayed(found, rows.where(unrelated if holdout else seen), holdout)
+    if result not in found.replays[-1:]:
+        file_paper(ledger, register.REPLAY, found.id, result)
+    return register.candidate(ledger, found.id)
+
+
+def _replayed(guard: Candidate, rows: Sheet, is_holdout: bool) -> Replay:
+    if len(rows) < FEWEST_REPLAYED:
+        which = (
+            "from new event families have resolved since the proposal" if is_holdout else "count"
+        )
+        reason = f"{len(rows)} of the {FEWEST_REPLAYED} forecasts needed in this bucket {which}"
+        return Replay(is_holdout=is_holdout, verdict="needs_more_evidence", reason=reason)
+    yes, raw = rows["yes"], rows["probability"]
+    guarded = evidence.applied(guard.rule, raw)
+    effect = evidence.effect(yes, raw, guarded, rows["family"])
+    before, after = (round(abs(said.mean() - yes.mean()) * 100, 9) for said in (raw, guarded))
+    reason = (
+        f"Brier changed by {effect.brier} on {counted(effect.n, 'forecast')}, and the bucket's "
+        f"error from {before:.1f} to {after:.1f} points"
+    )
+    verdict: ReplayVerdict = "promote_for_default" if is_holdout else "promote_for_holdout"
+    if effect.brier.delta >= 0 or after > before:
+        verdict = "reject"
+    elif is_holdout and not effect.brier.is_proven:
+        verdict, brier = "needs_more_evidence", effect.brier
+        needed = FEWEST_FAMILIES
+        if brier.high is not None:  # the margin shrinks as 1/√n
+            needed = int(effect.families * (1 - brier.high / brier.delta) ** 2) + 1
+        reason += f"; an interval below 0 takes about {needed:,} families, not {effect.families:,}"
+    return Replay(is_holdout=is_holdout, verdict=verdict, reason=reason, effect=effect)
+
+
+def guards(ledger: Ledger) -> Guards:
+    found = drafts(ledger)
+    return Guards(drafts=found, plan=list(_plan(register.on_record(ledger), found)))
+
+
+def _plan(candidates: list[Candidate], drafted: list[Draft]) -> Iterator[Step]:
+    for guard in (c for c in candidates if c.kind == "guard"):
+        why = guard.obstacle or ("it was rolled back" if guard.decisions else None)
+        reason = why or "it passed its replay and its holdout replay"
+        yield Step(
+            id=guard.id, title=guard.title, action="skip" if why else "promote", reason=reason
+        )
+    for waiting in (d for d in drafted if d.candidate_id is None):
+        title = f"{waiting.forecaster}: guard {waiting.rule.bucket}%, draft"
+        reason = _unready(waiting) or "it has not been proposed"
+        yield Step(id=waiting.id, title=title, action="skip", reason=reason)
+
+
+def _unready(found: Draft) -> str | None:
+    if found.lacking:
+        return f"not enough evidence: {found.lacking} more must resolve to make {READY_AT}"
+    if found.review != "reviewed":
+        return "its review was deferred" if found.review == "deferred" else "nobody has reviewed it"
+    return None

@@ -1,0 +1,152 @@
+"""The candidates on record: where each stands, and a person's decisions on them."""
+
+from collections import defaultdict
+
+from oddsmith.core.corrections import CALIBRATED, Guard, Rule
+from oddsmith.core.errors import BadInput, NotFound, Refused, quoted
+from oddsmith.core.records import Identity, Paper, Review
+from oddsmith.lab.calibration import evidence
+from oddsmith.lab.calibration.results import Candidate, Candidates, Replay, Status, Trial
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.ledger import SHORTEST_PREFIX
+from oddsmith.ledger.papers import file_paper, papers_of
+from oddsmith.ledger.reviews import add_review
+from oddsmith.reports.sheet import Sheet, distinct
+from oddsmith.runs.corrections import (
+    CANDIDATE,
+    DECISION,
+    PROMOTED,
+    ROLLED_BACK,
+    Correction,
+    decisions,
+)
+
+#: The kind of a replay's paper, which is named after its candidate.
+REPLAY = "guard_replay"
+_OBSTACLES = {
+    "promoted": "it is active already",
+    "superseded": "a later version has taken its place",
+    "proposed": "it has not been replayed",
+    "promote_for_holdout": "it has had no holdout replay",
+}
+
+
+def file_candidate(ledger: Ledger, correction: Correction) -> str:
+    """Returns its id. The same finding twice running makes no new version."""
+    name = line_of(correction.forecaster_id, correction.rule)
+    earlier = papers_of(ledger, CANDIDATE, name)
+    if earlier and earlier[-1].content == correction.model_dump(mode="json"):
+        return earlier[-1].id
+    return file_paper(ledger, CANDIDATE, name, correction).id
+
+
+def line_of(forecaster_id: str, rule: Rule) -> str:
+    """What the versions of one candidate share."""
+    return f"{forecaster_id[:8]}:{rule.bucket if isinstance(rule, Guard) else rule.kind}"
+
+
+def on_record(ledger: Ledger) -> list[Candidate]:
+    """Newest first."""
+    if not (papers := papers_of(ledger, CANDIDATE)):
+        return []
+    decided, sheet = decisions(ledger), Sheet.read(ledger)
+    replays = defaultdict(list)
+    for paper in papers_of(ledger, REPLAY):
+        replays[paper.name].append(Replay.model_validate(paper.content))
+    latest = {paper.name: paper.id for paper in papers}
+    found = [
+        _standing(sheet, p, replays[p.id], decided.get(p.id, []), is_latest=latest[p.name] == p.id)
+        for p in reversed(papers)
+    ]
+    return [c.model_copy(update={"obstacle": c.obstacle or _clash(c, found)}) for c in found]
+
+
+def candidates(ledger: Ledger) -> Candidates:
+    sheet = Sheet.read(ledger)
+    scored = (sheet.forecasters[n] for n in distinct(evidence.resolved(sheet)["forecaster"]))
+    names = [named(sheet, who) for who in scored if who.kind != CALIBRATED]
+    return Candidates(candidates=on_record(ledger), forecasters=sorted(names))
+
+
+def named(sheet: Sheet, who: Identity) -> str:
+    has_namesakes = sum(other.name == who.name for other in sheet.forecasters) > 1
+    return f"{who.name}@{who.id[:8]}" if has_namesakes else who.name
+
+
+def candidate(ledger: Ledger, reference: str) -> Candidate:
+    start = reference.strip().lower()
+    found = [c for c in on_record(ledger) if c.id.startswith(start)]
+    if not found or len(start) < SHORTEST_PREFIX:
+        raise NotFound(
+            f"there is no candidate {quoted(reference)}. `oddsmith lab candidates` shows the ids."
+        )
+    if len(found) > 1:
+        listed = ", ".join(c.id for c in found)
+        raise BadInput(f"{quoted(reference)} fits several candidates. Use one of: {listed}")
+    return found[0]
+
+
+def promote(ledger: Ledger, reference: str, note: str, reviewer: str | None) -> Candidate:
+    found = candidate(ledger, reference)
+    if found.obstacle:
+        raise Refused(f"candidate {found.id[:8]} cannot be promoted: {found.obstacle}.")
+    add_review(ledger, DECISION + found.id, PROMOTED, note, reviewer)
+    return candidate(ledger, found.id)
+
+
+def roll_back(ledger: Ledger, reference: str, note: str, reviewer: str | None) -> Candidate:
+    found = candidate(ledger, reference)
+    if not found.is_active:
+        raise Refused(f"candidate {found.id[:8]} is not active, so there is nothing to roll back.")
+    add_review(ledger, DECISION + found.id, ROLLED_BACK, note, reviewer)
+    return candidate(ledger, found.id)
+
+
+def _standing(
+    sheet: Sheet, paper: Paper, replays: list[Replay], decided: list[Review], *, is_latest: bool
+) -> Candidate:
+    correction = Correction.model_validate(paper.content)
+    rule, author = correction.rule, correction.forecaster_id
+    trial = Trial.model_validate(correction.grounds) if rule.kind == "platt" else None
+    status: Status
+    if decided:
+        status = "promoted" if decided[-1].verdict == PROMOTED else "rolled_back"
+    elif trial and trial.faults:
+        status = "failed"
+    elif not is_latest:  # or one could refit until some version passed, and pick that
+        status = "superseded"
+    else:
+        status = "passed" if trial else replays[-1].verdict if replays else "proposed"
+    obstacle = _OBSTACLES.get(status)
+    if trial and trial.faults:
+        obstacle = "; ".join(trial.faults)
+    elif status in ("reject", "needs_more_evidence"):
+        obstacle = f"in its {replays[-1].name.lower()}, {replays[-1].reason}"
+    return Candidate(
+        id=paper.id,
+        forecaster=named(sheet, next(who for who in sheet.forecasters if who.id == author)),
+        forecaster_id=author,
+        kind=rule.kind,
+        version=paper.number + 1,
+        rule=rule,
+        status=status,
+        is_active=status == "promoted",
+        obstacle=obstacle,
+        filed_at=paper.at,
+        known_by=correction.known_by,
+        trial=trial,
+        replays=replays,
+        impact=evidence.impact(sheet, author, {paper.id}, rule),
+        decisions=decided,
+        notes=trial.notes if trial else correction.grounds["notes"],
+    )
+
+
+def _clash(one: Candidate, everyone: list[Candidate]) -> str | None:
+    """Each was tested on raw forecasts, so no forecast may get two."""
+    for other in everyone:
+        if other.is_active and other.forecaster_id == one.forecaster_id:
+            lines = {line_of(c.forecaster_id, c.rule) for c in (one, other)}
+            if len(lines) == 1 or "platt" in (one.kind, other.kind):
+                return f"{other.id[:8]} is active on the same forecasts; roll that back first"
+    return None

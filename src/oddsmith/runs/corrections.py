@@ -1,0 +1,110 @@
+"""Calibrated forecasts, recorded beside the raw ones of forecasters with a promoted candidate."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from pydantic import Field
+
+from oddsmith.core.base import Frozen
+from oddsmith.core.corrections import CALIBRATED, Rule, calibrated_identity, corrected
+from oddsmith.core.errors import Refused
+from oddsmith.core.notation import percent
+from oddsmith.core.records import Forecast, Identity, Place, Review
+from oddsmith.core.times import Instant
+from oddsmith.core.views import ForecastView
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.papers import papers_of
+from oddsmith.ledger.reviews import reviews_under
+from oddsmith.runs.plans import Plan
+
+#: The kind of a candidate's paper, and the start of the subject of a decision on it.
+CANDIDATE, DECISION = "calibration", "calibration:"
+PROMOTED, ROLLED_BACK = "promoted", "rolled_back"
+
+
+class Correction(Frozen):
+    """What a candidate's paper holds."""
+
+    forecaster_id: str
+    rule: Rule = Field(discriminator="kind")
+    #: When the last of the outcomes that it was drawn from became known.
+    known_by: Instant
+    #: The lab's own account of it.
+    grounds: dict[str, Any]
+
+
+def decisions(ledger: Ledger) -> dict[str, list[Review]]:
+    """Promotions and rollbacks by candidate, oldest first."""
+    found = defaultdict(list)
+    for review in reviews_under(ledger, DECISION):
+        found[review.subject.removeprefix(DECISION)].append(review)
+    return dict(found)
+
+
+def record_corrections(
+    ledger: Ledger, plan: Plan, run_id: str | None, answers: Iterable[Forecast]
+) -> dict[str, list[ForecastView]]:
+    """By question, the calibrated forecasts of these answers and of the rest of the run's."""
+    if not (decided := decisions(ledger)):
+        return {}
+    active: dict[str, dict[str, Correction]] = defaultdict(dict)
+    since: dict[str, datetime] = {}
+    for paper in papers_of(ledger, CANDIDATE):
+        if paper.id in decided:
+            correction, last = Correction.model_validate(paper.content), decided[paper.id][-1]
+            author = correction.forecaster_id
+            since[author] = max(last.at, since.get(author, last.at))
+            if last.verdict == PROMOTED:
+                active[author][paper.id] = correction
+
+    # Benchmarks and the arena judge a forecaster as it was entered.
+    asked = (r.question for r in plan.requests if not r.sitting and not r.question.round)
+    on_record = defaultdict(list)
+    for forecast in ledger.forecasts(q.id for q in asked if q.type == "binary"):
+        on_record[forecast.question_id].append(forecast)
+    authors, wanted = ledger.forecasters(), {answer.id for answer in answers}
+    views = defaultdict(list)
+    for question_id, forecasts in on_record.items():
+        made = {f.parents: f for f in forecasts if authors[f.forecaster_id].kind == CALIBRATED}
+        for raw in forecasts:
+            if not raw.answer or not (raw.id in wanted or (run_id and raw.run_id == run_id)):
+                continue
+            corrections = active[raw.forecaster_id]
+            if earlier := made.get((raw.id,)):
+                views[question_id].append(ForecastView.of(authors[earlier.forecaster_id], earlier))
+            elif corrections and _may_correct(raw, corrections, since[raw.forecaster_id]):
+                pair = _beside(raw, authors[raw.forecaster_id], corrections, made.values())
+                with suppress(Refused):  # it has settled, or another command was here first
+                    ledger.append(pair)
+                    views[question_id].append(ForecastView.of(*pair))
+    return views
+
+
+def _may_correct(raw: Forecast, corrections: dict[str, Correction], since: datetime) -> bool:
+    """Only a later answer, and never with the help of outcomes from its own future."""
+    if raw.recorded_at < since:
+        return False
+    if raw.mode == "live":
+        return True
+    fence = min(filter(None, (raw.as_of, raw.evidence_as_of, raw.cutoff_date)))
+    return all(correction.known_by < fence for correction in corrections.values())
+
+
+def _beside(
+    raw: Forecast, author: Identity, corrections: dict[str, Correction], made: Iterable[Forecast]
+) -> tuple[Identity, Forecast]:
+    rules = {key: correction.rule for key, correction in corrections.items()}
+    identity, said = calibrated_identity(author, rules), (raw.answer or {})["probability"]
+    snapshot = sum((f.forecaster_id, f.contest) == (identity.id, raw.contest) for f in made)
+    how = next((str(rule) for rule in rules.values() if rule.covers(said)), "no guard applies")
+    return identity, Forecast(
+        **Place(raw.question_id, identity.id, raw.contest, snapshot)._asdict(),
+        **raw.model_dump(include={"mode", "as_of", "evidence_as_of", "cutoff_date", "label"}),
+        answer={"probability": corrected(said, list(rules.values()))},
+        rationale=f"Calibrated from a raw {percent(said)}: {how}.",
+        parents=(raw.id,),
+        cost=0.0,
+    )
