@@ -1,0 +1,1 @@
+"""What goes wrong: the attention queue, and the dimensions that explain it."""

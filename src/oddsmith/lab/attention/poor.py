@@ -1,0 +1,158 @@
+"""Poor forecasts and their likely causes, as columns: only the items shown are ever made."""
+
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from oddsmith.core.notation import describe_outcome
+from oddsmith.core.question import Question
+from oddsmith.lab.attention.items import Cause, Item
+from oddsmith.lab.attention.kinds import KINDS, POOR, miss
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.scorable import MODES, Column
+from oddsmith.reports import facts
+from oddsmith.reports.dimensions import DIMENSIONS
+from oddsmith.reports.sheet import Sheet
+
+
+class Limit(NamedTuple):
+    """A score at or above `worst` is poor. The first limit that a forecast reaches names it."""
+
+    type: str
+    score: str
+    worst: float
+    wording: str
+
+
+_BY_BRIER = ("binary", "categorical", "thresholded", "conditional")
+LIMITS = (
+    *(Limit(kind, "brier", 0.25, "Brier {:.3f}") for kind in _BY_BRIER),
+    *(Limit(kind, "log", 0.69, "log score {:.2f}") for kind in _BY_BRIER),
+    Limit("numeric", "percent_error", 25, "off by {:,.0f}%"),
+    Limit("date", "absolute_error", 30, "off by {:,.0f} days"),
+    Limit("date", "never_brier", 0.25, "Brier {:.3f} on never"),
+)
+
+
+class Sign(NamedTuple):
+    """The forecasts, by rising position, on which one dimension's alert fires."""
+
+    dimension: str
+    kind: str
+    positions: Column
+    values: Column
+    is_high: Column
+
+
+class Poor:
+    """The poor ones among some scored entries, the latest outcome first."""
+
+    def __init__(self, scored: Sheet) -> None:
+        limits, scores = np.full(len(scored), -1), np.zeros(len(scored))
+        for number, limit in enumerate(LIMITS):
+            values = facts.score(scored, limit.type, limit.score)
+            reached = (limits < 0) & (values.round(9) >= limit.worst)
+            limits[reached], scores[reached] = number, values[reached]
+        poor = np.flatnonzero(limits >= 0)
+        poor = poor[np.argsort(-scored.where(poor)["resolved_at"].view(np.int64), kind="stable")]
+        self.sheet, self._limits, self._scores = scored.where(poor), limits[poor], scores[poor]
+        self._signs = list(_signs(self.sheet)) if len(poor) else []
+        #: Severity: a score of twice the limit, or a cause in its top band.
+        self.is_high = self._scores >= 2 * np.array([limit.worst for limit in LIMITS])[self._limits]
+        #: For each kind, which forecasts show it.
+        self.kinds: dict[str, Column] = {}
+        unexplained = np.ones(len(poor), bool)
+        for sign in self._signs:
+            self.kinds.setdefault(sign.kind, np.zeros(len(poor), bool))[sign.positions] = True
+            self.is_high[sign.positions[sign.is_high]] = True
+            unexplained[sign.positions] = False
+        self.kinds[POOR] = unexplained
+
+    def __len__(self) -> int:
+        return len(self.sheet)
+
+    @cached_property
+    def _forecast_ids(self) -> Column:
+        return facts.key(self.sheet, "id")
+
+    def find(self, ids: list[str]) -> dict[str, int]:
+        """The position of each of these items that is here."""
+        wanted = [key.split(":")[1].encode() for key in ids if key.startswith("poor:")]
+        if not (wanted and len(self)):
+            return {}
+        near = np.flatnonzero(np.isin(self._forecast_ids, wanted)).tolist()
+        here = {self._id(position): position for position in near}
+        return {key: here[key] for key in ids if key in here}
+
+    def items(self, ledger: Ledger, positions: Column) -> list[Item]:
+        sheet = self.sheet.where(positions)
+        questions = {question.id: question for question in ledger.questions(sheet["id"])}
+        causes = self._causes(positions)
+        names = ("id", "forecaster", "mode", "probability", "answer", "outcome")
+        items = []
+        for position, found, row in zip(
+            positions, causes, zip(*(sheet[name] for name in names), strict=True), strict=True
+        ):
+            asked, author, mode, probability, answer, outcome = row
+            question, who = questions[asked], sheet.forecasters[author]
+            limit, score = LIMITS[self._limits[position]], self._scores[position]
+            said = question.describe(json.loads(answer) if answer else {"probability": probability})
+            kinds = list(dict.fromkeys(cause.kind for cause in found)) or [POOR]
+            item = Item(
+                id=self._id(position),
+                kind=kinds[0],
+                severity="high" if self.is_high[position] else "medium",
+                summary=f"{who.name} said {said}, and the outcome was "
+                f"{_outcome(question, outcome)}: {limit.wording.format(score)}.",
+                actions=[KINDS[kind].action for kind in kinds],
+                forecaster=who.name,
+                mode=MODES[mode],
+                question_id=asked,
+                question=question.text,
+                causes=found,
+                metric=limit.score,
+                value=score,
+                n=1,
+            )
+            items.append(item)
+        return items
+
+    def _id(self, position: int) -> str:
+        return (
+            f"poor:{self._forecast_ids[position].decode()}:{LIMITS[self._limits[position]].score}"
+        )
+
+    def _causes(self, positions: Column) -> list[list[Cause]]:
+        causes: list[list[Cause]] = [[] for _ in positions]
+        for sign in self._signs:
+            dimension = DIMENSIONS[sign.dimension]
+            _, places, own = np.intersect1d(positions, sign.positions, True, True)
+            for place, value, is_high in zip(
+                places, sign.values[own], sign.is_high[own], strict=True
+            ):
+                causes[place].append(
+                    Cause(
+                        kind=sign.kind,
+                        dimension=sign.dimension,
+                        severity="high" if is_high else "medium",
+                        finding=f"{dimension.about}: {dimension.describe(value)}",
+                    )
+                )
+        return causes
+
+
+def _signs(sheet: Sheet) -> Iterator[Sign]:
+    for name, dimension in DIMENSIONS.items():
+        if dimension.alert:
+            levels = dimension.warns(values := dimension.values(sheet))
+            if len(fired := np.flatnonzero(levels)):
+                kind = miss(dimension.alert.kind)
+                yield Sign(name, kind, fired, values[fired], levels[fired] > 1)
+
+
+def _outcome(question: Question, outcome: str) -> str:
+    described = describe_outcome(json.loads(outcome))
+    return f"{described} {question.unit}" if question.unit else described

@@ -1,0 +1,147 @@
+"""The attention queue. It is a query: only its reviews are on record."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from oddsmith.core.base import fold
+from oddsmith.core.errors import BadInput, NotFound, quoted, suggest
+from oddsmith.lab.attention.items import SEVERITIES, STATUSES, Attention, Item, ItemReview
+from oddsmith.lab.attention.kinds import KINDS, miss
+from oddsmith.lab.attention.patterns import patterns
+from oddsmith.lab.attention.poor import Poor
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.reviews import add_review, reviews_under
+from oddsmith.ledger.scorable import Column
+from oddsmith.reports.notes import caveats
+from oddsmith.reports.sheet import Sheet, one_of
+
+_SUBJECT = "attention:"
+
+
+class _Queue:
+    """The items about many forecasts, then the poor forecasts. Columns go by that position."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self.sheet = ledger, _judged(Sheet.read(ledger))
+        self._wide, self._poor = list(patterns(self.sheet)), Poor(self.sheet)
+        self._reviews = _reviews(ledger)
+        self.severity = np.append(
+            np.array([SEVERITIES.index(item.severity) for item in self._wide], int),
+            np.where(self._poor.is_high, SEVERITIES.index("high"), SEVERITIES.index("medium")),
+        )
+        self.status = np.zeros_like(self.severity)
+        for key, position in self.find(list(self._reviews)).items():
+            self.status[position] = STATUSES.index(self._reviews[key][-1].status)
+        self.kinds = list(dict.fromkeys([*(item.kind for item in self._wide), *KINDS]))
+
+    def find(self, ids: list[str]) -> dict[str, int]:
+        wide = {item.id: position for position, item in enumerate(self._wide)}
+        poor = {key: len(self._wide) + place for key, place in self._poor.find(ids).items()}
+        return {key: wide[key] for key in ids if key in wide} | poor
+
+    def of_kind(self, kind: str) -> Column:
+        poor = self._poor.kinds.get(kind, np.zeros(len(self._poor), bool))
+        return np.append(np.array([item.kind == kind for item in self._wide], bool), poor)
+
+    def by(self, name: str) -> Column:
+        theirs = np.array([who.name == name for who in self.sheet.forecasters], bool)
+        wide = np.array([item.forecaster == name for item in self._wide], bool)
+        return np.append(wide, theirs[self._poor.sheet["forecaster"]])
+
+    def items(self, positions: Column) -> list[Item]:
+        wide = len(self._wide)
+        poor = iter(self._poor.items(self._ledger, positions[positions >= wide] - wide))
+        return [self._reviewed(self._wide[n] if n < wide else next(poor)) for n in positions]
+
+    def _reviewed(self, item: Item) -> Item:
+        if reviews := self._reviews.get(item.id):
+            return item.model_copy(update={"status": reviews[-1].status, "reviews": reviews})
+        return item
+
+
+def attention(
+    ledger: Ledger,
+    *,
+    status: str | None = None,
+    kind: str | None = None,
+    severity: str | None = None,
+    forecaster: str | None = None,
+    offset: int = 0,
+    limit: int | None = None,
+) -> Attention:
+    """Open items first, then the severe ones. Scores never set the order: their units differ."""
+    if offset < 0 or (limit or 0) < 0:
+        raise BadInput("the offset and the limit count items, from 0")
+    queue = _Queue(ledger)
+    wanted = np.ones(len(queue.status), bool)
+    if status is not None:
+        wanted &= queue.status == one_of(STATUSES, status.strip().lower(), "status")
+    if forecaster is not None:
+        if forecaster not in (names := [who.name for who in queue.sheet.forecasters]):
+            raise NotFound(f"no forecaster is {quoted(forecaster)}. {suggest(forecaster, names)}")
+        wanted &= queue.by(forecaster)
+    kinds = {name: int(np.sum(wanted & queue.of_kind(name))) for name in queue.kinds}
+    severities = np.bincount(queue.severity[wanted], minlength=len(SEVERITIES))
+    if severity is not None:
+        wanted &= queue.severity == one_of(SEVERITIES, severity.strip().lower(), "severity")
+    if kind is not None:
+        wanted &= queue.of_kind(_kind(kind, queue.kinds))
+    order = np.lexsort((queue.severity, queue.status))
+    order = order[wanted[order]]
+    statuses = np.bincount(queue.status, minlength=len(STATUSES))
+    return Attention(
+        total=len(order),
+        offset=offset,
+        items=queue.items(order[offset:][:limit]),
+        statuses=dict(zip(STATUSES, statuses.tolist(), strict=True)),
+        kinds={name: count for name, count in kinds.items() if count},
+        severities=dict(zip(SEVERITIES, severities.tolist(), strict=True)),
+        notes=_notes(queue.sheet),
+    )
+
+
+def review(ledger: Ledger, item_id: str, status: str, note: str, reviewer: str | None) -> Item:
+    """Append a review. One that only repeats the last changes nothing."""
+    verdict = STATUSES[one_of(STATUSES, status.strip().lower(), "status")]
+    queue, item_id = _Queue(ledger), item_id.strip()
+    if not (found := queue.find([item_id])):
+        raise NotFound(
+            f"the queue has no item {quoted(item_id)}. To see its ids: oddsmith lab attention"
+        )
+    [item] = queue.items(np.array([found[item_id]]))
+    said = verdict, note.strip(), (reviewer or "").strip() or None
+    if said not in [(last.status, last.note, last.reviewer) for last in item.reviews[-1:]]:
+        add_review(ledger, _SUBJECT + item_id, *said)
+    return item.model_copy(update={"status": verdict, "reviews": _reviews(ledger)[item_id]})
+
+
+def _judged(sheet: Sheet) -> Sheet:
+    """Scored answers that someone could improve: no baseline's, market's or team member's."""
+    is_judged = [
+        who.kind != "baseline" and who.track != "market" and "of" not in who.config
+        for who in sheet.forecasters
+    ]
+    return sheet.where(np.array(is_judged, bool)[sheet["forecaster"]]).scored()
+
+
+def _reviews(ledger: Ledger) -> dict[str, list[ItemReview]]:
+    found = defaultdict(list)
+    for said in reviews_under(ledger, _SUBJECT):
+        key = said.subject.removeprefix(_SUBJECT)
+        fields = {"status": said.verdict, "note": said.note, "reviewer": said.reviewer}
+        found[key].append(ItemReview(attention_item_id=key, updated_at=said.at, **fields))
+    return dict(found)
+
+
+def _kind(written: str, known: list[str]) -> str:
+    for kind in known:
+        if fold(kind) in (fold(written), fold(miss(written))):
+            return kind
+    raise BadInput(f"{quoted(written)} is not a kind of item. {suggest(written, known)}")
+
+
+def _notes(scored: Sheet) -> list[str]:
+    if not scored:
+        return ["Nothing has been scored yet. Record an outcome: oddsmith resolve ID OUTCOME"]
+    return list(caveats(scored, np.arange(0)))  # nothing is ranked, so only its questions matter
