@@ -6,11 +6,13 @@ from lab.made_runs import researched
 from pytest import approx
 from reports.books import Book, day
 
+from oddsmith.core.corrections import calibrated_identity
 from oddsmith.core.errors import BadInput, NotFound
 from oddsmith.core.records import Identity
 from oddsmith.core.times import now
-from oddsmith.lab.attention.kinds import KINDS, MISMATCH, POOR, TREND, miss
+from oddsmith.lab.attention.kinds import KINDS, MISMATCH, POOR, TITLES, TREND, miss
 from oddsmith.lab.attention.queue import attention
+from oddsmith.lab.calibration import guards, register
 from oddsmith.ledger import Ledger
 from oddsmith.reports.dimensions import DIMENSIONS
 from oddsmith.web.app import create_app
@@ -126,6 +128,24 @@ def slump(book, name, recent):
         book.play(True, {name: said - number / 1000}, at=at)
 
 
+def guarded(book):
+    """One guard is promoted and then does harm, and another is reviewed and waits."""
+    ledger, timid = book.ledger, Identity(name="timid", kind="person")
+    for _ in range(25):
+        book.play(True, [(timid, 0.55), ("meek", 0.55)])
+    drafts = {draft.forecaster: draft.id for draft in guards.drafts(ledger)}
+    for name in ("timid", "meek"):
+        guards.review(ledger, drafts[name], "reviewed", "", None)
+    guard = guards.propose(ledger, drafts["timid"])
+    guards.replay(ledger, guard.id, holdout=False)
+    for _ in range(5):
+        book.play(True, [(timid, 0.55)])
+    guards.replay(ledger, guard.id, holdout=True)
+    register.promote(ledger, guard.id, "", None)
+    for _ in range(5):
+        book.play(False, [(timid, 0.55), (calibrated_identity(timid, {guard.id: guard.rule}), 0.7)])
+
+
 @pytest.fixture(scope="module")
 def world(tmp_path_factory):
     """The queue of a ledger that holds every case, and the item of each."""
@@ -137,6 +157,7 @@ def world(tmp_path_factory):
     }
     slump(book, "slipping", 0.7)
     slump(book, "steady", 0.9)
+    guarded(book)
     queue = attention(book.ledger)
     items = {item.question_id: item for item in queue.items}
     yield queue, items[clean.id], {name: [items[q.id] for q in two] for name, two in asked.items()}
@@ -164,7 +185,7 @@ def test_each_alert_fires_at_its_limit_and_not_short_of_it(world, name):
 
 def test_no_alert_and_no_kind_is_missing_from_the_cases(world):
     assert set(CASES) == {name for name, dimension in DIMENSIONS.items() if dimension.alert}
-    assert set(world[0].kinds) == set(KINDS)
+    assert set(world[0].kinds) == set(TITLES)
 
 
 def test_a_miss_with_no_sign_has_no_cause_and_the_top_band_is_severe(world):
@@ -252,6 +273,7 @@ def test_the_terminal_pages_and_json_has_everything(book, cli):
     assert cli.json("lab", "attention", "--kind", "binaryConfidence", "--limit", "0")["total"] == 25
 
 
+@pytest.mark.slow
 def test_the_pages(book, library):
     client = TestClient(create_app(library), base_url="http://127.0.0.1")
     assert all("oddsmith resolve" in client.get(page).text for page in ("/lab", "/lab/slices"))

@@ -7,10 +7,13 @@ from oddsmith.core.audits import audit
 from oddsmith.core.errors import BadInput
 from oddsmith.core.records import Identity
 from oddsmith.core.study import Outline, Round
+from oddsmith.lab.benchmarks.records import Trial
 from oddsmith.ledger import measurable
+from oddsmith.ledger.papers import file_paper
 from oddsmith.reports.dimensions import DIMENSIONS, named, slices
 from oddsmith.reports.document import markdown
 from oddsmith.reports.sheet import Sheet
+from oddsmith.runs.promoted import BENCHMARK
 
 
 @pytest.fixture
@@ -38,7 +41,7 @@ def test_names_match_whatever_the_case_or_separator():
         named("market_ancor")
 
 
-def test_answers_and_questions_apply_to_all_and_runs_and_panels_to_their_own(book):
+def test_answers_and_questions_apply_to_all_and_runs_and_panels_to_their_own(database, book):
     question = book.ask(market={"price": 0.25})
     book.answer(question, "ada", 0.35)
     book.answer(question, MODEL, 0.85)
@@ -63,6 +66,17 @@ def test_answers_and_questions_apply_to_all_and_runs_and_panels_to_their_own(boo
     for name in DIMENSIONS:
         parts = slices(everything, name)
         assert sorted(n for _, part in parts for n in part.chosen) == list(everything.chosen), name
+
+
+def test_an_experiment_is_a_labelled_benchmark(book):
+    tried, _ = (book.play(True, [(MODEL, 0.6), ("ada", 0.7)]) for _ in range(2))
+    named = {"forecaster": "model", "version": MODEL.id, "track": "autonomous", "label": "terse"}
+    trial = Trial(id="t", suite="s", mode="pastcasting", results={tried.id: {}}, **named)
+    file_paper(book.ledger, BENCHMARK, trial.id, trial)
+    assert sliced(book, "experiment") == {
+        "terse": ["model"],
+        "not applicable": ["ada", "ada", "model"],
+    }
 
 
 def test_plain_score_reads_no_more_and_a_column_is_read_once(book, library, monkeypatch):

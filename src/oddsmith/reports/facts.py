@@ -14,6 +14,7 @@ import numpy as np
 
 from oddsmith.ledger import Ledger, measurable
 from oddsmith.ledger.measurable import Stretch
+from oddsmith.ledger.papers import papers_of
 from oddsmith.ledger.scorable import Column, Columns
 from oddsmith.reports import measures
 from oddsmith.reports.measures import Measures
@@ -34,10 +35,15 @@ _kept: WeakKeyDictionary[Ledger, dict[Reader, _Kept]] = WeakKeyDictionary()
 _reading = RLock()
 
 
-def _all_of(reader: Reader, sheet: Sheet, rows: int) -> Columns:
-    """`rows` is the length of the table that the reader goes through."""
+def _ledger(sheet: Sheet) -> Ledger:
     ledger = sheet.ledger()
     assert ledger, "a sheet is sliced while its ledger is open"
+    return ledger
+
+
+def _all_of(reader: Reader, sheet: Sheet, rows: int) -> Columns:
+    """`rows` is the length of the table that the reader goes through."""
+    ledger = _ledger(sheet)
     with _reading:
         kept = _kept.setdefault(ledger, {}).setdefault(reader, _Kept())
         if kept.rows < rows:
@@ -142,6 +148,19 @@ rationale = partial(_of_forecasts, _rationales)
 shape = partial(_of_forecasts, _shapes)
 panel = partial(_of_forecasts, _panels)
 run = partial(_of_forecasts, _runs)
+
+
+def experiment(sheet: Sheet) -> Column:
+    """A benchmark's paper names a version and its questions. It grows, so this is not kept."""
+    labels = np.full(len(sheet), np.nan, object)
+    numbers = {who.id: number for number, who in enumerate(sheet.forecasters)}
+    for trial in (paper.content for paper in papers_of(_ledger(sheet), "benchmark")):
+        if trial["label"] and trial["version"] in numbers:
+            own = np.flatnonzero(sheet["forecaster"] == numbers[trial["version"]])
+            labels[own[[key in trial["results"] for key in sheet.where(own)["id"]]]] = trial[
+                "label"
+            ]
+    return labels
 
 
 def is_a(sheet: Sheet, kind: str) -> Column:

@@ -9,7 +9,7 @@ from rich.text import Text
 from oddsmith.cli.tables import print_columns, print_notes, print_title
 from oddsmith.core.notation import counted
 from oddsmith.lab.attention.items import Attention, Item
-from oddsmith.lab.attention.kinds import title
+from oddsmith.lab.attention.kinds import TITLES
 from oddsmith.lab.attention.listing import Dimensions
 
 _COLOURS = {"high": "red", "medium": "yellow", "low": "dim"}
@@ -37,7 +37,7 @@ def show_attention(out: Console, queue: Attention) -> None:
 
 def show_item(out: Console, item: Item) -> None:
     marks = "".join(f", {mark}" for mark in (item.status, item.mode) if mark)
-    heading = Text.assemble((f"\n{title(item.kind)}", "bold"), " (")
+    heading = Text.assemble((f"\n{TITLES[item.kind]}", "bold"), " (")
     out.print(heading.append(item.severity, _COLOURS[item.severity]).append(f"{marks})"))
     out.print(item.id, style="dim", soft_wrap=True)
     lines = [("Question", f"{item.question} ({item.question_id})")] if item.question else []

@@ -74,16 +74,18 @@ _CAUSES = {
     "input_context": Kind("A thinly put question",
         "Give such questions fuller wording and criteria, a type and a fresh price."),
 }
-KINDS = {miss(alert): kind for alert, kind in _CAUSES.items()} | {
-    POOR: Kind("No likely cause", "Read its reasons beside the outcome. It may be bad luck."),
+KINDS = {
     MISMATCH: Kind("Calibration gap",
-        "Read the forecasts in this bucket, then try a guard on them before changing anything."),
+        "Read the forecasts in this bucket, and see the guard that it drafts: oddsmith lab guards"),
     TREND: Kind("Worsening trend",
         "Compare it with another forecaster on the same questions, as these may just be harder."),
+    **{miss(alert): kind for alert, kind in _CAUSES.items()},
+    POOR: Kind("No likely cause", "Read its reasons beside the outcome. It may be bad luck."),
 }
 # fmt: on
 
-
-def title(kind: str) -> str:
-    """The calibration guards name their own kinds."""
-    return KINDS[kind].title if kind in KINDS else kind.replace("_", " ").capitalize()
+#: Every kind. An item about a guard comes with actions of its own.
+TITLES = {
+    "calibration_guard_regression": "A correction does harm",
+    "calibration_guard_follow_up": "A guard awaits its next step",
+} | {name: kind.title for name, kind in KINDS.items()}

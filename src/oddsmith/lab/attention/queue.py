@@ -7,9 +7,10 @@ import numpy as np
 from oddsmith.core.base import fold
 from oddsmith.core.errors import BadInput, NotFound, quoted, suggest
 from oddsmith.lab.attention.items import SEVERITIES, STATUSES, Attention, Item, ItemReview
-from oddsmith.lab.attention.kinds import KINDS, miss
+from oddsmith.lab.attention.kinds import TITLES, miss
 from oddsmith.lab.attention.patterns import patterns
 from oddsmith.lab.attention.poor import Poor
+from oddsmith.lab.calibration import guard_alerts
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.reviews import add_review, reviews_under
 from oddsmith.ledger.scorable import Column
@@ -24,7 +25,8 @@ class _Queue:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self.sheet = ledger, _judged(Sheet.read(ledger))
-        self._wide, self._poor = list(patterns(self.sheet)), Poor(self.sheet)
+        guards = [Item(**dict(alert)) for alert in guard_alerts(ledger)]
+        self._wide, self._poor = [*guards, *patterns(self.sheet)], Poor(self.sheet)
         self._reviews = _reviews(ledger)
         self.severity = np.append(
             np.array([SEVERITIES.index(item.severity) for item in self._wide], int),
@@ -33,7 +35,6 @@ class _Queue:
         self.status = np.zeros_like(self.severity)
         for key, position in self.find(list(self._reviews)).items():
             self.status[position] = STATUSES.index(self._reviews[key][-1].status)
-        self.kinds = list(dict.fromkeys([*(item.kind for item in self._wide), *KINDS]))
 
     def find(self, ids: list[str]) -> dict[str, int]:
         wide = {item.id: position for position, item in enumerate(self._wide)}
@@ -81,12 +82,12 @@ def attention(
         if forecaster not in (names := [who.name for who in queue.sheet.forecasters]):
             raise NotFound(f"no forecaster is {quoted(forecaster)}. {suggest(forecaster, names)}")
         wanted &= queue.by(forecaster)
-    kinds = {name: int(np.sum(wanted & queue.of_kind(name))) for name in queue.kinds}
+    kinds = {name: int(np.sum(wanted & queue.of_kind(name))) for name in TITLES}
     severities = np.bincount(queue.severity[wanted], minlength=len(SEVERITIES))
     if severity is not None:
         wanted &= queue.severity == one_of(SEVERITIES, severity.strip().lower(), "severity")
     if kind is not None:
-        wanted &= queue.of_kind(_kind(kind, queue.kinds))
+        wanted &= queue.of_kind(_kind(kind))
     order = np.lexsort((queue.severity, queue.status))
     order = order[wanted[order]]
     statuses = np.bincount(queue.status, minlength=len(STATUSES))
@@ -134,11 +135,11 @@ def _reviews(ledger: Ledger) -> dict[str, list[ItemReview]]:
     return dict(found)
 
 
-def _kind(written: str, known: list[str]) -> str:
-    for kind in known:
+def _kind(written: str) -> str:
+    for kind in TITLES:
         if fold(kind) in (fold(written), fold(miss(written))):
             return kind
-    raise BadInput(f"{quoted(written)} is not a kind of item. {suggest(written, known)}")
+    raise BadInput(f"{quoted(written)} is not a kind of item. {suggest(written, TITLES)}")
 
 
 def _notes(scored: Sheet) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.core.corrections import CALIBRATED
 from oddsmith.core.records import Identity
 from oddsmith.core.rules import log_loss
 from oddsmith.core.times import now
@@ -51,8 +52,9 @@ def unit(sheet: Sheet) -> Column:
 
 
 def variant(sheet: Sheet) -> Column:
-    asked = run(sheet, "variant")
-    return np.where(asked == asked, asked, of_author(sheet, lambda who: who.config.get("variant")))
+    """How a forecast was corrected, or else the guard variant that its research was asked for."""
+    made = of_author(sheet, lambda who: who.kind == CALIBRATED and who.name.rpartition("/")[2])
+    return np.where(made.astype(bool), made, run(sheet, "variant"))
 
 
 def horizon(sheet: Sheet) -> Column:

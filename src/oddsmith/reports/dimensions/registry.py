@@ -10,7 +10,7 @@ from oddsmith.reports.dimensions import extractors as x
 from oddsmith.reports.dimensions.dimension import Alert, by_period
 from oddsmith.reports.dimensions.dimension import Dimension as D
 from oddsmith.reports.dimensions.extractors import final, gap
-from oddsmith.reports.facts import panel, rationale, routing, run, score, shape, wording
+from oddsmith.reports.facts import experiment, panel, rationale, routing, run, score, shape, wording
 
 POINTS, DAYS, WORDS = "points", "days", "words"
 NO_YES = ("no", "yes")
@@ -39,9 +39,8 @@ _SETUP = {
     "treatment": D("How the research shared its evidence", lambda s: run(s, "treatment")),
     "depth": D("The research's depth", lambda s: x.of_author(s, lambda w: w.config.get("depth"))),
     "complexity": D("The planner's complexity, 1 to 5", lambda s: run(s, "complexity")),
-    "variant": D("The calibration guard variant", x.variant, absent="none"),
-    "experiment": D("The experiment that the forecaster's configuration names",
-        lambda s: x.of_author(s, lambda who: who.config.get("experiment"))),
+    "variant": D("Calibrated, guarded, or the guard variant asked for", x.variant, absent="none"),
+    "experiment": D("The label of the latest benchmark that took in the forecast", experiment),
 }
 _AUDITS = {
     "baseline_sanity": D("Gap to the researchers' mean base rate",

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel
 
 from oddsmith.core.errors import BadInput
-from oddsmith.lab.attention.kinds import title
+from oddsmith.lab.attention.kinds import TITLES
 from oddsmith.ledger.scorable import MODES
 from oddsmith.library import Oddsmith
 from oddsmith.reports.dimensions import GROUPS, named
@@ -124,6 +124,6 @@ def _queue(
         queue=queue,
         filters=filters,
         typed=typed,
-        title=title,
+        titles=TITLES,
         at_once=AT_ONCE,
     )
