@@ -58,7 +58,7 @@ class LabBenchmarks:
         concurrency: int | None = None,
         watch: Watcher | None = None,
     ) -> "BenchmarkRun":
-        """Plan a suite for forecasters, and with `execute` ask them. Answers on record are reused."""
+        """Plan a suite for forecasters, and with `execute` ask them. Answers are reused."""
         from oddsmith.lab.benchmarks.runs import Order, carry_out
 
         chosen = [forecasters] if isinstance(forecasters, str) else forecasters

@@ -13,7 +13,6 @@ from oddsmith.sources.tables import Row, Table, spellings
 
 TAG = "btf-2"
 MOST_QUESTIONS = 20_000
-_LONGEST_SUMMARY = 100_000
 _REFERENCE = "sota_forecast_probability"
 _REQUIRED = ("question_id", "question", "present_date", "resolution")
 _OPTIONAL = ("resolution_criteria", "background", "research_summary", _REFERENCE)
@@ -63,7 +62,7 @@ def _pastcast(row: Row, is_percent: bool) -> Pastcast:
         question,
         row.read("present_date", _past, figure=True),
         row.read("resolution", read_yes_no, figure=True),
-        row.get("research_summary", _summary) or "",
+        row.get("research_summary", read_prose) or "",
         row.get(_REFERENCE, _in_percent if is_percent else read_probability, figure=True),
     )
 
@@ -72,12 +71,6 @@ def _past(cell: object) -> datetime:
     if (instant := read_time(cell)) >= now():
         raise BadInput("is not in the past. Give the day from which the question is asked.")
     return instant
-
-
-def _summary(cell: object) -> str:
-    if len(text := read_prose(cell)) > _LONGEST_SUMMARY:
-        raise BadInput(f"is over the limit of {_LONGEST_SUMMARY:,} characters. Shorten it.")
-    return text
 
 
 def _bare_number(cell: object) -> float:

@@ -24,9 +24,9 @@ from oddsmith.ledger.scorable import Column
 from oddsmith.reports.comparison import find_forecaster
 from oddsmith.reports.sheet import Sheet
 from oddsmith.sources.btf import TAG, read_btf
+from oddsmith.sources.cells import LONGEST_PROSE
 
 BTF_FORECASTER = Identity(name="btf2-sota", kind="imported")
-_LONGEST_EVIDENCE = 100_000
 
 
 class _Found(NamedTuple):
@@ -158,7 +158,7 @@ def _from_btf(ledger: Ledger, path: Path) -> _Found:
 
 
 def _evidence(text: str) -> Page | None:
-    return Page(url="fixedEvidence", text=text[:_LONGEST_EVIDENCE], source=FIXED) if text else None
+    return Page(url="fixedEvidence", text=text[:LONGEST_PROSE], source=FIXED) if text else None
 
 
 def _instant(moment: np.datetime64) -> datetime:

@@ -49,7 +49,8 @@ class Tracer:
         if not tries:
             return Result()
         last = next((f for f in reversed(tries) if f.answer), tries[-1])
-        members = [self._by_id[key] for key in last.parents if key in self._by_id]
+        parents = (self._by_id[key] for key in last.parents if key in self._by_id)
+        members = [parent for parent in parents if parent.forecaster_id != last.forecaster_id]
         costs = [forecast.cost for forecast in (*tries, *members)]
         cost = None if None in costs else sum(filter(None, costs))
         if last.answer is None:
@@ -59,8 +60,7 @@ class Tracer:
         for part in (last, *members):
             if (author := self._authors[part.forecaster_id]).kind not in _TRACED:
                 continue
-            # A benchmark row's answer was cut from the answer to its whole question.
-            made = (self._whole(part.parents[0]) if part.parents else None) or part
+            made = self._origin(part)
             calls = self._trace(made.id)[0]
             if calls:
                 end = max(call.started_at + timedelta(seconds=call.seconds) for call in calls)
@@ -74,7 +74,7 @@ class Tracer:
                 faults.add("crowd_leak")
             states += found
         faults.update(fault for state in states for fault in research_faults(state, case))
-        cited = [pair for state in states for pair in _citations(state)]
+        cited = [pair for state in states for pair in citations(state)]
         return Result(
             probability=last.answer["probability"],
             cost=cost,
@@ -84,6 +84,11 @@ class Tracer:
             domains=tuple(domain for domain, _ in cited if domain),
             qualities=tuple(quality for _, quality in cited if quality is not None),
         )
+
+    def _origin(self, forecast: Forecast) -> Forecast:
+        """A ForecastBench row's answer was cut from the answer to its whole question."""
+        parent = self._whole(forecast.parents[0]) if forecast.parents else None
+        return parent if parent and parent.question_id != forecast.question_id else forecast
 
     def _states(self, made: Forecast) -> list[ForecastState]:
         return [s for s in self._ledger.states([made.question_id]) if s.forecast_id == made.id]
@@ -117,7 +122,7 @@ def _completeness(state: ForecastState) -> float:
     return fmean([*stages, held.evaluation is not None, held.review is not None])
 
 
-def _citations(state: ForecastState) -> Iterator[tuple[str | None, float | None]]:
+def citations(state: ForecastState) -> Iterator[tuple[str | None, float | None]]:
     """The site and the rated quality of each verified quote. The user's own files have no site."""
     addresses = {source.page_id: source.url for source in state.research.sources}
     for claim in state.research.claims:

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from fastapi import APIRouter
 
 from oddsmith.core.errors import OddsmithError
-from oddsmith.web.compatible import resolutions, runs
+from oddsmith.web.compatible import benchmarks, resolutions, runs
 from oddsmith.web.compatible.wire import Json
 from oddsmith.web.context import Library
 
@@ -13,6 +13,7 @@ from oddsmith.web.context import Library
 router = APIRouter(include_in_schema=False)
 router.include_router(runs.router)
 router.include_router(resolutions.router)
+router.include_router(benchmarks.router)
 
 
 @router.get("/health")

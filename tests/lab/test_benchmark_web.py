@@ -1,0 +1,85 @@
+"""The run API's benchmark routes, and the Benchmarks, Proposals and Costs pages."""
+
+import pytest
+from fastapi.testclient import TestClient
+from lab_suites import START, answer, history
+
+from oddsmith.core.records import Identity
+from oddsmith.demo import open_town
+from oddsmith.demo.lab_benchmarks import fill
+from oddsmith.web.app import create_app
+
+PAGES = ("/lab/benchmarks", "/lab/proposals", "/lab/costs")
+MARKUP = "<script>alert(1)</script>"
+
+
+def client_of(library):
+    return TestClient(create_app(library), base_url="http://127.0.0.1")
+
+
+def test_the_pages_from_empty_to_full(oddsmith):
+    library = oddsmith()
+    client = client_of(library)
+    assert all("<code>oddsmith " in client.get(path).text for path in PAGES)
+    dear, questions = Identity(name=MARKUP, kind="imported"), history(library, 20)
+    said = [answer(dear, q, START, cost=0.01 if n else 1) for n, q in enumerate(questions)]
+    library._ledger.append([dear, *said])
+    library.lab.suite(MARKUP, resolved=True)
+    found, *_ = library.lab.benchmark(MARKUP, [MARKUP, "fox", "first"], execute=True).benchmarks
+    path = f"/lab/benchmarks/{found.id}"
+    assert "Not enough evidence" in client.get(path).text
+    decide = f"{path}/decision"
+    assert client.post(decide, data={"decision": "promoted_for_eval_only"}).status_code == 409
+    client.post(decide, data={"decision": "rejected", "note": MARKUP})
+    client.post(f"{path}/proposals", data={"change": MARKUP})
+    assert "Cap the rounds" in client.post(f"{path}/proposals").text
+    key = library.lab.proposals().proposals[0].id
+    assert (
+        "Mark implemented" in client.post(f"/lab/proposals/{key}", data={"status": "accepted"}).text
+    )
+    assert library.lab.gate(found.id).decision == "rejected"
+    assert "100.0 times the median" in client.get("/lab/costs").text
+    for text in (client.get(each).text for each in (*PAGES, path)):
+        assert "&lt;script&gt;" in text and MARKUP not in text
+
+
+def test_the_run_api(oddsmith, server):
+    library = oddsmith()
+    client = client_of(library)
+    history(library, 20)
+    library.lab.suite("mine", resolved=True)
+
+    def post(path, code=200, **body):
+        reply = client.post(f"/api/benchmarks{path}", json=body)
+        assert reply.status_code == code, reply.text
+        return reply.json()
+
+    assert not post("", suiteId="mine", forecasters=["m"])["executed"] and not server.requests
+    assert "answers a question once" in post("", 400, suiteId="mine", rollouts=5)["error"]
+    assert "maxCases" in post("", 400, suiteId="mine", maxCases=0)["error"]
+    post("", 404, suiteId="other")
+    run = post("", suiteId="mine", forecasters=["first", "fox"], experimentLabel="x", maxCases=12)
+    first, fox = (found["id"] for found in run["benchmarks"])
+    compared = post(f"/{first}/comparison", baselineId=fox)["comparison"]
+    assert (compared["overall"]["n"], compared["brier"], compared["holdoutLooks"]) == (12, 0.25, 2)
+    assert post(f"/{fox}/promotion", 409, decision="promoted_for_eval_only")["blockers"]
+    assert post(f"/{fox}/promotion", decision="rejected")["benchmark"]["decision"] == "rejected"
+    [idea] = post(f"/{first}/proposals", change="Guess.", overfitRisk="None.")["proposals"]
+    path = f"/{first}/proposals/{idea['id']}"
+    post(f"/{fox}/proposals/{idea['id']}", 404, status="accepted")
+    post(path, status="accepted")
+    assert post(f"{path}/validation", validationId=fox)["proposal"]["validation"] == fox
+    assert client.get(f"/api/benchmarks/{first}").json()["proposals"][0]["status"] == "accepted"
+    assert len(client.get("/api/benchmarks").json()["benchmarks"]) == 2
+
+
+@pytest.mark.slow
+def test_the_demo_fills_the_pages_once(tmp_path):
+    with open_town(tmp_path, 0) as library:
+        fill(library)
+        length = library._ledger.length()
+        fill(library)
+        assert library._ledger.length() == length
+        found = library.lab.benchmarks().benchmarks
+        assert len(found) == 4 and all(b.answered == b.cases and b.cost == 0 for b in found)
+        assert all("simulated town" in client_of(library).get(path).text for path in PAGES)
