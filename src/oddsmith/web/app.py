@@ -11,7 +11,7 @@ from fastapi import FastAPI
 
 from oddsmith.core.errors import BadInput, OddsmithError, quoted
 from oddsmith.library import Oddsmith
-from oddsmith.web import compatible, v1
+from oddsmith.web import compatible, operations, v1
 from oddsmith.web.assets import serve_assets
 from oddsmith.web.errors import handle_errors
 from oddsmith.web.pages import asking, bench, forecast, forecasts, guides, lab, performance, setup
@@ -33,6 +33,7 @@ def create_app(library: Oddsmith, *, is_demo: bool = False) -> Guard:
     app.include_router(v1.router, prefix="/api/v1")
     app.include_router(compatible.router, prefix="/api")
     app.include_router(lab.router, include_in_schema=False)
+    app.include_router(operations.router, include_in_schema=False)
     serve_assets(app)
     handle_errors(app)
     return Guard(app)

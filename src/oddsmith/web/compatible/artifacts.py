@@ -1,7 +1,9 @@
 """A task's report and its trace bundle. Both are read from the ledger, and stored nowhere else."""
 
+from contextlib import suppress
+
 from oddsmith.core.calls import Call
-from oddsmith.core.errors import Refused
+from oddsmith.core.errors import NotFound, Refused, quoted
 from oddsmith.core.question import Question
 from oddsmith.core.times import stamp
 from oddsmith.core.views import StateView
@@ -9,7 +11,7 @@ from oddsmith.library import Oddsmith
 from oddsmith.reports.document import Point, Section, as_markdown, markdown
 from oddsmith.reports.questions import QuestionRecord
 from oddsmith.web.compatible.resolutions import wire_resolution
-from oddsmith.web.compatible.tasks import Task
+from oddsmith.web.compatible.tasks import ARTIFACT, Task
 from oddsmith.web.compatible.wire import Json, wire, wire_answer, wire_state
 
 #: For each type: the kind of its answer, and the keys of the aggregate that hold its leading
@@ -83,6 +85,21 @@ def report_artifact(library: Oddsmith, task: Task) -> Json:
         "markdown": text,
     }
     return {"artifactId": task.artifact_id, "links": task.links(), "report": report}
+
+
+def artifact_rows(library: Oddsmith, artifact_id: str) -> list[Json]:
+    """The result's rows, less the whole state, which is too long for a spreadsheet's cell."""
+    with suppress(NotFound):
+        task = Task(library.run(artifact_id.removesuffix(ARTIFACT)))
+        if task.artifact_id == artifact_id:
+            lead = {"taskId": task.run.id, "prompt": task.question.text}
+            return [
+                lead | {key: value for key, value in row.items() if key != "forecastState"}
+                for row in task.result()["rows"]
+            ]
+    raise NotFound(
+        f"there is no artifact {quoted(artifact_id)}. A completed run's result gives its id."
+    )
 
 
 def trace_bundle(library: Oddsmith, task: Task) -> Json:

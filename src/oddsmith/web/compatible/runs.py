@@ -2,17 +2,19 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Query
+from fastapi import APIRouter, Depends, Header, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
-from oddsmith.web.compatible.artifacts import report_artifact, trace_bundle
+from oddsmith.web.compatible.artifacts import artifact_rows, report_artifact, trace_bundle
 from oddsmith.web.compatible.bodies import Body, blaming, classification_of, read_order
 from oddsmith.web.compatible.tasks import Task
 from oddsmith.web.compatible.wire import Json, wire
 from oddsmith.web.context import Library
+from oddsmith.web.downloads import download
 
 router = APIRouter()
 
@@ -86,6 +88,24 @@ def report(library: Library, task: Known) -> Json:
 @router.get("/runs/{task_id}/trace-bundle")
 def trace(library: Library, task: Known) -> Json:
     return {"ok": True, "traceBundle": trace_bundle(library, task)}
+
+
+@router.get("/artifacts/{artifact_id}/csv")
+def artifact_csv(library: Library, artifact_id: str) -> Response:
+    from oddsmith.lab.out.tabular import rows_as_csv
+
+    return download("output", "csv", partial(rows_as_csv, artifact_rows(library, artifact_id)))
+
+
+@router.get("/artifacts/{artifact_id}/parquet")
+def artifact_parquet(library: Library, artifact_id: str) -> Response:
+    from oddsmith.lab.out.tabular import rows_as_parquet
+
+    return Response(
+        rows_as_parquet(artifact_rows(library, artifact_id)),
+        media_type="application/vnd.apache.parquet",
+        headers={"Content-Disposition": 'attachment; filename="oddsmith-output.parquet"'},
+    )
 
 
 @router.get("/runs/{task_id}/events", response_class=EventSourceResponse)

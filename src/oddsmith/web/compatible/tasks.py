@@ -1,6 +1,5 @@
 """A run as clients know it: a task with one question, one status and one aggregate."""
 
-from oddsmith.core.base import digest
 from oddsmith.core.errors import BadInput
 from oddsmith.core.records import OFFLINE
 from oddsmith.core.times import stamp
@@ -10,6 +9,8 @@ from oddsmith.runs.results import AskedQuestion
 from oddsmith.web.compatible.panels import counting, panel_state
 from oddsmith.web.compatible.wire import Json, wire, wire_answer, wire_components, wire_state
 
+#: A run has one artifact, whose id is the run's with this after it.
+ARTIFACT = "-output"
 _STATUSES = {"interrupted": "queued", "finished": "completed"}
 _TIMES = {"forecast_as_of", "evidence_as_of", "cutoff_date"}
 _OF_A_SOURCE = {"title", "url", "published_at", "provenance"}
@@ -31,7 +32,7 @@ class Task:
             self.state = self.research or panel_state(run.id, self.asked)
             if self.state is None:
                 self.status, self.error = "failed", _why_not(self.asked)
-        self.artifact_id = digest(run.id, "report") if self.state else None
+        self.artifact_id = run.id + ARTIFACT if self.state else None
 
     def links(self) -> dict[str, str]:
         here = f"/api/runs/{self.run.id}"

@@ -1,0 +1,1 @@
+"""Named batches. The ledger holds their steps, and their files are drawn from it."""

@@ -1,0 +1,77 @@
+"""A batch's own `report.json` and `report.md`: its scores, its backlog and its health."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from oddsmith.core.base import Frozen
+from oddsmith.core.notation import counted, dollars
+from oddsmith.core.times import now
+from oddsmith.lab.attention.items import Item
+from oddsmith.lab.batches.folder import write
+from oddsmith.lab.batches.health import Health, backlog_of, health_of, records_on
+from oddsmith.lab.batches.phases import publish
+from oddsmith.lab.batches.steps import Batch, Step, take_step
+from oddsmith.ledger import Ledger
+from oddsmith.reports.document import Point, Section, as_markdown
+from oddsmith.reports.scoreboard import Row, Scoreboard, Table, scoreboard
+from oddsmith.reports.sheet import Scale, Sheet
+
+
+class BatchReport(Frozen):
+    batch_id: str
+    folder: str
+    health: Health
+    performance: Scoreboard
+    backlog: list[Item]
+
+
+def report(ledger: Ledger, batch: Batch, folder: Path, queue: Sequence[Item]) -> BatchReport:
+    step = Step(phase="report", at=now(), records=records_on(Sheet.read(ledger), batch))
+    board = scoreboard(ledger, tag=batch.tag)
+    publish(ledger, batch := take_step(ledger, batch, step), folder)
+    made = BatchReport(
+        batch_id=batch.id,
+        folder=str(folder),
+        health=health_of(ledger, batch, queue),
+        performance=board,
+        backlog=backlog_of(ledger, batch, queue),
+    )
+    write(folder / "report.json", made)
+    write(folder / "report.md", _markdown(made))
+    return made
+
+
+def summary(health: Health) -> str:
+    return (
+        f"{health.status.replace('_', ' ').capitalize()}: {counted(health.cases, 'case')}, "
+        f"{health.failed:,} failed, {health.settled:,} settled; cost {dollars(health.cost)}."
+    )
+
+
+def _markdown(made: BatchReport) -> str:
+    board = made.performance
+    findings = [Point(f"{f.kind}: {f.detail}. {f.cure}") for f in made.health.findings]
+    backlog = [(i.id, i.severity, i.status, i.summary) for i in made.backlog]
+    sections = [
+        Section("Health", points=findings),
+        *map(_ranking, [board, *board.tables]),
+        Section("Notes", points=list(map(Point, board.notes))),
+        Section("Backlog", table=backlog and [("Item", "Severity", "Status", "What"), *backlog]),
+    ]
+    filled = [section for section in sections if section.table or section.points]
+    return as_markdown(f"Batch {made.batch_id}", summary(made.health), filled)
+
+
+def _ranking(table: Table) -> Section:
+    # A unit is a user's text, and headings are not escaped.
+    scale = f"{Scale(table.type, table.unit)}, on the {table.track} track. Lower is better."
+    headings = ("Forecaster", "Scored", "Failed", "Pending", table.metric, "95% interval")
+    rows = list(map(_cells, table.forecasters))
+    return Section("Scores", [f"Questions: {scale}"], rows and [headings, *rows])
+
+
+def _cells(row: Row) -> tuple[str, ...]:
+    score = "none" if row.score is None else f"{row.score:.4g}"
+    interval = "not enough evidence" if row.low is None else f"{row.low:.4g} to {row.high:.4g}"
+    counts = (f"{count:,}" for count in (row.n, row.failed, row.pending))
+    return f"{row.name} ({row.label})", *counts, score, interval

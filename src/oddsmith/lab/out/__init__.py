@@ -1,0 +1,1 @@
+"""The ledger for other tools: tables, trace bundles and metrics."""

@@ -1,0 +1,113 @@
+"""Runs, calls, sources and forecasts as flat rows, without the prompts and pages behind them."""
+
+import json
+from collections.abc import Callable
+from threading import Lock
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import sqlalchemy as sa
+
+from oddsmith.core.state import Source
+from oddsmith.ledger.ledger import Ledger
+from oddsmith.ledger.schema import calls, forecasts, questions, runs, states
+from oddsmith.ledger.scorable import json_of
+
+_Reader = Callable[[Ledger, int, int], list[Any]]
+_kept: WeakKeyDictionary[Ledger, dict[_Reader, tuple[int, list[Any]]]] = WeakKeyDictionary()
+_reading = Lock()
+
+
+class Use(NamedTuple):
+    call_id: str
+    task_id: str
+    question_id: str
+    forecast_id: str
+    cost: float | None
+    model: str
+    step: str | None
+    started_at: str
+    fault: str | None
+    input_tokens: int
+    output_tokens: int
+    seconds: float
+
+
+class Met(NamedTuple):
+    """A source that a research run met."""
+
+    state_id: str
+    question_id: str
+    forecast_id: str
+    source: Source
+    #: Whether a claim's quote was found in it.
+    cited: bool
+
+
+def uses(ledger: Ledger) -> list[Use]:
+    return _all_of(_uses, ledger)
+
+
+def sources_met(ledger: Ledger) -> list[Met]:
+    return _all_of(_met, ledger)
+
+
+def run_rows(ledger: Ledger) -> list[Any]:
+    kept = runs.c.id, runs.c.status, runs.c.started_at, runs.c.max_cost, runs.c.error
+    return ledger.select(sa.select(*kept).order_by(runs.c.started_at))
+
+
+def run_counts(ledger: Ledger) -> dict[str, int]:
+    by_status = sa.select(runs.c.status, sa.func.count()).group_by(runs.c.status)
+    return dict(map(tuple, ledger.select(by_status)))
+
+
+def state_ids(ledger: Ledger) -> list[str]:
+    return [key for (key,) in ledger.select(sa.select(states.c.id).order_by(states.c.seq))]
+
+
+def question_texts(ledger: Ledger, last: int) -> list[str]:
+    """Up to record `last`, in order."""
+    query = sa.select(questions.c.text).where(questions.c.seq <= last).order_by(questions.c.seq)
+    return [text for (text,) in ledger.select(query)]
+
+
+def forecast_keys(ledger: Ledger, last: int) -> list[Any]:
+    """The id, the run and the error of each forecast up to record `last`, in order."""
+    error = json_of(ledger, forecasts.c.body)["error"].as_string()
+    failure = sa.case((forecasts.c.answer.is_(None), error))
+    query = sa.select(forecasts.c.id, forecasts.c.run_id, failure).where(forecasts.c.seq <= last)
+    return ledger.select(query.order_by(forecasts.c.seq))
+
+
+def _all_of(reader: _Reader, ledger: Ledger) -> list[Any]:
+    """The ledger only grows, so a process reads each record once."""
+    with _reading:
+        after, rows = _kept.setdefault(ledger, {}).get(reader, (0, []))
+        if (last := ledger.length()) > after:
+            _kept[ledger][reader] = last, (rows := rows + reader(ledger, after, last))
+        return rows
+
+
+def _uses(ledger: Ledger, after: int, last: int) -> list[Use]:
+    body = json_of(ledger, calls.c.body)
+    query = sa.select(
+        *(calls.c[name] for name in ("id", "run_id", "question_id", "forecast_id", "cost")),
+        *(body[name].as_string() for name in ("model", "step", "started_at", "fault")),
+        *(sa.func.coalesce(body[f"{way}_tokens"].as_integer(), 0) for way in ("input", "output")),
+        sa.func.coalesce(body["seconds"].as_float(), 0.0),
+    )
+    new = query.where(calls.c.seq.between(after + 1, last)).order_by(calls.c.seq)
+    return list(map(Use._make, ledger.select(new)))
+
+
+def _met(ledger: Ledger, after: int, last: int) -> list[Met]:
+    research = json_of(ledger, states.c.body)["research"].as_string()
+    query = sa.select(states.c.id, states.c.question_id, states.c.forecast_id, research)
+    new, found = query.where(states.c.seq.between(after + 1, last)).order_by(states.c.seq), []
+    for state_id, question_id, forecast_id, text in ledger.select(new):
+        held = json.loads(text)
+        cited = {claim.get("page_id") for claim in held.get("claims", ()) if claim.get("verified")}
+        for source in map(Source.model_validate, held.get("sources", ())):
+            found.append(Met(state_id, question_id, forecast_id, source, source.page_id in cited))
+    return found
