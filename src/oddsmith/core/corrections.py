@@ -13,7 +13,7 @@ CLIP = 1e-4
 
 
 class Platt(Frozen):
-    """logit(calibrated) = intercept + slope × logit(raw), after Platt (1999)."""
+    """logit(calibrated) = intercept + slope · logit(raw), after Platt (1999)."""
 
     kind: Literal["platt"] = "platt"
     intercept: float

@@ -46,7 +46,7 @@ def part(made: Whole, known: Whole, families: Whole) -> Parting:
 
 
 def fit_platt(outcomes: Flags, probabilities: Floats, families: Whole) -> Platt:
-    """Minimises Σ weight × log loss + ½ Σ penalty × parameter². Each family weighs 1 in all."""
+    """Minimises Σ weight · log loss + ½ Σ penalty · parameter². Each family weighs 1 in all."""
     _, member, sizes = np.unique(families, return_inverse=True, return_counts=True)
     weights = 1 / sizes[member]
     design = np.column_stack([np.ones(len(member)), logit(probabilities.clip(CLIP, 1 - CLIP))])

@@ -8,13 +8,13 @@ from oddsmith.core.corrections import CALIBRATED, Rule
 from oddsmith.core.records import Identity
 from oddsmith.lab.calibration.results import Change, Effect
 from oddsmith.ledger.scorable import Column
-from oddsmith.reports.sheet import Sheet
+from oddsmith.reports.sheet import BINARY, Sheet
 from oddsmith.scoring import brier_scores, clustered_mean, log_scores
 
 
 def resolved(sheet: Sheet) -> Sheet:
     scored = sheet.scored()
-    return scored.where(scored["scale"] == 0)  # the binary scale sorts first
+    return scored.where(scored["scale"] == sheet.scales.index(BINARY))
 
 
 def raw_records(sheet: Sheet) -> list[tuple[Identity, Sheet]]:
@@ -71,7 +71,7 @@ def impact(
     users = [
         number
         for number, who in enumerate(sheet.forecasters)
-        if who.kind == CALIBRATED and candidate_ids.intersection(who.config["candidates"])
+        if who.kind == CALIBRATED and candidate_ids.intersection(who.config.get("candidates", ()))
     ]
     if not users:
         return None
