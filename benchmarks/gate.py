@@ -66,7 +66,7 @@ SCENARIOS = {
 
 
 def simulate(scenario, trials, seed=0):
-    """The share of trials promoted, and the mean gap in Brier score."""
+    """The share of trials promoted, the mean gap, and the share that the holdout alone proves."""
     dice, share, rulings = np.random.default_rng(seed), scenario.correlation, []
 
     def correlated():
@@ -86,16 +86,19 @@ def simulate(scenario, trials, seed=0):
         baseline = forecaster("baseline", truth, scenario.baseline)
         outcomes = {str(n): outcome for n, outcome in enumerate(happened)}
         rulings.append(rule(SUITE, outcomes, candidate, baseline))
-    return np.mean([not r.blockers for r in rulings]), np.mean([r.overall.delta for r in rulings])
+    passed = [ruling for ruling in rulings if not ruling.blockers]
+    proved = sum(ruling.holdout.high < 0 for ruling in passed)
+    return len(passed) / trials, np.mean([r.overall.delta for r in rulings]), proved / trials
 
 
 def main(trials=2_000):
     missed = False
     for name, scenario in SCENARIOS.items():
-        promoted, gap = simulate(scenario, trials)
+        promoted, gap, proved = simulate(scenario, trials)
         is_met = scenario.least <= promoted <= scenario.most
         missed |= not is_met
-        print(f"{name:40} gap {gap:+.4f}  promoted {promoted:6.1%}  {'' if is_met else 'MISSED'}")
+        shares = f"promoted {promoted:6.1%}  with no warning {proved:6.1%}"
+        print(f"{name:40} gap {gap:+.4f}  {shares}  {'' if is_met else 'MISSED'}", flush=True)
     return int(missed)
 
 

@@ -142,7 +142,7 @@ def test_cases_of_one_day_are_split_by_family():
 @pytest.mark.slow
 def test_the_gate_rarely_promotes_an_equal_and_usually_a_better():
     script = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "gate.py"))
-    equal, gap = script["simulate"](script["SCENARIOS"]["equally poor"], 400)
+    equal, gap, _ = script["simulate"](script["SCENARIOS"]["equally poor"], 400)
     assert equal <= 0.05 and abs(gap) < 0.002
-    better, gap = script["simulate"](script["SCENARIOS"]["0.03 better"], 400)
+    better, gap, _ = script["simulate"](script["SCENARIOS"]["0.03 better"], 1_000)
     assert better >= 0.8 and gap == pytest.approx(-0.03, abs=0.002)

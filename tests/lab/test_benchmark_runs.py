@@ -169,6 +169,7 @@ def test_promotion_changes_the_default_and_can_be_taken_back(oddsmith):
     assert not lab.decide("parrot", "promoted_for_eval_only").is_default
     assert library.default_panel() == before != ["parrot"]
     promoted = lab.decide("parrot", "promoted_for_local_default")
+    assert not any("alone do not prove" in note for note in promoted.notes)
     assert promoted.is_default and "Against first" in promoted.decisions[-1].note
     assert [f.forecaster for f in library.ask("Will it rain?").questions[0].forecasts] == ["parrot"]
     assert oddsmith(panel="fox").default_panel() == ["fox"]
@@ -178,6 +179,16 @@ def test_promotion_changes_the_default_and_can_be_taken_back(oddsmith):
         changed.lab.decide("parrot", "promoted_for_local_default")
     lab.decide("parrot", "candidate")
     assert library.default_panel() == before
+
+
+@pytest.mark.slow
+def test_a_pass_that_the_holdout_does_not_prove_is_flagged(oddsmith):
+    library = oddsmith()
+    history(library, 500, yes=lambda number: number < 250 or number % 15 < 8)
+    library.lab.suite("mine", resolved=True)
+    found, _ = library.lab.benchmark("mine", ["parrot", "first"], execute=True).benchmarks
+    assert not found.blockers and found.holdout.delta < 0 < found.holdout.high
+    assert any("alone do not prove" in note for note in found.notes)
 
 
 @pytest.mark.slow
@@ -239,7 +250,7 @@ def test_only_fixed_evidence_mode_shows_the_summary(oddsmith, server):
 @pytest.mark.slow
 def test_research_is_audited_from_its_state(oddsmith, server):
     team = server.respond = Team(skeptic=0.9)
-    library, team.says = oddsmith(), dict.fromkeys(team.views, {"base_rate": None})
+    library, team.says = oddsmith(), {role: {"base_rate": None} for role in team.views}
     request = {"prompt": "Will the harbour tunnel open?", "evidence": evidence_folder()}
     [asked] = library.ask(request | {"asOf": "2025-06-01"}, "research:m").questions
     with turned_back_to(START + timedelta(300)):

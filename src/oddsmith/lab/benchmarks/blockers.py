@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import NormalDist, fmean
+from statistics import fmean
 
 from oddsmith.core.notation import counted
 from oddsmith.lab.benchmarks.records import Fault, Result, Trial
@@ -19,8 +19,6 @@ from oddsmith.lab.benchmarks.rulings import (
     lacking,
 )
 
-#: How sure the holdout alone must be that there is any gain, one-sided.
-HOLDOUT_CONFIDENCE = 0.95
 LEAST_COMPLETENESS, MOST_FROM_ONE_SITE, LEAST_QUALITY = 0.7, 0.8, 0.5
 WORST_SMOKE_BRIER, WORST_SMOKE_GAP = 0.16, 0.02
 
@@ -79,14 +77,10 @@ def _not_better(facts: Facts) -> str | None:
 
 
 def _not_on_holdout(facts: Facts) -> str | None:
-    """Without this, a gain on the cases that it was tuned on could carry the whole."""
-    gap, z = facts.holdout, NormalDist().inv_cdf
-    if facts.verdict != "candidate_better" or gap.delta is None:
-        return None
-    narrowing = z(HOLDOUT_CONFIDENCE) / z(0.975)
-    if gap.high is not None and gap.delta + (gap.high - gap.delta) * narrowing < 0:
-        return None
-    return "The held-out cases alone do not show the gain, so it may come from tuning on the rest."
+    """Only its sign: the least holdout is too small for an interval to show a gain of 0.03."""
+    if facts.verdict == "candidate_better" and facts.holdout.n and (facts.holdout.delta or 0) >= 0:
+        return "The held-out cases show no gain, so it may come from tuning on the rest."
+    return None
 
 
 def _unscored(facts: Facts) -> str | None:
@@ -106,7 +100,8 @@ def _unequal_tracks(facts: Facts) -> str | None:
 def _incomplete(facts: Facts) -> str | None:
     shares = [r.completeness for r in facts.results if r.completeness is not None]
     if shares and fmean(shares) < LEAST_COMPLETENESS:
-        return f"Only {fmean(shares):.0%} of its research stages finished; 70% must."
+        least = f"{LEAST_COMPLETENESS:.0%}"
+        return f"Only {fmean(shares):.0%} of its research stages finished, and {least} must."
     return None
 
 

@@ -92,6 +92,11 @@ class Register:
         decision = cast(Decision, decisions[-1].verdict if decisions else "candidate")
         is_default = self._default is not None and self._default[0] == trial.id
         notes = [*trial.notes, *(baseline.notes if baseline else ())]
+        if not ruling.blockers and (ruling.holdout.high is None or ruling.holdout.high >= 0):
+            notes.append(
+                "The held-out cases alone do not prove the gain. If it was tuned on the others, "
+                "get more cases before you promote it."
+            )
         if looks > MANY_LOOKS:
             notes.append(
                 f"This holdout has been looked at {looks} times, and the gate does not allow for "
