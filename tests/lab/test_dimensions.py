@@ -12,6 +12,7 @@ from oddsmith.ledger import measurable
 from oddsmith.ledger.papers import file_paper
 from oddsmith.reports.dimensions import DIMENSIONS, named, slices
 from oddsmith.reports.document import markdown
+from oddsmith.reports.performance import Focus
 from oddsmith.reports.sheet import Sheet
 from oddsmith.runs.promoted import BENCHMARK
 
@@ -66,6 +67,14 @@ def test_answers_and_questions_apply_to_all_and_runs_and_panels_to_their_own(dat
     for name in DIMENSIONS:
         parts = slices(everything, name)
         assert sorted(n for _, part in parts for n in part.chosen) == list(everything.chosen), name
+
+
+def test_the_slices_page_follows_those_to_whom_a_dimension_applies(book, library):
+    researched(book)
+    book.play(True, {f"better-{number}": 0.9 for number in range(7)})
+    view = library.lab.slices(Focus(by="baselineSanity"))
+    assert [row.name for row in view.followed] == ["team"]
+    assert [(cut.name, cut.scores[0].n) for cut in view.slices] == [("near_baseline", 1)]
 
 
 def test_an_experiment_is_a_labelled_benchmark(book):

@@ -8,6 +8,7 @@ from oddsmith.settings import Settings
 if TYPE_CHECKING:
     from oddsmith.lab.attention.items import Attention, Item
     from oddsmith.lab.attention.listing import Dimensions
+    from oddsmith.reports.performance import Focus, Performance
 
 
 class LabAttention:
@@ -37,6 +38,12 @@ class LabAttention:
         from oddsmith.lab.attention.queue import review
 
         return review(self._ledger, item_id, status, note, reviewer)
+
+    def slices(self, focus: "Focus") -> "Performance":
+        """What the Slices page shows. For every forecaster and table, use `score(by)`."""
+        from oddsmith.lab.attention.slicing import slices
+
+        return slices(self._ledger, focus)
 
     def dimensions(self) -> "Dimensions":
         from oddsmith.lab.attention.listing import dimensions

@@ -39,6 +39,8 @@ class Item(Frozen):
     summary: str
     actions: list[str]
     forecaster: str | None = None
+    #: What kind of forecaster that is, such as one that is offline and no model.
+    label: str | None = None
     mode: Mode | None = None
     question_id: str | None = None
     question: str | None = None

@@ -109,6 +109,7 @@ class Poor:
                 f"{_outcome(question, outcome)}: {limit.wording.format(score)}.",
                 actions=[KINDS[kind].action for kind in kinds],
                 forecaster=who.name,
+                label=who.label,
                 mode=MODES[mode],
                 question_id=asked,
                 question=question.text,

@@ -81,10 +81,10 @@ def slices(request: Request, library: Library, choices: Annotated[Slicing, Query
     error = None
     try:
         choices.by = named(choices.by)
-        view = library.performance(Focus.checked(choices.given()))
+        view = library.lab.slices(Focus.checked(choices.given()))
     except BadInput as refusal:
         error, choices = str(refusal), Slicing()
-        view = library.performance(Focus.checked(choices.given()))
+        view = library.lab.slices(Focus.checked(choices.given()))
     scores = [score for cut in view.slices for score in cut.scores if score]
     return page(
         request,
