@@ -123,7 +123,7 @@ def _scores(sheet: Sheet) -> Iterator[Metric]:
     tables: list[tuple[str, ...]] = []
     table_of = np.zeros(len(sheet.entries["question"]), np.intp)
     score = np.full(len(table_of), np.nan)
-    errors = {}
+    errors: dict[tuple[str, str], float] = {}
     for track, scale, part in ranked:
         if not scale.unit or scale in units:
             table_of[part.chosen] = len(tables)

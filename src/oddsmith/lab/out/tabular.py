@@ -26,6 +26,8 @@ def opened(path: Path | str) -> Iterator[Database]:
     try:
         with duckdb.connect(path, config={"autoinstall_known_extensions": False}) as database:
             database.execute("SET enable_progress_bar = false")  # it writes to standard output
+            # Typed by a sample of its cells, a column of 0, 0.5 and 2 may lose its fractions.
+            database.execute(f"SET pandas_analyze_sample = {2**40}")
             yield database
     except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
         raise OddsmithError(f"the export could not be written: {error}") from None
