@@ -85,15 +85,20 @@ def main(home: Path) -> int:
         print(f"{seconds(library.score):6.2f} s  the first read of the ledger, with plain score")
         print(f"{seconds(library.score):6.2f} s  plain score again")
         print(f"{sum(row.n for row in library.score().forecasters if row.mode):,} scored forecasts")
-        print(f"\n{'first':>6} {'again':>6}  (the first use of a column reads it from the ledger)")
+        print(
+            "\nA first use reads its columns from the ledger. If that is slow, it is timed again."
+        )
         times = {}
         for name in DIMENSIONS:
             with suppress(BadInput):
-                first, times[name] = (seconds(partial(library.score, name)) for _ in range(2))
-                print(f"{first:6.2f} {times[name]:6.2f}  {name}", flush=True)
+                times[name] = first = seconds(partial(library.score, name))
+                if first >= TARGET:
+                    times[name] = seconds(partial(library.score, name))
+                again = f", then {times[name]:.2f} s" * (first >= TARGET)
+                print(f"{first:6.2f} s  {name}{again}", flush=True)
         print(f"Refused, as making too many tables: {', '.join(DIMENSIONS.keys() - times)}")
         page = partial(library.lab.attention, limit=20)
-        print(f"{seconds(page):6.2f} {seconds(page):6.2f}  20 of {page().total:,} attention items")
+        print(f"{seconds(page):6.2f} s  a page of the attention queue, then {seconds(page):.2f} s")
     slowest = max(times, key=times.__getitem__)
     print(f"\nSlowest: {slowest}, {times[slowest]:.2f} s against a target of {TARGET:g} s")
     return int(times[slowest] >= TARGET)

@@ -57,7 +57,7 @@ def panels(stretch: Stretch) -> dict[int, list[Answer]]:
     query = sa.select(forecasts.c.id, forecasts.c.answer).where(
         forecasts.c.answer.is_not(None), forecasts.c.forecaster_id.not_in(prices)
     )
-    answers = {}
+    answers: dict[str, Answer] = {}
     while batch := list(islice(remaining, chain.BATCH)):
         rows = stretch.ledger.select(query.where(forecasts.c.id.in_(batch)))
         answers |= {parent: json.loads(answer) for parent, answer in rows}
@@ -71,7 +71,7 @@ def runs(stretch: Stretch) -> dict[int, tuple[ForecastState, float | None]]:
     theirs = sa.select(states.c.forecast_id).where(*within)
     body = json_of(ledger, calls.c.body)
     timed = sa.select(calls.c.forecast_id, body["started_at"].as_string(), body["seconds"])
-    moments = defaultdict(list)
+    moments: dict[str, list[float]] = defaultdict(list)
     for key, started, seconds in ledger.select(timed.where(calls.c.forecast_id.in_(theirs))):
         start = datetime.fromisoformat(started).timestamp()
         moments[key] += [start, start + (seconds or 0)]

@@ -121,7 +121,7 @@ def _shapes(sheet: Sheet, stretch: Stretch, first: int) -> Columns:
     wanted = np.isin(asked[first:], list(sheet.contracts)) & answers[first:].astype(bool)
     found = {
         number: measures.of_answer(sheet.contracts[asked[number]], json.loads(answers[number]))
-        for number in first + np.flatnonzero(wanted)
+        for number in (first + np.flatnonzero(wanted)).tolist()
     }
     return _tabled(found, first, _forecasts(sheet))
 

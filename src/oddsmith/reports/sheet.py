@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 from threading import Lock
 from typing import Any, NamedTuple, Self, get_args
 from weakref import WeakKeyDictionary, ref
@@ -73,10 +74,21 @@ class Sheet:
         return len(self.chosen)
 
     def __getitem__(self, name: str) -> Column:
-        if name in self.entries:
-            return self.entries[name][self.chosen]
-        column: Column = self.questions[name][self["question"]]
+        if name == "question":
+            return self._asked
+        column: Column = (
+            self.entries[name][self.chosen]
+            if name in self.entries
+            else self.questions[name][self._asked]
+        )
         return column
+
+    @cached_property
+    def _asked(self) -> Column:
+        """Kept, since every column of the questions is reached through it."""
+        positions: Column = self.entries["question"][self.chosen]
+        positions.flags.writeable = False
+        return positions
 
     def of_forecaster(self, attribute: str) -> Column:
         values = np.array([getattr(who, attribute) for who in self.forecasters], object)
@@ -84,11 +96,17 @@ class Sheet:
         return column
 
     def where(self, selection: Column) -> Self:
+        if selection.dtype == bool and selection.all():
+            return self
         return replace(self, chosen=self.chosen[selection])
 
     def split(self, keys: Column) -> Iterator[tuple[Any, Self]]:
         """The entries that have each key, by rising key. Keys are numbers or times."""
-        order = np.argsort(keys, kind="stable")
+        if len(keys) and (keys == keys[0]).all():
+            yield keys[0], self
+            return
+        is_small = keys.dtype.kind == "i" and np.abs(keys).max(initial=0) < 2**15
+        order = np.argsort(keys.astype(np.int16) if is_small else keys, kind="stable")  # by radix
         found, starts = np.unique(keys[order], return_index=True)
         for key, members in zip(found, np.split(order, starts)[1:], strict=True):
             yield key, self.where(members)

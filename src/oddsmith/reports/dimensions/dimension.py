@@ -61,7 +61,7 @@ class Dimension:
             return by_word(sheet, values, self.absent)
         names = [*self.bands, self.absent]
         bands = np.where(np.isnan(values), len(names) - 1, np.digitize(values, self.cuts))
-        return ((names[band], part) for band, part in sheet.split(bands.astype(np.int8)))
+        return ((names[band], part) for band, part in sheet.split(bands))
 
     def warns(self, values: Column) -> Column:
         """For each value: 0 if the alert is silent, 1 if it fires, 2 if it is in the top band."""
@@ -83,10 +83,10 @@ class Dimension:
 
 def by_word(sheet: Sheet, words: Column, absent: str) -> Slices:
     """In the order of the alphabet, and then the entries that have no word."""
-    distinct, positions = numbered(np.where(words == words, words, None))
+    distinct, positions = numbered(np.where(words == words, words, ""))  # NaN is not itself
     names = [*sorted(set(distinct) - {None, "", absent}), absent]
     ranks = {name: rank for rank, name in enumerate(names)}
-    keys = np.array([ranks[word or absent] for word in distinct], np.min_scalar_type(len(names)))
+    keys = np.array([ranks[word or absent] for word in distinct], int)
     return ((names[rank], part) for rank, part in sheet.split(keys[positions]))
 
 
@@ -94,7 +94,5 @@ def by_period(sheet: Sheet, unit: str) -> Slices:
     periods, ranks = np.unique(
         sheet.questions["resolved_at"].astype(f"M8[{unit}]"), return_inverse=True
     )
-    for rank, part in sheet.split(
-        ranks.astype(np.min_scalar_type(len(periods)))[sheet["question"]]
-    ):
+    for rank, part in sheet.split(ranks[sheet["question"]]):
         yield "unresolved" if np.isnat(periods[rank]) else str(periods[rank]), part

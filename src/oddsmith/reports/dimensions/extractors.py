@@ -13,7 +13,7 @@ from oddsmith.core.times import now
 from oddsmith.ledger.scorable import MODES, Column, numbered
 from oddsmith.reports.dimensions.dimension import Slices
 from oddsmith.reports.facts import panel, run, score, shape, wording
-from oddsmith.reports.sheet import DAY, Sheet
+from oddsmith.reports.sheet import DAY, Sheet, distinct
 
 #: A probability within this many points of 50 takes neither side.
 _UNDECIDED = 3
@@ -29,7 +29,7 @@ def by_round(sheet: Sheet) -> Slices:
 
 
 def by_tag(sheet: Sheet) -> Slices:
-    present = np.isin(sheet.tags["question"], sheet["question"])
+    present = np.isin(sheet.tags["question"], distinct(sheet["question"]))
     questions, (tags, positions) = (
         sheet.tags["question"][present],
         numbered(sheet.tags["tag"][present]),
