@@ -98,7 +98,7 @@ def test_scores_follow_from_the_other_tables(database):
         FROM osf_forecast_scores JOIN osf_forecast_snapshots made USING (forecast_id)
         JOIN osf_questions asked ON asked.question_id = made.question_id
         WHERE asked.type = 'binary' AND score IS NOT NULL"""
-    assert database.execute(query).fetchone() == (pytest.approx(0), 30)
+    assert database.sql(query).fetchall() == [(pytest.approx(0), 30)]
 
 
 @pytest.mark.parametrize("by", ["source", "binary_confidence", "month", "numeric_miss"])
@@ -260,7 +260,7 @@ def test_an_archive_of_research_has_its_tokens_sources_and_traces(server, oddsmi
     assert "1 traces" in cli("lab", "export", "traces", "--format", "traces").text
     with duckdb.connect("all/oddsmith.duckdb") as opened:
         query = "SELECT sum(input_tokens), sum(output_tokens) FROM osf_token_usage JOIN osf_tasks"
-        assert opened.execute(f"{query} USING (task_id)").fetchone() == (100 * calls, 20 * calls)
+        assert opened.sql(f"{query} USING (task_id)").fetchall() == [(100 * calls, 20 * calls)]
         met = {row["url"]: row for row in rows(opened, "FROM osf_sources")}
     assert (met["early.md"]["cited"], met["odds.md"]["quarantined"]) == (True, "human_forecast")
     found = samples(library.lab.metrics())
@@ -268,3 +268,26 @@ def test_an_archive_of_research_has_its_tokens_sources_and_traces(server, oddsmi
     assert found["sources"] == {(met["early.md"]["domain"],): len(met)}
     (copy := oddsmith(home="copy")).import_file("all/ledger.jsonl")
     assert copy.verify().digest == library.verify().digest
+
+
+@pytest.mark.slow
+def test_the_rest_of_the_lab_reaches_the_tables_and_the_metrics(oddsmith):
+    lab, book = (library := oddsmith()).lab, Book(library._ledger)
+    for number in range(12):
+        book.play(number % 2 == 0, {"ann": 0.9, "bob": 0.5}, criteria="As reported.")
+    lab.suite("mine", resolved=True)
+    lab.benchmark("mine", ["hedgehog", "fox"], execute=True)
+    lab.propose("hedgehog")
+    lab.export("all.duckdb")
+    runs, proposals = lab.benchmarks().benchmarks, lab.proposals().proposals
+    with duckdb.connect("all.duckdb") as opened:
+        exported = rows(opened, "FROM osf_benchmarks")
+        assert [row["id"] for row in rows(opened, "FROM osf_proposals")] == [
+            p.id for p in proposals
+        ]
+    assert [(r["id"], r["cases"], len(json.loads(r["blockers"]))) for r in exported] == [
+        (run.id, run.cases, len(run.blockers)) for run in runs
+    ]
+    found = samples(lab.metrics())
+    assert sum(n for (gate, _), n in found["benchmarks"].items() if gate == "blocked") == 2
+    assert sum(found["proposals"].values()) == len(proposals) > 0
