@@ -50,7 +50,7 @@ def _regression(
 
 
 def _follow_ups(ledger: Ledger, candidates: list[Candidate]) -> Iterator[GuardAlert]:
-    waiting = [
+    waiting: list[tuple[str, ...]] = [
         (c.id, c.status, c.forecaster, c.title, *_NEXT[c.status])
         for c in candidates
         if c.status in _NEXT
