@@ -2,12 +2,14 @@
 
 import json
 import re
+import threading
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
 from model_server import ANSWER, Raw
 from scripted_team import Team, evidence_folder
+from support import start, wait_until
 
 from oddsmith.core.errors import BadInput, NotFound
 from oddsmith.core.times import now
@@ -210,3 +212,25 @@ def test_research_is_reported_and_not_repeated(server, oddsmith, mode):
     assert lab.batch_run(file, "research:openai:m", execute=True).cases[0].status == "completed"
     assert len(server.requests) == paid > 0
     assert lab.batch_report("week").health.failed == 0
+
+
+@pytest.mark.slow
+def test_a_killed_batch_keeps_what_it_paid_for(server, library, lab):
+    killed = threading.Event()
+
+    def respond(request):
+        if "item 1" in request.text:
+            killed.wait()
+        return ANSWER
+
+    server.respond, file = respond, cases("a", "b")
+    assert library.verify().records == 0
+    with start("lab", "batch", "run", "--input", file, "-f", "openai:m", "--execute") as process:
+        try:
+            wait_until(lambda: library._ledger.forecasts())
+        finally:
+            process.kill()
+            process.wait()
+            killed.set()
+    assert {c.status for c in lab.batch_run(file, "openai:m", execute=True).cases} == {"completed"}
+    assert sum("item 0" in request.text for request in server.requests) == 1

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import time
 import zipfile
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from scripted_team import Team, evidence_folder
 
 from oddsmith import Oddsmith
 from oddsmith.core.errors import BadInput
-from oddsmith.lab.out import exporting, tabular
+from oddsmith.lab.out import exporting, metrics, tabular
 from oddsmith.lab.out.catalogue import SLICED, TABLES, reference
 from oddsmith.lab.out.contents import as_columns
 from oddsmith.lab.out.metrics import MOST, OTHER
@@ -192,7 +193,23 @@ def test_metrics_parse_and_fold_the_rarer_labels(full):
     assert found["attention_items"][("open",)] == len(full.lab.attention().items) > 0
 
 
-def test_metrics_follow_the_ledger_from_empty(oddsmith):
+@pytest.mark.parametrize(
+    ("took", "age", "length", "is_kept"),
+    [
+        (0.1, 9, 5, True),
+        (0.1, 0, 6, False),
+        (0.1, 301, 5, False),
+        (3, 9, 6, True),
+        (3, 61, 6, False),
+    ],
+)
+def test_how_long_a_reading_is_kept(took, age, length, is_kept):
+    reading = metrics._Reading(length=5, at=time.monotonic() - age, took=took)
+    assert reading.holds_at(length) == is_kept
+
+
+def test_metrics_follow_the_ledger_from_empty(oddsmith, monkeypatch):
+    monkeypatch.setattr(metrics, "_REST", 0)  # on a busy machine, any reading is slow
     library = oddsmith()
     assert samples(library.lab.metrics())["questions"] == {}
     Path("week.jsonl").write_text('{"id": "a", "body": {"prompt": "Will it rain?"}}')

@@ -138,5 +138,5 @@ def _staleness(sheet: Sheet, batch: Batch) -> Iterator[str]:
     for step in filter(None, map(batch.latest, get_args(Phase))):
         if step.input and fingerprint(Path(step.input)) not in (None, step.input_sha256):
             yield f"the input of {step.phase} has been edited since it ran"
-        if step.records not in (None, records_on(sheet, batch)):
+        if step.phase == "report" and step.records != records_on(sheet, batch):
             yield "forecasts or outcomes have come in since the report"
