@@ -1,7 +1,9 @@
 """Candidates and guards on a ledger: fitting, deciding, and what follows."""
 
+from datetime import date
 from itertools import count
 
+import httpx2
 import pytest
 from fastapi.testclient import TestClient
 from live_app import serving
@@ -11,9 +13,11 @@ from support import wait_until
 from oddsmith.core.brief import Judgement
 from oddsmith.core.errors import BadInput, NotFound, Refused
 from oddsmith.core.kinds import load_question
-from oddsmith.core.records import Forecast, Identity, Resolution
+from oddsmith.core.records import OFFLINE, Forecast, Identity, Resolution
 from oddsmith.demo.lab_calibration import fill
+from oddsmith.demo.world import simulated
 from oddsmith.forecasters.base import Forecaster
+from oddsmith.forecasters.research.scripted import ScriptedTeam
 from oddsmith.lab.calibration import guard_alerts
 from oddsmith.web.app import create_app
 
@@ -89,6 +93,7 @@ def test_a_forecaster_with_nothing_resolved_or_dated(library):
     assert library.lab.guards().drafts == []
 
 
+@pytest.mark.slow
 def test_an_outcome_corrected_later_does_not_train(library):
     first, *_ = history(library, overconfident(120))
     assert library.lab.calibrate("bold").split.training.rows == 80
@@ -97,6 +102,7 @@ def test_an_outcome_corrected_later_does_not_train(library):
     assert (fitted.status, fitted.split.unknown_in_time) == ("not_enough_evidence", 1)
 
 
+@pytest.mark.slow
 def test_versions_follow_the_data_and_only_the_latest_can_be_promoted(library, passed):
     assert (passed.status, passed.is_active, passed.version) == ("passed", False, 1)
     assert library.lab.calibrate("bold").candidate.id == passed.id
@@ -180,6 +186,7 @@ def proposed(library):
     return library.lab.propose_guard(draft.id)
 
 
+@pytest.mark.slow
 def test_the_ladder_cannot_be_skipped_and_the_plan_says_why(library):
     lab = library.lab
 
@@ -252,6 +259,7 @@ def test_a_promoted_guard_that_does_harm_raises_alerts_and_excludes_platt(librar
     assert {overall.kind, by_rule.kind} == {"calibration_guard_regression"}
     assert "6 pairs" in overall.summary and "5 pairs" in by_rule.summary
     assert by_rule.severity == "high" and guard.id[:8] in by_rule.actions[0]
+    assert {overall.id, by_rule.id} <= {item.id for item in library.lab.attention().items}
     library.lab.roll_back(guard.id)
     assert guard_alerts(library._ledger) == []
 
@@ -309,19 +317,42 @@ def test_the_demo_files_candidates_once_and_promotes_none(library):
 
 @pytest.mark.slow
 def test_the_web_apps_worker_calibrates_a_models_answer(server, oddsmith):
-    import httpx
-
     library = oddsmith(panel=["openai:small"])
-    model = library._ledger.forecasters()[ask(library, ["openai:small"]).forecasts[0].version]
+    version = ask(library, ["openai:small"]).forecasts[0].version
+    model = library._ledger.forecasters()[version]
     history(library, overconfident(160), model)
     library.lab.promote_candidate(library.lab.calibrate(model.name).candidate.id)
     with serving(library) as address:
         body = {"prompt": "Will it snow?", "resolutionDate": "2099-01-01", "mode": "forecast"}
-        httpx.post(f"{address}/api/runs", json=body).raise_for_status()
+        httpx2.post(f"{address}/api/runs", json=body).raise_for_status()
         wait_until(lambda: any(f.parents for f in library._ledger.forecasts()))
         [beside] = (f for f in library._ledger.forecasts() if f.parents)
-        assert "raw 70%" in httpx.get(f"{address}/forecasts/{beside.question_id}").text
+        assert "raw 70%" in httpx2.get(f"{address}/forecasts/{beside.question_id}").text
     assert library._ledger.forecast(beside.parents[0]).forecaster_id == model.id
+
+
+@pytest.mark.slow
+def test_a_pool_is_calibrated_like_any_forecaster(library):
+    panel = [Bold(), Bold(version=2)]
+    version = ask(library, panel).pooled.version
+    history(library, overconfident(160), library._ledger.forecasters()[version])
+    library.lab.promote_candidate(library.lab.calibrate("panel").candidate.id)
+    asked = ask(library, panel)
+    assert [view.parents for view in asked.calibrated] == [(asked.pooled.id,)]
+
+
+@pytest.mark.slow
+def test_a_research_update_is_calibrated_as_an_update(library):
+    team = [ScriptedTeam.named("scripted-team")]
+    before, after = (simulated({"text": f"Will {n} come?"}, date(2099, 1, 1)) for n in (1, 2))
+    version = library.ask(before, team).questions[0].forecasts[0].version
+    history(library, overconfident(160), library._ledger.forecasters()[version])
+    library.lab.promote_candidate(library.lab.calibrate("scripted-team").candidate.id)
+    [asked] = library.ask(after, team).questions
+    [updated] = library.update(asked.id, execute=True).result.questions
+    [first], [second] = asked.calibrated, updated.calibrated
+    assert (first.snapshot, second.snapshot, second.label) == (0, 1, OFFLINE)
+    assert second.parents == (updated.forecasts[0].id,)
 
 
 @pytest.mark.slow

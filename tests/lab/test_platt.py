@@ -33,17 +33,12 @@ def test_an_overconfident_forecaster_passes_and_a_calibrated_one_rarely_does():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("families", "boldness", "least", "most"),
-    [
-        *((130, 1, 0, 0.025), (600, 1, 0, 0.025)),
-        *((130, 1.5, 0, 1), (600, 1.5, 0.1, 1)),
-        *((130, 2.5, 0.1, 1), (600, 2.5, 0.8, 1)),
-    ],
+    ("boldness", "documented"), [(1, (0.008, 0.007)), (1.5, (0.037, 0.271)), (2.5, (0.214, 0.876))]
 )
-def test_the_documented_pass_rates(families, boldness, least, most):
-    rate = np.mean([passes(seed, families, boldness) for seed in range(1_000)])
-    print(f"{families} families, log odds x {boldness}: {rate:.1%} pass")
-    assert least <= rate <= most and rate < 1
+def test_the_documented_pass_rates(boldness, documented):
+    rates = [np.mean([passes(seed, n, boldness) for seed in range(1_000)]) for n in (130, 600)]
+    print(f"Log odds times {boldness}: {rates[0]:.1%} and {rates[1]:.1%} pass")
+    assert rates == pytest.approx(documented, abs=0.005)
 
 
 @pytest.mark.slow

@@ -23,6 +23,7 @@ from oddsmith.runs.corrections import (
 
 #: The kind of a replay's paper, which is named after its candidate.
 REPLAY = "guard_replay"
+_NEVER_ASKED = "Recorded and imported answers are never calibrated, so this only informs."
 _OBSTACLES = {
     "promoted": "it is active already",
     "superseded": "a later version has taken its place",
@@ -108,6 +109,8 @@ def _standing(
     correction = Correction.model_validate(paper.content)
     rule, author = correction.rule, correction.forecaster_id
     trial = Trial.model_validate(correction.grounds) if rule.kind == "platt" else None
+    who = next(who for who in sheet.forecasters if who.id == author)
+    unasked = [_NEVER_ASKED] if who.kind in ("person", "imported") else []
     status: Status
     if decided:
         status = "promoted" if decided[-1].verdict == PROMOTED else "rolled_back"
@@ -124,7 +127,7 @@ def _standing(
         obstacle = f"in its {replays[-1].name.lower()}, {replays[-1].reason}"
     return Candidate(
         id=paper.id,
-        forecaster=named(sheet, next(who for who in sheet.forecasters if who.id == author)),
+        forecaster=named(sheet, who),
         forecaster_id=author,
         kind=rule.kind,
         version=paper.number + 1,
@@ -138,7 +141,7 @@ def _standing(
         replays=replays,
         impact=evidence.impact(sheet, author, {paper.id}, rule),
         decisions=decided,
-        notes=trial.notes if trial else correction.grounds["notes"],
+        notes=[*correction.grounds["notes"], *unasked],
     )
 
 
