@@ -83,3 +83,14 @@ def test_the_demo_fills_the_pages_once(tmp_path):
         found = library.lab.benchmarks().benchmarks
         assert len(found) == 4 and all(b.answered == b.cases and b.cost == 0 for b in found)
         assert all("simulated town" in client_of(library).get(path).text for path in PAGES)
+
+
+@pytest.mark.slow
+def test_the_run_api_calls_a_model_when_told_to(oddsmith, server):
+    library = oddsmith()
+    history(library, 4)
+    library.lab.suite("mine", resolved=True)
+    body = {"suiteId": "mine", "forecasters": ["m"], "execute": True}
+    with library.working(on_schedule=False):
+        [found] = client_of(library).post("/api/benchmarks", json=body).json()["benchmarks"]
+    assert (found["answered"], found["cost"], len(server.requests)) == (4, None, 4)

@@ -30,7 +30,7 @@ def show_suites(out: Console, found: Suites) -> None:
     if not (suites := found.suites):
         return out.print("There is no suite yet. Try: oddsmith lab suite mine --resolved")
     columns = {
-        "From": [suite.origin for suite in suites],
+        "From": [str(suite.origin) for suite in suites],
         "Cases": [f"{suite.cases:,}" for suite in suites],
         "Held out": [f"{suite.holdout:,}" for suite in suites],
         "Families": [f"{suite.families:,}" for suite in suites],

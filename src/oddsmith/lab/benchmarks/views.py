@@ -23,10 +23,10 @@ EFFECTS: dict[Decision, str] = {
     "needs_more_cases": "A note for the record. Nothing changes.",
     "rejected": "A note for the record. Nothing changes.",
     "promoted_for_eval_only": (
-        "It becomes the baseline that others on this suite are held to. Asking does not change."
+        "It becomes the preferred baseline for others on this suite. Asking does not change."
     ),
     "promoted_for_local_default": (
-        "It becomes the baseline on this suite, and answers yes-or-no questions when nobody is "
+        "It becomes the preferred baseline, and answers yes-or-no questions when nobody is "
         "named and no panel is set, for as long as its configuration stays as tested."
     ),
 }
