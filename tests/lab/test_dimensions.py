@@ -77,6 +77,12 @@ def test_the_slices_page_follows_those_to_whom_a_dimension_applies(book, library
     assert [(cut.name, cut.scores[0].n) for cut in view.slices] == [("near_baseline", 1)]
 
 
+def test_a_benchmark_row_is_not_blamed_for_the_wording_that_its_round_keeps(book, library):
+    book.play(True, {"ada": 0.4}, round="2025-01-05", is_row=True, source="fred", external_id="x")
+    assert list(sliced(book, "criteria_words")) == ["not applicable"]
+    assert [item.causes for item in library.lab.attention().items] == [[]]
+
+
 def test_an_experiment_is_a_labelled_benchmark(book):
     tried, _ = (book.play(True, [(MODEL, 0.6), ("ada", 0.7)]) for _ in range(2))
     named = {"forecaster": "model", "version": MODEL.id, "track": "autonomous", "label": "terse"}

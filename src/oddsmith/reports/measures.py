@@ -21,6 +21,8 @@ _OF_A_TYPE = ("categories", "thresholds", "condition", "condition_criteria", "ra
 
 
 def of_wording(fields: dict[str, Any]) -> Measures:
+    if fields.get("is_row"):  # what its forecasters read is kept by its round
+        return {}
     market = fields.get("market") or {}
     price, priced = market.get("price"), market.get("price_as_of")
     given = [*map(fields.get, (*_OPTIONAL, *_OF_A_TYPE)), *market.values()]
@@ -36,6 +38,8 @@ def of_wording(fields: dict[str, Any]) -> Measures:
 
 def of_routing(fields: dict[str, Any]) -> Measures:
     """How surely the wording alone points to the question's type."""
+    if fields.get("is_row"):
+        return {}
     routing = infer_type(fields["text"])
     return {"confidence": routing.confidence if routing.type == fields["type"] else 0}
 

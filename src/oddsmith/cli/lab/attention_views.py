@@ -36,7 +36,9 @@ def show_attention(out: Console, queue: Attention) -> None:
 
 
 def show_item(out: Console, item: Item) -> None:
-    marks = "".join(f", {mark}" for mark in (item.status, item.mode, item.label) if mark)
+    marks = "".join(
+        f", {mark}" for mark in dict.fromkeys([item.status, item.mode, item.label]) if mark
+    )
     heading = Text.assemble((f"\n{TITLES[item.kind]}", "bold"), " (")
     out.print(heading.append(item.severity, _COLOURS[item.severity]).append(f"{marks})"))
     out.print(item.id, style="dim", soft_wrap=True)
