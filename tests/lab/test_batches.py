@@ -171,6 +171,7 @@ def test_bad_input_is_refused_and_loses_nothing(library, lab):
     assert (library.verify().digest, Path("mine/report.md").read_text()) == (before, "my notes")
 
 
+@pytest.mark.slow
 def test_the_commands(cli):
     assert "No batch has been executed" in cli("lab", "batch", "index").text
     run = ["lab", "batch", "run", "--input", cases("a", "b"), "-f", "fox", "--batch-id", "[b]"]

@@ -127,6 +127,7 @@ def test_every_column_is_documented(database):
     assert {("osf_forecast_scores", column) for column in SLICED} < comments.keys()
 
 
+@pytest.mark.slow
 def test_csv_keeps_formulas_as_text_and_parquet_keeps_them_whole(full):
     counts = full.lab.export("csv", "csv").counts
     with Path("csv/osf_forecast_snapshots.csv").open(encoding="utf-8-sig", newline="") as file:
@@ -142,6 +143,7 @@ def test_csv_keeps_formulas_as_text_and_parquet_keeps_them_whole(full):
     assert ("@True?", AWKWARD) in asked
 
 
+@pytest.mark.slow
 def test_a_column_that_is_nearly_all_null_keeps_its_values():
     """DuckDB guesses a column's type from a sample of it."""
     rows = [{"cost": None, "error": None}] * 30_000
@@ -152,6 +154,7 @@ def test_a_column_that_is_nearly_all_null_keeps_its_values():
         assert opened.execute(query).fetchone() == (2.5, 3)
 
 
+@pytest.mark.slow
 def test_a_target_is_checked_and_a_failure_keeps_the_old_export(oddsmith, monkeypatch):
     lab = oddsmith().lab
     assert set(lab.export("old.duckdb").counts.values()) == {0}
@@ -218,6 +221,7 @@ def test_metrics_follow_the_ledger_from_empty(oddsmith, monkeypatch):
     assert (found["questions"]["open", "binary"], found["batches"][("needs_attention",)]) == (1, 1)
 
 
+@pytest.mark.slow
 def test_diagnostics_hold_no_secret(oddsmith, server, monkeypatch):
     monkeypatch.setenv("ODDSMITH_WEBHOOK", f"{server.url}/hook-secret")
     monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/path-secret/v1")
@@ -238,6 +242,7 @@ def test_diagnostics_say_when_the_ledger_is_unreadable(oddsmith, home):
     assert (found["ok"], found["counts"]) == (False, None)
 
 
+@pytest.mark.slow
 def test_maintenance_settles_what_has_a_resolver(oddsmith):
     Path("rain.csv").write_text("date,mm\n2024-01-01,1\n2024-01-02,9\n")
     resolver = {"series": "rain.csv", "date": "2024-01-02", "comparison": ">", "threshold": 5}
@@ -248,6 +253,7 @@ def test_maintenance_settles_what_has_a_resolver(oddsmith):
     assert (done, library.show(asked.id).outcome) == ([[asked.id], []], True)
 
 
+@pytest.mark.slow
 def test_an_artifact_as_csv_and_parquet(oddsmith):
     client = client_of(oddsmith())
     started = client.post("/api/runs", json={"prompt": "=1+1: will it rain?"}).json()
