@@ -262,6 +262,7 @@ def test_reviews_are_appended_and_outlive_new_forecasts(book, library):
             library.lab.review(unknown, "reviewed")
 
 
+@pytest.mark.slow
 def test_the_terminal_pages_and_json_has_everything(book, cli):
     book.play(True, {f"[red]{number}": 0.1 for number in range(25)})
     items = cli.json("lab", "attention")["items"]
