@@ -107,6 +107,7 @@ def test_cost_outliers(library):
     assert draft.evidence == (outlier.question_id,) == (library.asked[9].id,)
 
 
+@pytest.mark.slow
 def test_the_commands(library, cli):
     assert "This is a plan" in cli("lab", "benchmark", "mine", "-f", "fox").text
     assert cli("lab", "benchmark", "mine", "-f", "fox", "-f", "first", "--execute").code == 0
@@ -120,22 +121,21 @@ def test_the_commands(library, cli):
     )
 
 
-@pytest.mark.parametrize(
-    ("call", "message"),
-    [
-        (lambda lab: lab.suite("x"), "say where"),
-        (lambda lab: lab.suite(" ", resolved=True), "is empty"),
-        (lambda lab: lab.suite("x", resolved=True, holdout=50), "0 to 1"),
-        (lambda lab: lab.suite("x", btf2="f.csv", holdout=0.5), "development data"),
-        (lambda lab: lab.benchmark("mien", "fox"), "Did you mean mine"),
-        (lambda lab: lab.benchmark("mine", "fox", mode="fixed"), "not a mode"),
-        (lambda lab: lab.benchmark("mine", "fox", max_cases=0), "at least one"),
-        (lambda lab: lab.gate("nobody"), "no benchmark"),
-    ],
-)
-def test_bad_input(library, call, message):
-    with pytest.raises(BadInput, match=message):
-        call(library.lab)
+def test_bad_input(library):
+    lab = library.lab
+    refusals = {
+        "say where": lambda: lab.suite("x"),
+        "is empty": lambda: lab.suite(" ", resolved=True),
+        "0 to 1": lambda: lab.suite("x", resolved=True, holdout=50),
+        "development data": lambda: lab.suite("x", btf2="f.csv", holdout=0.5),
+        "Did you mean mine": lambda: lab.benchmark("mien", "fox"),
+        "not a mode": lambda: lab.benchmark("mine", "fox", mode="fixed"),
+        "at least one": lambda: lab.benchmark("mine", "fox", max_cases=0),
+        "no benchmark": lambda: lab.gate("nobody"),
+    }
+    for message, call in refusals.items():
+        with pytest.raises(BadInput, match=message):
+            call()
 
 
 @pytest.mark.parametrize("text", [BTF, BTF.replace("0.7", "70").replace("0.2", "20")])
@@ -283,8 +283,11 @@ def test_a_blend_against_its_members_on_real_rounds(oddsmith, shared, tmp_path):
     suite = library.lab.suite("blf", rounds=dues, answered_by=["blf-backtest"])
     names = ["blend:blf-backtest+reference-class", "blf-backtest", "reference-class"]
     library.lab.benchmark("blf", names, execute=True)
-    for member in names[1:]:
-        found = library.lab.gate(names[0], member)
-        assert found.overall.n == suite.cases > 500
-        assert found.overall.delta == pytest.approx(found.brier - found.baseline.brier)
-        assert codes(found) <= {"not_better", "not_on_holdout"}
+    found = library.lab.gate(names[0], "blf-backtest")
+    assert found.overall.n == suite.cases > 500
+    assert found.overall.delta == pytest.approx(found.brier - found.baseline.brier)
+    assert codes(found) <= {"not_better", "not_on_holdout"}
+    # With no outcome before the first round, reference-class fails there, and leaves no pair.
+    found = library.lab.gate(names[0], "reference-class")
+    assert (found.overall.n, found.baseline.failed) == (suite.holdout, suite.cases - suite.holdout)
+    assert "too_few" in codes(found)

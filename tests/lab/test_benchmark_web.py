@@ -9,6 +9,8 @@ from oddsmith.demo import open_town
 from oddsmith.demo.lab_benchmarks import fill
 from oddsmith.web.app import create_app
 
+pytestmark = pytest.mark.slow
+
 PAGES = ("/lab/benchmarks", "/lab/proposals", "/lab/costs")
 MARKUP = "<script>alert(1)</script>"
 
@@ -73,7 +75,6 @@ def test_the_run_api(oddsmith, server):
     assert len(client.get("/api/benchmarks").json()["benchmarks"]) == 2
 
 
-@pytest.mark.slow
 def test_the_demo_fills_the_pages_once(tmp_path):
     with open_town(tmp_path, 0) as library:
         fill(library)
@@ -85,7 +86,6 @@ def test_the_demo_fills_the_pages_once(tmp_path):
         assert all("simulated town" in client_of(library).get(path).text for path in PAGES)
 
 
-@pytest.mark.slow
 def test_the_run_api_calls_a_model_when_told_to(oddsmith, server):
     library = oddsmith()
     history(library, 4)
