@@ -51,6 +51,7 @@ def test_a_run_is_a_backtest_and_is_not_repeated(library):
     assert library.lab.decide("sharp", "needs-more-cases").decision == "needs_more_cases"
 
 
+@pytest.mark.slow
 def test_looks_are_counted_across_suites_and_cannot_be_undone(library):
     lab, sharp = library.lab, Parity("sharp", 0.9)
     lab.benchmark("mine", [sharp], development=True, execute=True)
@@ -61,6 +62,7 @@ def test_looks_are_counted_across_suites_and_cannot_be_undone(library):
     assert lab.suite("renamed", resolved=True).looks == 2
 
 
+@pytest.mark.slow
 def test_a_suite_is_frozen_but_outcomes_are_read_afresh(library):
     library.lab.benchmark("mine", [Parity("sharp", 1.0), "first"], execute=True)
     library.resolve(library.asked[0].id, "no", explanation="It was misread.")
@@ -70,6 +72,7 @@ def test_a_suite_is_frozen_but_outcomes_are_read_afresh(library):
         library.lab.suite("mine", resolved=True)
 
 
+@pytest.mark.slow
 def test_a_late_import_is_a_leak_and_a_missing_one_is_unfinished(library):
     late = Identity(name="late", kind="imported")
     library._ledger.append([late, answer(late, library.asked[0], START + timedelta(30))])
@@ -77,6 +80,7 @@ def test_a_late_import_is_a_leak_and_a_missing_one_is_unfinished(library):
     assert {"cutoff_leak", "unfinished"} <= codes(found) and "no_trace" not in codes(found)
 
 
+@pytest.mark.slow
 def test_a_models_answer_needs_its_calls_and_a_reason(library):
     model = Identity(name="bare", kind="model")
     cited = {"rationale": "Polymarket has it at 83%."}
@@ -86,6 +90,7 @@ def test_a_models_answer_needs_its_calls_and_a_reason(library):
     assert {"no_trace", "no_rationale", "crowd_leak"} <= codes(found)
 
 
+@pytest.mark.slow
 def test_drafts_come_from_development_cases_only(library):
     library.lab.benchmark("mine", [Parity("wrong", 0.1, fails_on=(0, 19))], execute=True)
     failed, missed = library.lab.propose("wrong").proposals
@@ -95,6 +100,7 @@ def test_drafts_come_from_development_cases_only(library):
     assert len(library.lab.proposals().proposals) == 2
 
 
+@pytest.mark.slow
 def test_cost_outliers(library):
     dear = Identity(name="dear", kind="imported")
     costs = zip(library.asked, [0.01] * 9 + [0.05], strict=False)
@@ -121,6 +127,7 @@ def test_the_commands(library, cli):
     )
 
 
+@pytest.mark.slow
 def test_bad_input(library):
     lab = library.lab
     refusals = {
@@ -150,6 +157,7 @@ def test_btf_is_development_data(oddsmith, text):
         lab.suite("mine", resolved=True)
 
 
+@pytest.mark.slow
 def test_a_bad_btf_row_is_named_and_nothing_is_kept(oddsmith):
     Path("btf.csv").write_text(BTF.replace("02,0,", "02,maybe,"))
     library = oddsmith()
