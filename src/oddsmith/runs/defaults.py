@@ -13,6 +13,7 @@ from oddsmith.ledger.precedents import Archive
 from oddsmith.runs.lineups import line_up
 from oddsmith.runs.markets import MarketBinder
 from oddsmith.runs.plans import Lineup
+from oddsmith.runs.promoted import promoted
 from oddsmith.settings import Settings
 
 _READ_FROM_A_SERIES = ("binary", "thresholded", "numeric", "date")
@@ -41,6 +42,7 @@ class Defaults:
         self._has_history = cache(Archive(ledger).has_history)
         self._tally = cache(ledger.tally)
         self._bind = MarketBinder(settings).bound
+        self._promoted = cache(lambda: promoted(settings, ledger))
 
     def names(self, request: Request | None) -> tuple[str, ...]:
         """Without a request: for a yes-or-no question about the future."""
@@ -50,6 +52,8 @@ class Defaults:
         needs_team = request and (request.mode == "multi_agent" or request.replay)
         if self._settings.panel or needs_team:
             return configured or tuple(CHARACTERS)
+        if kind == "binary" and (winner := self._promoted()):
+            configured = (winner[1],)
         if request and request.series and kind in _READ_FROM_A_SERIES:
             return (*configured, registry.SERIES)
         if not configured and kind == "binary" and self._knows_outcomes(request):

@@ -11,10 +11,20 @@ from fastapi import FastAPI
 
 from oddsmith.core.errors import BadInput, OddsmithError, quoted
 from oddsmith.library import Oddsmith
-from oddsmith.web import arena_admin, arena_api, compatible, v1
+from oddsmith.web import arena_admin, arena_api, compatible, operations, v1
 from oddsmith.web.assets import serve_assets
 from oddsmith.web.errors import handle_errors
-from oddsmith.web.pages import arena, asking, bench, forecast, forecasts, guides, performance, setup
+from oddsmith.web.pages import (
+    arena,
+    asking,
+    bench,
+    forecast,
+    forecasts,
+    guides,
+    lab,
+    performance,
+    setup,
+)
 from oddsmith.web.safety import LARGEST_BODY, Guard, is_loopback
 
 
@@ -28,12 +38,13 @@ def create_app(library: Oddsmith, *, is_demo: bool = False) -> Guard:
         max_body_size=LARGEST_BODY,
     )
     app.state.library, app.state.is_demo = library, is_demo
-    for pages in (asking, forecasts, forecast, performance, bench, arena, guides, setup):
+    for pages in (asking, forecasts, forecast, performance, bench, arena, lab, guides, setup):
         app.include_router(pages.router, include_in_schema=False)
     app.include_router(v1.router, prefix="/api/v1")
     app.include_router(compatible.router, prefix="/api")
     app.include_router(arena_api.router, prefix="/api", include_in_schema=False)
     app.include_router(arena_admin.router)
+    app.include_router(operations.router, include_in_schema=False)
     serve_assets(app)
     handle_errors(app)
     return Guard(app)
