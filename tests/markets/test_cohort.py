@@ -1,5 +1,6 @@
 """A cohort from start to settlement, on Polymarket's reader and a loopback Polymarket."""
 
+from datetime import timedelta
 from decimal import Decimal
 
 import pytest
@@ -67,6 +68,35 @@ def test_from_start_to_settlement(site, start, fills, shares, cash):
     assert (arena.settle(), arena.settle()) == (3, 0)
     for family in ("m", "n"):
         assert (arena.account(family).cash, arena.account(family).open) == (Decimal(cash), {})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("tokens", "cash"), [({}, 10_800), ({"clobTokenIds": None}, 9_200)])
+def test_a_renamed_outcome_is_known_by_its_token_or_else_waits(site, start, tokens, cash):
+    final = site.add("final", {"FaZe": 0.5, "illwill": 0.5})
+    arena = start(bet((final, "FaZe", 400)))
+    renamed = {"outcomes": '["FaZe Clan", "illwill"]'}
+    site.markets[final] |= renamed
+    arena.venue.now = lambda: now() + timedelta(7)
+    assert arena.decide()["m"].trades == 1
+    assert [side for _, side in arena.account().open] == ["FaZe"]
+    site.resolve(final, "FaZe Clan")
+    site.markets[final] |= tokens
+    arena.settle()
+    assert arena.account().cash == cash
+
+
+def test_tokens_and_fees_that_come_after_a_market_was_first_seen_are_used(site, start, oddsmith):
+    rain, library = site.add("rain", 0.5, fee=0.04), oddsmith()
+    site.book(rain, "Yes", asks=[(0.5, 9_000)], bids=[(0.4, 500)])
+    whole = site.markets[rain]
+    site.markets[rain] = whole | {"clobTokenIds": None, "feesEnabled": False}
+    upkeep.sync_markets(library._ledger, Polymarket(library._settings), 9)
+    site.markets[rain] = whole
+    arena = start(bet((rain, "Yes", 51)), fills="book")
+    site.price(rain, 0.7)
+    upkeep.take_snapshots(arena.ledger, arena.venue)
+    assert invested(arena) == 70
 
 
 def test_on_the_recorded_markets_and_book(site, start, shared):

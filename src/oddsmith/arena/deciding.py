@@ -146,8 +146,10 @@ class Sitting:
     def _top(self, count: int) -> tuple[Offer, ...]:
         top = self.venue.top(count)
         upkeep.take_in(self.ledger, self.venue, top)
-        paid = Annals.read(self.ledger).payouts
-        ticks = self.venue.midpoints([seen.listing for seen in top if seen.listing.id not in paid])
+        annals = Annals.read(self.ledger)
+        top = upkeep.as_on_record(top, annals.listings)
+        active = (seen.listing for seen in top if seen.status == "open")
+        ticks = self.venue.midpoints([each for each in active if each.id not in annals.payouts])
         prices = {tick.market_id: tick.prices for tick in ticks}
         if not prices:
             raise SourceFailed(f"{self.venue.name} has no open market with a price. Try later.")

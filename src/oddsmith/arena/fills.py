@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from oddsmith.arena.orders import Bet, Order, Sale, Situation
+from oddsmith.arena.upkeep import as_on_record
 from oddsmith.core.arena import Claim, Trade
 from oddsmith.core.errors import SourceFailed
 from oddsmith.core.markets import Book, Fill, Level, Listing, Tick, Venue, cents, whole_shares
@@ -22,6 +23,8 @@ class Broker:
     def __init__(self, venue: Venue, situation: Situation, claim: Claim) -> None:
         self._venue, self._situation, self._claim = venue, situation, claim
         self._trades: list[Trade] = []
+        #: As they are now, since fees and tokens change.
+        self._listings: dict[str, Listing] = {}
         self._ticks: dict[str, Tick] = {}
         self._books: dict[tuple[str, str], Book] = {}
 
@@ -40,12 +43,14 @@ class Broker:
 
     def _quote(self, market_ids: Sequence[str]) -> None:
         listings = [self._situation.listings[key] for key in dict.fromkeys(market_ids)]
-        active = [seen.listing for seen in self._venue.refresh(listings) if seen.status == "open"]
+        standings = as_on_record(self._venue.refresh(listings), self._situation.listings)
+        active = [seen.listing for seen in standings if seen.status == "open"]
         ticks = {tick.market_id: tick for tick in self._venue.midpoints(active)}
         for listing in listings:
             if listing.id not in ticks:
                 is_open = any(other.id == listing.id for other in active)
                 raise _refusal(listing, "has no price now" if is_open else "is closed")
+        self._listings |= {listing.id: listing for listing in active}
         self._ticks |= ticks
 
     def _buy(self, bet: Bet) -> None:
@@ -75,7 +80,7 @@ class Broker:
         return None
 
     def _priced(self, market_id: str, side: str) -> tuple[Listing, Decimal]:
-        listing = self._situation.listings[market_id]
+        listing = self._listings[market_id]
         if (midpoint := self._ticks[market_id].prices.get(side)) is None:
             raise _refusal(listing, f"has no price for {side} now")
         return listing, midpoint

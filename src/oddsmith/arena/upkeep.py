@@ -1,6 +1,6 @@
 """Keeping up with a venue: its catalog, its prices and its payouts. All of it may be repeated."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -46,6 +46,7 @@ def check_resolutions(ledger: Ledger, venue: Venue) -> Done:
 def take_in(ledger: Ledger, venue: Venue, standings: Sequence[Standing]) -> int:
     """Returns how many markets this has settled."""
     annals, at = Annals.read(ledger), venue.now()
+    standings = as_on_record(standings, annals.listings)
     ledger.append(seen.listing for seen in standings if seen.listing.id not in annals.listings)
     ended = {
         seen.listing.id: seen
@@ -61,6 +62,11 @@ def take_in(ledger: Ledger, venue: Venue, standings: Sequence[Standing]) -> int:
     settled = settle(ledger, payouts)
     stored.shelve(ledger, standings, at)  # last, so that nothing shows as resolved and is unpaid
     return settled
+
+
+def as_on_record(standings: Sequence[Standing], listings: Mapping[str, Listing]) -> list[Standing]:
+    """A platform may edit a market after the ledger has taken it in."""
+    return [seen.named_as(listings.get(seen.listing.id, seen.listing)) for seen in standings]
 
 
 def settle(ledger: Ledger, payouts: Sequence[Payout]) -> int:
@@ -88,6 +94,8 @@ def take_snapshots(ledger: Ledger, venue: Venue) -> Done:
     """Record the price of all that is held. Values at any instant derive from these."""
     annals, at = Annals.read(ledger), venue.now()
     held = {listing.id: listing for listing in annals.held(annals.of_venue(venue.name))}
+    catalog = stored.shelved(ledger, held)  # which has any tokens that came later
+    held |= {seen.listing.id: seen.listing for seen in catalog if seen.listing.tokens}
     before, ticks = stored.latest_ticks(ledger, held, at), venue.midpoints(list(held.values()))
     missed = [
         old
@@ -98,7 +106,6 @@ def take_snapshots(ledger: Ledger, venue: Venue) -> Done:
     new = [tick for tick in ticks if _is_news(tick, before.get(tick.market_id))]
     ledger.append([*missed, *new])
     counts = {"held": len(held), "priced": len(ticks), "unpriced": len(held) - len(ticks)}
-    catalog = stored.shelved(ledger, held)
     return Done(counts | {"filled_in": len(missed)}, anomalies(catalog, ticks))
 
 

@@ -113,6 +113,26 @@ class Standing(Frozen):
     #: What a share of each outcome pays, once it is resolved.
     payouts: Prices = {}
 
+    def named_as(self, first: Listing) -> "Standing":
+        """With its outcomes under the names that positions were opened in.
+
+        Renamed ones are known by their tokens. Failing that, it can be neither traded nor paid.
+        """
+        listing = self.listing
+        if set(listing.outcomes) == set(first.outcomes):
+            return self
+        if not first.tokens or set(listing.tokens) != set(first.tokens):
+            return Standing(listing=first, status="closed", volume=self.volume)
+        by_token = dict(zip(first.tokens, first.outcomes, strict=True))
+        names = dict(zip(listing.outcomes, map(by_token.__getitem__, listing.tokens), strict=True))
+        return self.model_copy(
+            update={
+                "listing": listing.model_copy(update={"outcomes": tuple(names.values())}),
+                "quoted": {names[name]: price for name, price in self.quoted.items()},
+                "payouts": {names[name]: paid for name, paid in self.payouts.items()},
+            }
+        )
+
 
 class Tick(Frozen):
     """A market's prices at an instant."""
