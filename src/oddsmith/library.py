@@ -17,7 +17,7 @@ from oddsmith.core.signposts import Condition
 from oddsmith.core.views import ForecastView
 from oddsmith.exchange import exporting, importing, resolving
 from oddsmith.forecasters import registry
-from oddsmith.forecasters.base import Panelist
+from oddsmith.forecasters.base import Forecaster, Panelist
 from oddsmith.lab.lab import Lab
 from oddsmith.ledger import Ledger, finding
 from oddsmith.ledger.chain import Verification
@@ -119,7 +119,8 @@ class Oddsmith:
             watch=watch,
         )
         notes = [*asked.notes, *dict.fromkeys(cautions(lineups))]
-        if not (forecasters or registry.default_panel(self._settings)):
+        is_free = all(isinstance(member, Forecaster) for _, panel in lineups for member in panel)
+        if is_free and not (forecasters or registry.default_panel(self._settings)):
             notes.append(f"No model is configured. {CONNECT}")
         return asked.model_copy(update={"notes": notes})
 

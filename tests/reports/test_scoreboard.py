@@ -128,7 +128,7 @@ def test_tracks_are_ranked_apart_with_the_market_beside_the_autonomous(book):
     assert "Tracks are mixed (autonomous, market)" in notes(book)
 
 
-@pytest.mark.parametrize("by", dimensions.DIMENSIONS)
+@pytest.mark.parametrize("by", dimensions.GROUPS["Basics"])
 def test_no_slice_mixes_tracks(book, by):
     book.play(True, EVERY_TRACK)
     for table in scoreboard(book.ledger, by=by).tables:

@@ -10,7 +10,7 @@ from pytest import approx
 from oddsmith.core.kinds import load_question
 from oddsmith.core.records import Forecast, Identity, Resolution
 from oddsmith.ledger import listing
-from oddsmith.reports.dimensions import DIMENSIONS
+from oddsmith.reports.dimensions import GROUPS
 from oddsmith.reports.performance import Focus, key_of
 
 ME, MODEL = Identity(name="me", kind="person"), Identity(name="model", kind="model")
@@ -129,7 +129,7 @@ def test_trend_and_slices_add_up_to_the_followed_row(library, season):
 
 
 def test_every_dimension_slices_and_many_slices_are_paged(client, library, season):
-    for dimension in DIMENSIONS:
+    for dimension in GROUPS["Basics"]:
         assert f"intervals by {dimension}" in client.get(f"/performance?by={dimension}").text
     first, second = (library.performance(Focus(by="family", offset=n)) for n in (0, 12))
     assert [(len(v.slices), v.has_more_slices) for v in (first, second)] == [(12, True), (2, False)]

@@ -12,7 +12,7 @@ from oddsmith.core.terms import Terms
 from oddsmith.library import Oddsmith
 from oddsmith.mcp import briefly
 from oddsmith.mcp.briefly import Json
-from oddsmith.reports.dimensions import DIMENSIONS
+from oddsmith.reports.dimensions import SLICE_BY
 from oddsmith.reports.questions import SoughtStatus
 
 _POLL_SECONDS = 0.2
@@ -99,9 +99,7 @@ class Tools:
 
     def score(
         self,
-        by: Annotated[
-            Name | None, Field(description=f"Also slice by one of: {', '.join(DIMENSIONS)}.")
-        ] = None,
+        by: Annotated[Name | None, Field(description=SLICE_BY)] = None,
         mode: Mode | None = None,
         tag: Name | None = None,
         days: Annotated[int | None, Field(description="Only what resolved this recently.")] = None,

@@ -14,9 +14,9 @@ from oddsmith.ledger.scorable import MODES, Column
 from oddsmith.reports import scoreboard
 from oddsmith.reports.baselines import baselines_on, contenders
 from oddsmith.reports.comparison import Comparison, against, compared, references
-from oddsmith.reports.dimensions import DIMENSIONS, Slices, by_period
+from oddsmith.reports.dimensions import DIMENSIONS, Slices, by_period, named
 from oddsmith.reports.scoreboard import Division, Row, Table
-from oddsmith.reports.sheet import DAY, Scale, Sheet, distinct, one_of
+from oddsmith.reports.sheet import DAY, Scale, Sheet, distinct
 from oddsmith.scoring import Estimate, clustered_mean
 
 #: As many as a chart has colours for.
@@ -86,7 +86,7 @@ def key_of(row: Row) -> str:
 
 def performance(ledger: Ledger, focus: Focus) -> Performance:
     if focus.by is not None:
-        one_of(tuple(DIMENSIONS), focus.by, "dimension")
+        named(focus.by)
     if not 0 <= focus.offset <= 10**9:
         raise BadInput("the offset counts slices, from 0")
     everything = Sheet.read(ledger)
@@ -105,7 +105,7 @@ def performance(ledger: Ledger, focus: Focus) -> Performance:
     followed = _followed(table, focus.follow)
     lines = _Lines(sheet, scale, followed)
     period = _period(lines.sheet["resolved_at"])
-    slices = DIMENSIONS[focus.by](lines.sheet) if focus.by else iter(())
+    slices = DIMENSIONS[named(focus.by)](lines.sheet) if focus.by else iter(())
     shown = lines.cuts(islice(slices, focus.offset, focus.offset + SLICES_AT_ONCE))
 
     # Pairs cross tracks, and say so: the market is the rival that a person most wants to meet.

@@ -1,7 +1,6 @@
 """Who forecasts best: every forecaster's scores, ranked beside the baselines."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -121,7 +120,6 @@ def scoreboard(
 
 
 def divisions(sheet: Sheet) -> Iterator[Division]:
-    sheet = _with_imported_backtests_marked(sheet)
     tracks = [who.track for who in sheet.forecasters]
     places = np.array([0 if t == "market" else _RANKED_APART.index(t) for t in tracks], int)
     for place, part in sheet.split(places[sheet["forecaster"]]):
@@ -130,15 +128,6 @@ def divisions(sheet: Sheet) -> Iterator[Division]:
             yield Division(
                 present.pop() if len(present) == 1 else _RANKED_APART[place], scale, entries
             )
-
-
-def _with_imported_backtests_marked(sheet: Sheet) -> Sheet:
-    """Their mode is `imported`, so only their author tells that they may be memory."""
-    entries, questions = sheet.entries, sheet.questions
-    theirs = np.array([who.kind == "imported" and who.remembers for who in sheet.forecasters], bool)
-    counts = (questions["open"] | questions["resolved"])[entries["question"]]
-    marked = entries["hindsight"] | (theirs[entries["forecaster"]] & entries["answered"] & counts)
-    return replace(sheet, entries=entries | {"hindsight": marked})
 
 
 def table(division: Division, name: str | None = None) -> Table:

@@ -276,7 +276,7 @@ def _entries(records: scorable.Scorable, questions: Columns) -> Columns:
     entries["cost"] = np.add.reduceat(made["cost"][order], starts)
     overdue = entries["as_of"] >= (questions["resolution_date"] + DAY)[entries["question"]]
     remembers = np.array([who.remembers for who in records.forecasters], bool)
-    replayed = remembers[entries["forecaster"]] & (entries["mode"] == MODES.index("backtest"))
+    replayed = remembers[entries["forecaster"]] & (entries["mode"] != MODES.index("live"))
     counts = (questions["open"] | questions["resolved"])[entries["question"]]
     entries["hindsight"] = entries["answered"] & counts & (late[standing] | overdue | replayed)
     return entries

@@ -8,9 +8,19 @@ from oddsmith.reports.dimensions.dimension import Dimension, Slices, by_period
 from oddsmith.reports.dimensions.registry import DIMENSIONS, GROUPS
 from oddsmith.reports.sheet import Sheet
 
-__all__ = ["DIMENSIONS", "GROUPS", "Dimension", "Slices", "by_period", "named", "slices"]
+__all__ = [
+    "DIMENSIONS",
+    "GROUPS",
+    "SLICE_BY",
+    "Dimension",
+    "Slices",
+    "by_period",
+    "named",
+    "slices",
+]
 
 MOST_SLICES = 1_000
+SLICE_BY = f"Also slice by {', '.join(GROUPS['Basics'])}, or any of `oddsmith lab dimensions`."
 
 
 def named(written: str) -> str:

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from oddsmith.core.errors import BadInput, NotFound, OddsmithError
 from oddsmith.core.records import Mode, Track
 from oddsmith.library import Oddsmith
-from oddsmith.reports.dimensions import DIMENSIONS
+from oddsmith.reports.dimensions import GROUPS
 from oddsmith.reports.performance import MOST_FOLLOWED, SLICES_AT_ONCE, Focus, key_of
 from oddsmith.web.context import Library
 from oddsmith.web.pages import performance_charts
@@ -76,7 +76,7 @@ def performance(
         modes=get_args(Mode),
         tracks=get_args(Track),
         periods=_PERIODS | {choices.days: _PERIODS.get(choices.days, f"Last {choices.days} days")},
-        dimensions=[name for name in DIMENSIONS if name not in _ALREADY_APART],
+        dimensions=[name for name in GROUPS["Basics"] if name not in _ALREADY_APART],
         charts=performance_charts,
         key_of=key_of,
         most_followed=MOST_FOLLOWED,

@@ -13,7 +13,7 @@ from oddsmith.core.records import Mode, Track
 from oddsmith.core.terms import Kind, Typed
 from oddsmith.ledger.chain import Verification
 from oddsmith.reports.comparison import Comparison
-from oddsmith.reports.dimensions import DIMENSIONS
+from oddsmith.reports.dimensions import SLICE_BY
 from oddsmith.reports.doctor import Diagnosis
 from oddsmith.reports.scoreboard import Scoreboard
 from oddsmith.web.context import Library
@@ -26,7 +26,7 @@ _CHUNK = 1 << 16
 
 
 class Scope(Typed):
-    by: Name | None = Field(None, description=f"Also slice by one of: {', '.join(DIMENSIONS)}.")
+    by: Name | None = Field(None, description=SLICE_BY)
     mode: Mode | None = None
     track: Track | None = None
     tag: Name | None = None
