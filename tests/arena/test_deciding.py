@@ -15,6 +15,7 @@ from oddsmith.arena import cohorts
 from oddsmith.arena.accounts import Account
 from oddsmith.arena.deciding import Sitting, has_failed
 from oddsmith.arena.orders import Situation, read_order
+from oddsmith.arena.prompting import ModelMind
 from oddsmith.arena.staking import kelly_order
 from oddsmith.core.arena import Offer, Rules, Slate
 from oddsmith.core.errors import UnusableAnswer
@@ -139,6 +140,20 @@ def test_the_budget_holds_across_agents_and_repeats_and_renews_weekly(arena, ser
     assert (paper.decide()["c"].status, len(server.requests)) == ("over_budget", 2)
     paper.next_week()
     assert paper.decide()["a"].status == "decided"
+
+
+def test_two_workers_do_not_set_the_same_money_aside(arena, server, says, monkeypatch):
+    says(HOLD)
+    server.output_tokens = 16_000
+    paper, together = arena("a", "b", budget=0.05), threading.Barrier(2)  # room for one
+    monkeypatch.setattr(ModelMind, "ceiling", lambda mind, left: (together.wait(30), 0.045)[1])
+
+    def decide(agent):
+        alone = paper.cohort.model_copy(update={"agents": (agent,)})
+        return Sitting(paper.settings, paper.ledger, paper.venue, 0.05).decide([alone])[0].status
+
+    with ThreadPoolExecutor(2) as workers:
+        assert sorted(workers.map(decide, paper.agents)) == ["decided", "over_budget"]
 
 
 def test_a_model_of_unknown_price_or_id_fails_alone(oddsmith, server, venue):

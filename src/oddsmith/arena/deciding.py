@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cache
@@ -105,11 +105,12 @@ class Sitting:
         except Exception as error:  # one agent's fault must not stop the others
             is_ours = self.ledger.append([claim])["claims"]
             return self._failed(seat, claim, error, 0.0) if is_ours else seat.turn("skipped")
-        if reserved > left:
-            return None
-        expires_at = self.venue.now() + timedelta(seconds=mind.seconds)
-        claim = claim.model_copy(update={"expires_at": expires_at, "reserved": reserved})
-        return (claim, mind) if self.ledger.append([claim])["claims"] else seat.turn("skipped")
+        with self.ledger.presence.hold("budget", often=True) if reserved else nullcontext():
+            if reserved and reserved > self._left():  # another worker may have taken some
+                return None
+            expires_at = self.venue.now() + timedelta(seconds=mind.seconds)
+            claim = claim.model_copy(update={"expires_at": expires_at, "reserved": reserved})
+            return (claim, mind) if self.ledger.append([claim])["claims"] else seat.turn("skipped")
 
     def _next_number(self, agent_id: str, week: int) -> int | None:
         """None if the week's decision is made or being made. A stale claim is closed as failed."""
