@@ -168,6 +168,20 @@ def test_the_cost_cap_stops_a_replay_and_a_higher_one_goes_on(oddsmith, server):
 
 
 @pytest.mark.slow
+def test_a_forecaster_that_the_cap_cuts_short_trades_on_no_part_of_the_list(oddsmith, server):
+    Path("oddsmith.toml").write_text(
+        "[prices.m]\ninput = 0.0\noutput = 1000.0\n[forecasters.f]\nmodel = 'm'\nmax_tokens = 1000"
+    )
+    server.respond, server.output_tokens = lambda request: "Probability: 60%", 1_000  # $1 a call
+    snow = RAIN | {"market": 2, "question": "Will it snow?"}
+    arena, files = oddsmith().arena, saved([RAIN, snow], [(1, 0, 0.25), (2, 0, 0.25)])
+    short = arena.replay(*files, ["f", "fox"], max_cost=1.5)
+    assert ("--max-cost" in (short.stopped or ""), short.agents[0].trades) == (True, 0)
+    whole = arena.replay(*files, ["f", "fox"], max_cost=2.5)
+    assert (whole.stopped, whole.agents[0].trades, len(server.requests)) == (None, 2, 2)
+
+
+@pytest.mark.slow
 def test_an_invalid_reply_is_the_models_own_failure_and_is_not_tried_again(oddsmith, server):
     server.respond = lambda request: "Hmm."
     arena, files = oddsmith().arena, saved([RAIN | {"outcome": None}], [(1, 0, 0.25)])

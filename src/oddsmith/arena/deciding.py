@@ -21,6 +21,7 @@ from oddsmith.core.arena import Agent, Claim, Cohort, Decision, Offer, Slate, su
 from oddsmith.core.base import Frozen
 from oddsmith.core.errors import Refused, SourceFailed
 from oddsmith.core.markets import Venue
+from oddsmith.core.records import Identity
 from oddsmith.forecasters.base import Panelist
 from oddsmith.ledger import Ledger
 from oddsmith.ledger import arena as stored
@@ -69,7 +70,7 @@ class Sitting:
     def decide(self, cohorts: Sequence[Cohort]) -> list[Turn]:
         """Those that the budget has no room for wait, and are tried when the others have paid."""
         waiting = [_Seat(cohort, agent) for cohort in cohorts for agent in cohort.agents]
-        waiting.sort(key=lambda seat: seat.agent.kind == "forecaster")  # these take what is left
+        waiting.sort(key=lambda seat: _shares_what_is_left(seat.agent))
         turns: list[Turn] = []
         with ThreadPoolExecutor(AT_ONCE) as threads:
             while waiting:
@@ -197,6 +198,11 @@ class Sitting:
     def _decision(self, claim: Claim, **fields: object) -> Decision:
         place = claim.model_dump(include={"cohort_id", "agent_id", "week", "number"})
         return Decision.model_validate(place | fields | {"at": self.venue.now()})
+
+
+def _shares_what_is_left(agent: Agent) -> bool:
+    """A forecaster with a model in it has no ceiling of its own."""
+    return agent.kind == "forecaster" and Identity.model_validate(agent.frozen).remembers
 
 
 def has_failed(turns: Sequence[Turn]) -> bool:

@@ -32,7 +32,7 @@ class ForecasterMind(Mind):
         is_recorded: bool,
     ) -> None:
         super().__init__(situation)
-        self._settings, self._ledger = settings, ledger
+        self._settings, self._ledger, self._is_recorded = settings, ledger, is_recorded
         self._is_paid = any(isinstance(m, DurableForecaster) for m in with_members([forecaster]))
         slate = situation.slate
         offers = slate.offers[: situation.rules.shortlist] if self._is_paid else slate.offers
@@ -58,6 +58,11 @@ class ForecasterMind(Mind):
         cap = max_cost if self._is_paid else None
         asked = asking.ask(self._settings, self._ledger, self._lineups, max_cost=cap)
         self.cost = asked.cost
+        if asked.status != "finished":
+            raise OddsmithError(f"its run was {asked.status}")
+        # Live, it trades on what it could afford. A replay's trades must not depend on its cap.
+        if self._is_recorded and any(self._ledger.runs.get(key).error for key in asked.run_ids):
+            raise OddsmithError("the cost cap has no room for all its markets. Raise --max-cost.")
         views = {question.id: question.forecasts[0] for question in asked.questions}
         beliefs, forecast_ids = {}, {}
         for listing, (request, _) in zip(self._listings, self._lineups, strict=True):
