@@ -95,6 +95,13 @@ def test_a_few_rows_by_hand_trade_at_a_price_only_after_its_day(cli):
     assert cli("arena", "show", "nothing").code == 2
 
 
+def test_markets_that_are_worded_alike_keep_their_own_forecasts_and_outcomes(oddsmith):
+    wet, library = RAIN | {"description": "By the gauge."}, oddsmith()
+    files = saved([wet, wet | {"market": 2, "outcome": 0}], [(1, 0, 0.2), (2, 0, 0.7)])
+    assert library.arena.replay(*files, "market").agents[0].trades == 0
+    assert sorted(event.outcome for event in library._ledger.resolutions()) == [False, True]
+
+
 @pytest.mark.parametrize(("until", "cash", "held"), [(4, 7_500, 9_000), (5, 17_500, 0)])
 def test_a_market_settles_only_after_its_settle_date(oddsmith, until, cash, held):
     files = saved([RAIN], [(1, 1, 0.25), (1, 2, 0.9)])

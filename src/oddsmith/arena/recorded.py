@@ -1,5 +1,6 @@
 """Recorded history as a venue, whose clock is set by hand. It shows only what was known by then."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
@@ -22,7 +23,8 @@ class RecordedVenue:
 
     def __init__(self, name: str, markets: Sequence[RecordedMarket]) -> None:
         self.name = name
-        own = (m._replace(listing=_listed_on(name, m.listing)) for m in markets)
+        listings = _listed_on(name, [market.listing for market in markets])
+        own = (m._replace(listing=each) for m, each in zip(markets, listings, strict=True))
         # There are no volumes, and a file's own order may be by outcome. A hash tells nothing.
         shuffled = sorted(own, key=lambda market: digest(market.listing.external_id))
         self._markets = {market.listing.id: market for market in shuffled}
@@ -124,8 +126,14 @@ def insulated(forecaster: Panelist, venue: RecordedVenue) -> Panelist:
     return forecaster
 
 
-def _listed_on(platform: str, listing: Listing) -> Listing:
-    return Listing(**listing.model_dump() | {"platform": platform})
+def _listed_on(platform: str, listings: Sequence[Listing]) -> Iterator[Listing]:
+    """Markets worded alike would be one question, with one forecast and one outcome."""
+    questions = [listing.as_question().id for listing in listings]
+    uses = Counter(questions)
+    for listing, question in zip(listings, questions, strict=True):
+        mark = f"\n\nThis is market {listing.external_id}." if uses[question] > 1 else ""
+        terms = {"platform": platform, "rules": listing.rules + mark}
+        yield Listing.checked(listing.model_dump() | terms)
 
 
 def _sides(yes: Decimal) -> dict[str, Decimal]:
