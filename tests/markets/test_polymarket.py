@@ -81,6 +81,7 @@ def test_only_markets_that_can_be_traded_are_listed(site, venue):
     [
         {"outcomes": "[oops"},
         {"outcomes": '["A", "A"]'},
+        {"outcomes": '["Ace", "ACE"]'},
         {"outcomes": None},
         {"question": None},
         {"id": None},

@@ -109,7 +109,7 @@ def readable(markets: Iterable[Json]) -> list[Reading]:
 def read(market: Json) -> Reading:
     event = (market.get("events") or [{}])[0]
     outcomes = _outcomes(market)
-    if len(set(outcomes)) < len(outcomes):
+    if len({name.casefold() for name in outcomes}) < len(outcomes):
         raise ValueError("two outcomes have one name")
     tokens = _array(market.get("positionIds" if market.get("version") == "v2" else "clobTokenIds"))
     schedule = market.get("feesEnabled") and market.get("feeSchedule")
