@@ -200,6 +200,19 @@ def test_a_lineup_is_frozen_and_a_split_is_not_scored(oddsmith, venue):
     assert paper.annals.cohorts[paper.cohort.id].rules.bankroll == 10_000
 
 
+def test_a_forecaster_that_comes_late_stakes_at_the_prices_of_the_day(oddsmith, venue):
+    library = oddsmith()
+    agent = cohorts.forecaster_agent(registry.named("always-0.5", library._settings))
+    paper = PaperArena(library, venue, agents=[agent])
+    baselines = paper.cohort.model_copy(update={"agents": paper.cohort.agents[1:]})
+    Sitting(paper.settings, paper.ledger, venue, None).decide([baselines])
+    venue.clock += timedelta(days=2)
+    venue.price("rain", 0.7)  # from 0.3
+    venue.change("snow", status="closed")
+    assert paper.decide()[agent.family].status == "decided"
+    assert [side for _, side in paper.account(agent.family).open] == ["No"]
+
+
 def test_a_program_s_own_forecaster_can_enter(oddsmith, venue):
     class Gloomy(Forecaster):
         identity = Identity(name="gloomy", kind="rule")

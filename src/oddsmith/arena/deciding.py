@@ -29,6 +29,7 @@ from oddsmith.runs.plans import as_failure
 from oddsmith.settings import Settings
 
 AT_ONCE = 64
+_DATED = timedelta(minutes=5)
 _ABANDONED = "whoever claimed it did not finish in time"
 
 
@@ -141,9 +142,17 @@ class Sitting:
             self.ledger.append([Slate(cohort_id=cohort.id, week=week, at=at, offers=offers)])
         slate, annals = stored.slate_of(self.ledger, cohort.id, week), Annals.read(self.ledger)
         assert slate
+        if seat.agent.kind != "model" and not self.venue.is_recorded and at - slate.at > _DATED:
+            slate = self._repriced(slate, cohort.rules.universe)
         account = annals.account(*seat)
         marks = stored.latest_ticks(self.ledger, (market for market, _ in account.open), at)
         return Situation(cohort.rules, slate, at, account, annals.listings, marks)
+
+    def _repriced(self, slate: Slate, universe: int) -> Slate:
+        """A rule that goes by old prices would bet without an edge, or on what has closed."""
+        listed = {offer.market_id for offer in slate.offers}
+        offers = tuple(offer for offer in self._offers(universe) if offer.market_id in listed)
+        return slate.model_copy(update={"offers": offers, "at": self.venue.now()})
 
     def _top(self, count: int) -> tuple[Offer, ...]:
         top = self.venue.top(count)
@@ -206,6 +215,6 @@ def _shares_what_is_left(agent: Agent) -> bool:
 
 
 def has_failed(turns: Sequence[Turn]) -> bool:
-    """Whether agents were due and none decided. The baselines cannot fail, so they do not count."""
+    """Whether agents were due and none decided. The baselines need no model, so do not count."""
     statuses = {turn.status for turn in turns if turn.kind != "baseline"}
     return bool(statuses - {"skipped"}) and "decided" not in statuses
