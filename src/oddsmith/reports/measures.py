@@ -119,7 +119,7 @@ def _of_evidence(state: ForecastState) -> Measures:
     cited = [source for source in state.research.sources if source.page_id in checked]
     if not cited:
         return {"sources": 0}
-    domains = Counter(map(_domain, cited))
+    domains = Counter(map(domain, cited))
     dates = filter(None, (source.archived_at or source.published_at for source in cited))
     ages = [(state.temporal.forecast_as_of.date() - dated.date()).days for dated in dates]
     return {
@@ -131,7 +131,7 @@ def _of_evidence(state: ForecastState) -> Measures:
     }
 
 
-def _domain(source: Source) -> str:
+def domain(source: Source) -> str:
     """A file or a series has no host, so it goes by where it came from."""
     try:
         return (urlsplit(source.url).hostname or source.source).removeprefix("www.")

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from functools import cache
 from statistics import fmean
-from urllib.parse import urlsplit
 
 from oddsmith.core.crowd import Sign, crowd_odds
 from oddsmith.core.records import Forecast
 from oddsmith.core.state import ForecastState
 from oddsmith.lab.benchmarks.records import Case, Fault, Result
 from oddsmith.ledger import Ledger
+from oddsmith.reports.measures import domain
 
 WIDEST_SPREAD = 0.25
 #: The kinds of forecaster that call models, and so owe a trace and a reason.
@@ -81,7 +81,7 @@ class Tracer:
             seconds=max(seconds, default=None),
             faults=tuple(sorted(faults)),
             completeness=fmean(map(_completeness, states)) if states else None,
-            domains=tuple(domain for domain, _ in cited if domain),
+            domains=tuple(site for site, _ in cited if site),
             qualities=tuple(quality for _, quality in cited if quality is not None),
         )
 
@@ -124,9 +124,8 @@ def _completeness(state: ForecastState) -> float:
 
 def citations(state: ForecastState) -> Iterator[tuple[str | None, float | None]]:
     """The site and the rated quality of each verified quote. The user's own files have no site."""
-    addresses = {source.page_id: source.url for source in state.research.sources}
+    sources = {source.page_id: source for source in state.research.sources}
     for claim in state.research.claims:
-        if claim.verified and (address := addresses.get(claim.page_id or "")):
-            is_web = address.startswith(("http://", "https://"))
-            host = urlsplit(address).hostname if is_web else None
-            yield host and host.removeprefix("www."), claim.quality
+        if claim.verified and (source := sources.get(claim.page_id or "")):
+            is_web = source.url.startswith(("http://", "https://"))
+            yield domain(source) if is_web else None, claim.quality

@@ -3,16 +3,15 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
 import numpy as np
 
 from oddsmith.core.records import Identity
-from oddsmith.core.state import Source
 from oddsmith.lab.out.catalogue import SLICED, TABLES
 from oddsmith.ledger import Ledger, usage
 from oddsmith.ledger.scorable import MODES, Column, Columns
 from oddsmith.reports.baselines import baselines_on, contenders, play
+from oddsmith.reports.measures import domain
 from oddsmith.reports.scoreboard import Division, divisions
 from oddsmith.reports.sheet import BINARY, Sheet
 
@@ -60,13 +59,6 @@ def as_columns(names: Iterable[str], rows: Iterable[Mapping[str, Any]]) -> Colum
     """Lists and objects become JSON."""
     held = list(rows)
     return {name: np.array([_cell(row[name]) for row in held], object) for name in names}
-
-
-def domain(source: Source) -> str:
-    try:
-        return (urlsplit(source.url).hostname or source.source).removeprefix("www.")
-    except ValueError:
-        return source.source
 
 
 def statuses(questions: Columns) -> Column:

@@ -13,9 +13,10 @@ from prometheus_client import Metric, generate_latest
 
 from oddsmith.core.audits import NOT_APPLICABLE
 from oddsmith.lab.batches.health import VERDICTS
-from oddsmith.lab.out.contents import domain, statuses
+from oddsmith.lab.out.contents import statuses
 from oddsmith.ledger import Ledger, usage
 from oddsmith.reports.dimensions import DIMENSIONS
+from oddsmith.reports.measures import domain
 from oddsmith.reports.scoreboard import divisions
 from oddsmith.reports.sheet import BINARY, Scale, Sheet
 from oddsmith.scoring import calibration
