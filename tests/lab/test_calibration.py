@@ -87,10 +87,11 @@ def test_a_forecaster_with_nothing_resolved_or_dated(library):
     book.answer(question := book.ask(), "new", 0.5, mode="imported", as_of=None)
     assert library.lab.calibrate("new").needs[0].startswith("120 more")
     book.resolve(question, True)
-    assert library.lab.calibrate("new").notes == [
-        "Left out, as undated or dated after the outcome: 1."
-    ]
-    assert library.lab.guards().drafts == []
+    [note] = library.lab.calibrate("new").notes
+    assert "the outcome: 1 forecast." in note and "forecast_date" in note
+    assert (library.lab.guards().drafts, library.lab.guards().notes) == ([], [note])
+    with pytest.raises(BadInput, match="forecast_date"):
+        library.lab.suite("mine", resolved=True)
 
 
 @pytest.mark.slow
@@ -204,7 +205,7 @@ def test_the_ladder_cannot_be_skipped_and_the_plan_says_why(library):
     history(library, [(0.5, True)], start=24)
     with pytest.raises(Refused, match="nobody has reviewed"):
         lab.propose_guard(draft.id)
-    lab.review_guard(draft.id, "deferred")
+    lab.review_guard(draft.id, " Deferred")
     assert "deferred" in reason() and awaited() == []
     lab.review_guard(draft.id)
     assert awaited() == ["a proposal."]

@@ -74,10 +74,11 @@ def show_draft(out: Console, draft: Draft) -> None:
 
 def show_guards(out: Console, found: Guards) -> None:
     if not found.drafts:
-        out.print("No bucket is far enough from what happened to draft a guard.")
+        out.print("No bucket of dated forecasts is far enough off to draft a guard.")
     for draft in found.drafts:
         show_draft(out, draft)
     if found.plan:
         print_title(out, "Default plan", "nothing carries it out but you")
     for step in found.plan:
         out.print(f"{step.action.capitalize()} {step.title} ({step.id}): {step.reason}.")
+    print_notes(out, found.notes)

@@ -11,13 +11,12 @@ from oddsmith.core.notation import counted, percent
 from oddsmith.core.records import Identity, Mode
 from oddsmith.lab.attention.items import Item
 from oddsmith.lab.attention.kinds import KINDS, MISMATCH, TREND
+from oddsmith.lab.calibration.guards import mismatch
 from oddsmith.ledger.scorable import MODES
 from oddsmith.reports.dimensions import DIMENSIONS
 from oddsmith.reports.sheet import BINARY, Scale, Sheet
 from oddsmith.scoring import calibration, clustered_mean
 
-#: The fewest forecasts in a bucket, and the least gap, for an item and for a severe one.
-MISMATCHED, BADLY_MISMATCHED = (3, 0.20), (5, 0.30)
 #: A trend needs this many event families on each side: fewer give too many false alarms.
 FEWEST_FOR_A_TREND = 10
 _Z = NormalDist().inv_cdf(0.975)
@@ -41,7 +40,7 @@ def _mismatches(sheet: Sheet, who: Identity, mode: Mode) -> Iterator[Item]:
         if bucket.forecast is None or bucket.observed is None:
             continue
         gap = round(bucket.observed - bucket.forecast, 9)
-        if bucket.n < MISMATCHED[0] or abs(gap) < MISMATCHED[1]:
+        if not (severity := mismatch(bucket.n, gap)):
             continue
         inside = (said >= bucket.low) & ((said < bucket.high) | (bucket.high == 1))
         sizes = np.bincount(sheet["family"][inside])
@@ -60,11 +59,10 @@ def _mismatches(sheet: Sheet, who: Identity, mode: Mode) -> Iterator[Item]:
                 " Not enough evidence: a gap this large would stand out from luck after about "
                 f"{counted(needed, 'more independent question')}."
             )
-        is_high = bucket.n >= BADLY_MISMATCHED[0] and abs(gap) >= BADLY_MISMATCHED[1]
         yield Item(
             id=f"calibration:{who.id}:{mode}:{100 * bucket.low:.0f}-{100 * bucket.high:.0f}",
             kind=MISMATCH,
-            severity="high" if is_high else "medium",
+            severity=severity,
             summary=summary,
             actions=[KINDS[MISMATCH].action],
             forecaster=who.name,

@@ -62,7 +62,7 @@ def make_suite(
             _own(ledger, sheet, eligible) if resolved else _rows(ledger, sheet, eligible, rounds)
         )
     if not found.cases:
-        why = "there is no resolved yes-or-no question to make a suite of."
+        why = "there is no resolved yes-or-no question that can be a case."
         raise BadInput(" ".join([why, *found.notes]))
     cases, how = split(found.cases, 0.5 if holdout is None else holdout)
     days = sorted({case.as_of.date() for case in cases}) if rounds else []
@@ -122,7 +122,10 @@ def _own(ledger: Ledger, sheet: Sheet, eligible: Column) -> _Found:
         family, evidence = questions["event"][position], page.id if page else None
         cases.append(Case(question_id=question_id, family=family, as_of=as_of, evidence=evidence))
     left = counted(len(chosen) - len(dated), "question")
-    note = f"Left out, having no forecast dated before the outcome to be asked from: {left}."
+    note = (
+        f"Left out, having no forecast dated before the outcome to be asked from: {left}. "
+        "An import dates its rows with a forecast_date column."
+    )
     return _Found("resolved", cases, pages, [note] if len(dated) < len(chosen) else [])
 
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from oddsmith.core.corrections import CALIBRATED, Rule
+from oddsmith.core.notation import counted
 from oddsmith.core.records import Identity
 from oddsmith.lab.calibration.results import Change, Effect
 from oddsmith.ledger.scorable import Column
@@ -32,6 +33,15 @@ def made_by(sheet: Sheet, forecaster_id: str) -> Sheet:
 def in_time(rows: Sheet) -> Sheet:
     """Those that are dated before their outcome. An undated one is not."""
     return rows.where(rows["as_of"] < rows["resolved_at"])
+
+
+def left_out(count: int) -> list[str]:
+    """A note on those that were not in time, if there are any."""
+    note = (
+        f"Left out, as undated or dated after the outcome: {counted(count, 'forecast')}. "
+        "An import dates its rows with a forecast_date column."
+    )
+    return [note] if count else []
 
 
 def known_at(rows: Sheet) -> Column:

@@ -33,8 +33,7 @@ def calibrate(ledger: Ledger, reference: str) -> Fitted:
     notes = list(caveats(rows, np.ones(len(rows), bool)))
     if len(rows) and who.remembers and who.kind == "imported":
         notes.append("These are a model's backtests, which it may have remembered.")
-    if untimely := len(everything) - len(rows):
-        notes.append(f"Left out, as undated or dated after the outcome: {untimely:,}.")
+    notes += evidence.left_out(len(everything) - len(rows))
 
     # A hash of its name sends a recurring family to the same side in every version.
     families = np.array([int(digest(event)[:15], 16) for event in rows["event"]], np.int64)

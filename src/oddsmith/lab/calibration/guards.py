@@ -1,11 +1,12 @@
 """The guard ladder: draft, review, proposal, replay, holdout replay, and the default plan."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 
 from oddsmith.core.corrections import Guard
-from oddsmith.core.errors import BadInput, NotFound, Refused, quoted, suggest
+from oddsmith.core.errors import NotFound, Refused, quoted
 from oddsmith.core.notation import counted
 from oddsmith.lab.calibration import evidence, register
 from oddsmith.lab.calibration.results import Candidate, Draft, Guards, Replay, ReplayVerdict, Step
@@ -13,16 +14,21 @@ from oddsmith.ledger import Ledger
 from oddsmith.ledger.papers import file_paper, papers_of
 from oddsmith.ledger.reviews import add_review, reviews_under
 from oddsmith.reports.notes import caveats
-from oddsmith.reports.sheet import Sheet
+from oddsmith.reports.sheet import Sheet, one_of
 from oddsmith.runs.corrections import CANDIDATE, Correction
 from oddsmith.scoring import FEWEST_FAMILIES, calibration
 
 #: The start of the subject of a draft's review.
 REVIEW = "guard:"
 VERDICTS = ("open", "deferred", "reviewed")
-#: The fewest forecasts, and the least gap, that make a mismatch of each severity.
-MISMATCHES = {"high": (5, 0.3), "medium": (3, 0.2)}
 LARGEST_SHIFT, READY_AT, FEWEST_REPLAYED = 0.15, 25, 3
+
+
+def mismatch(n: int, gap: float) -> Literal["high", "medium"] | None:
+    """How severe it is that a bucket of `n` forecasts is this far from what happened."""
+    if n >= 5 and abs(gap) >= 0.3:
+        return "high"
+    return "medium" if n >= 3 and abs(gap) >= 0.2 else None
 
 
 def drafts(ledger: Ledger) -> list[Draft]:
@@ -35,8 +41,7 @@ def drafts(ledger: Ledger) -> list[Draft]:
             continue
         for bucket in calibration(rows["yes"], rows["probability"]).bins:
             gap = round((bucket.observed or 0) - (bucket.forecast or 0), 9)  # 0.7 - 0.5 is 0.2
-            met = (s for s, (n, least) in MISMATCHES.items() if bucket.n >= n and abs(gap) >= least)
-            if severity := next(met, None):
+            if severity := mismatch(bucket.n, gap):
                 shift = min(max(gap / 2, -LARGEST_SHIFT), LARGEST_SHIFT)
                 rule = Guard(low=bucket.low, high=bucket.high, shift=shift)
                 key = register.line_of(who.id, rule)
@@ -57,8 +62,7 @@ def draft(ledger: Ledger, reference: str) -> Draft:
 
 
 def review(ledger: Ledger, reference: str, verdict: str, note: str, reviewer: str | None) -> Draft:
-    if verdict not in VERDICTS:
-        raise BadInput(f"{quoted(verdict)} is not a status. {suggest(verdict, VERDICTS)}")
+    verdict = VERDICTS[one_of(VERDICTS, verdict.strip().lower(), "status")]
     found = draft(ledger, reference)
     add_review(ledger, REVIEW + found.id, verdict, note, reviewer)
     return found.model_copy(update={"review": verdict})
@@ -135,8 +139,13 @@ def _replayed(guard: Candidate, rows: Sheet, is_holdout: bool) -> Replay:
 
 
 def guards(ledger: Ledger) -> Guards:
-    found = drafts(ledger)
-    return Guards(drafts=found, plan=list(_plan(register.on_record(ledger), found)))
+    found, records = drafts(ledger), evidence.raw_records(Sheet.read(ledger))
+    untimely = sum(len(rows) - len(evidence.in_time(rows)) for _, rows in records)
+    return Guards(
+        drafts=found,
+        plan=list(_plan(register.on_record(ledger), found)),
+        notes=evidence.left_out(untimely),
+    )
 
 
 def _plan(candidates: list[Candidate], drafted: list[Draft]) -> Iterator[Step]:

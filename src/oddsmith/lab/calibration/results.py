@@ -162,6 +162,7 @@ class Guards(Frozen):
     drafts: list[Draft]
     #: What may become a default. It is advice: nothing carries it out.
     plan: list[Step]
+    notes: list[str] = []
 
 
 class GuardAlert(Frozen):
