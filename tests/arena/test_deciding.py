@@ -131,6 +131,7 @@ def test_a_stale_claim_is_taken_over_and_its_late_trades_are_refused(arena, serv
     assert paper.account().cash == 9_900
 
 
+@pytest.mark.slow
 def test_the_budget_holds_across_agents_and_repeats_and_renews_weekly(arena, server, says):
     says(HOLD)
     server.output_tokens = 16_000
@@ -165,6 +166,7 @@ def test_a_model_of_unknown_price_or_id_fails_alone(oddsmith, server, venue):
     assert "[prices." in turns["unpriced"].error and len(server.requests) == 2
 
 
+@pytest.mark.slow
 def test_a_forecaster_is_asked_weekly_without_the_price_and_scored(oddsmith, server, venue, says):
     library = oddsmith()
     says("Probability: 44%")

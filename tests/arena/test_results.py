@@ -81,6 +81,7 @@ def test_8_cohorts_are_averaged_by_sum_and_count_and_profit_is_summed(arena, ven
     assert {curve(results, window)[-1].pnl for window in RANGES} == {850}
 
 
+@pytest.mark.slow
 def test_13_curves_and_histories_are_downsampled_and_end_on_the_last_price(
     arena, venue, says, results
 ):
@@ -120,6 +121,7 @@ def test_4_a_late_settlement_restates_the_curve_from_when_it_fell(arena, venue, 
     assert values == [10_000, 10_700, 10_700]
 
 
+@pytest.mark.slow
 def test_brier_is_paired_and_leaves_out_split_cancelled_and_unstated(arena, says, oddsmith, server):
     venue = PaperVenue(a=0.3, b=0.6, split=0.5, void=0.5, quiet=0.5, open=0.5)
     paper, others = PaperArena(oddsmith(), venue, "m"), ("split", "void", "open")

@@ -65,6 +65,7 @@ def test_from_a_draft_to_a_score(oddsmith):
     converse(create_server(library), conversation)
 
 
+@pytest.mark.slow
 def test_slow_research_is_followed_and_a_retry_spends_nothing(team, server, oddsmith):
     released = threading.Event()
     team.says["skeptic"] = lambda request: released.wait(60) and {}

@@ -155,6 +155,7 @@ def test_failures_are_counted_and_explained_before_anything_resolves(server, odd
     assert all("no such thing" in lapse.error for lapse in lapses)
 
 
+@pytest.mark.slow
 def test_a_comparison_is_paired_and_its_intervals_match_a_bootstrap_of_families(bench, world):
     a, b = enter(bench, world, "a", skill=0.9), enter(bench, world, "b", skill=0.3, coverage=0.9)
     pair, rows = bench.compare("a", "b"), sorted(b)
@@ -277,6 +278,7 @@ def test_questions_are_found_and_kept_apart_by_source(bench, world):
         bench.question(due, "acled", "series-2")
 
 
+@pytest.mark.slow
 def test_the_commands_keep_a_name_as_it_is(bench, world, cli):
     enter(bench, world, ODD, skill=1, coverage=0.9)
     for command in (["runs", ODD, "--shared"], ["analysis", ODD], ["compare", ODD, "always-0"]):

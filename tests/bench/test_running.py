@@ -47,6 +47,7 @@ def submitted(cli, name, due=DUE):
     return json.loads(Path(f"{due}.json").read_text())["forecasts"]
 
 
+@pytest.mark.slow
 def test_one_call_gives_each_horizon_its_own_forecast_with_placeholders_filled(cli, world, model):
     run = cli.json("bench", "run", "-f", "m", "--round", DUE)
     assert (run["questions"], run["rows"], run["calls"], len(model.requests)) == (5, 11, 5, 5)
@@ -58,6 +59,7 @@ def test_one_call_gives_each_horizon_its_own_forecast_with_placeholders_filled(c
     assert [row["forecast"] for row in first] == [0.1, 0.2, 0.3, 0.4]
 
 
+@pytest.mark.slow
 def test_scores_weigh_the_two_kinds_alike_and_leave_out_open_markets(cli, world):
     [entry] = cli.json("bench", "run", "-f", "always-1", "--round", DUE)["forecasters"]
     rows = [row for row in world.resolutions[world.dues[0]] if row["resolved"]]

@@ -21,6 +21,7 @@ def rows(board):
     return {row["name"]: row for row in board["forecasters"]}
 
 
+@pytest.mark.slow
 def test_ask_record_resolve_score_compare(cli, server):
     question = ask(cli, "Will the tunnel open?", "--by", "2030-06-30", "-f", "m", "-f", "always-0")
     assert [f["answer"] for f in question["forecasts"]] == [
@@ -84,6 +85,7 @@ def test_an_underspecified_thresholded_question_gets_a_validation_result(cli):
     assert cli.json("list")["total"] == 0
 
 
+@pytest.mark.slow
 def test_the_exit_code_says_whether_anything_was_answered(cli, server):
     server.respond = lambda request: Raw(404)
     [question] = cli.json("ask", "Will it?", "-f", "m", code=1)["questions"]

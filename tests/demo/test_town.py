@@ -81,6 +81,7 @@ def test_a_seed_decides_the_world(tmp_path):
     assert made(3) == made(3) != made(4)
 
 
+@pytest.mark.slow
 def test_an_interrupted_town_is_played_afresh_and_a_finished_one_is_kept(home, monkeypatch):
     plays = []
 

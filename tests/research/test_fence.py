@@ -26,6 +26,7 @@ def sent(server):
 
 
 @pytest.mark.parametrize("treatment", get_args(Treatment))
+@pytest.mark.slow
 def test_only_earlier_pages_reach_a_model_whatever_the_type(oddsmith, server, team, treatment):
     how = PAST | PRICED | {"researchTreatment": treatment, "evidence": evidence_folder()}
     asked = oddsmith().ask([question | how for question in QUESTIONS.values()])
@@ -131,6 +132,7 @@ def test_a_page_that_gives_orders_changes_no_tool_budget_or_cutoff(oddsmith, ser
     assert "\n## Your lookups" not in first.text
 
 
+@pytest.mark.slow
 def test_a_researcher_that_leans_on_odds_is_not_pooled_or_passed_on(oddsmith, server, asking, team):
     team.says["skeptic"] = {"reason": "Polymarket had this at 77.7%."}
     team.says["base-rate"] = {"reason": "I used no prediction markets; my own figure is 30%."}
@@ -155,6 +157,7 @@ def test_a_providers_own_search_is_refused_behind_a_fence(
     assert not server.requests
 
 
+@pytest.mark.slow
 def test_a_replay_sees_the_frozen_pages_and_no_source(oddsmith, server, team, web, cli):
     hit = {"url": "https://a.example/1", "title": "Tunnel", "content": f"THENMARK: {QUOTE}."}
     web.routes["/searxng/search"] = {"results": [hit]}
@@ -176,6 +179,7 @@ def test_a_replay_sees_the_frozen_pages_and_no_source(oddsmith, server, team, we
     assert again["research"][0]["temporal"]["fence_strength"] == "stored_versions"
 
 
+@pytest.mark.slow
 def test_a_stricter_cutoff_is_another_backtest(oddsmith, server, asking):
     library, august = oddsmith(), asking | {"forecastAsOf": "2025-08-01"}
     library.ask(august)
@@ -199,6 +203,7 @@ def interrupt(progress):
         raise KeyboardInterrupt
 
 
+@pytest.mark.slow
 def test_a_run_resumed_weeks_later_is_dated_when_it_last_looked(
     oddsmith, server, asking, monkeypatch
 ):
@@ -210,6 +215,7 @@ def test_a_run_resumed_weeks_later_is_dated_when_it_last_looked(
     assert forecast.as_of > now() + timedelta(days=19)
 
 
+@pytest.mark.slow
 def test_an_abandoned_run_lends_no_evidence_to_a_new_request(oddsmith, server, asking):
     library, server.latency = oddsmith(), 0.2
     library.ask(asking, watch=interrupt)

@@ -63,6 +63,7 @@ def test_every_type_has_its_pools_and_a_report(oddsmith, team):
         assert f"# {question.question.text}" in library.markdown(question.id)
 
 
+@pytest.mark.slow
 def test_asking_again_is_free_and_another_treatment_is_another_forecaster(oddsmith, asking):
     library = oddsmith()
     first, again = library.ask(asking), library.ask(asking)
@@ -113,6 +114,7 @@ def test_researchers_steer_and_each_lookup_is_answered_under_its_id(oddsmith, se
     assert [belief.answer["probability"] for belief in skeptic.beliefs] == [0.46, 0.2]
 
 
+@pytest.mark.slow
 def test_a_supervisor_researches_a_disagreement_and_overrides_nothing(
     oddsmith, server, asking, team
 ):
@@ -133,6 +135,7 @@ def test_a_supervisor_researches_a_disagreement_and_overrides_nothing(
     assert second.review.approved
 
 
+@pytest.mark.slow
 def test_a_reviewer_sends_work_back_up_to_the_cap(oddsmith, server, asking, team):
     team.complexity = 3
     team.says["reviewer"] = {"approved": False, "issues": ["OBJECTION: the deadline was misread."]}
@@ -143,6 +146,7 @@ def test_a_reviewer_sends_work_back_up_to_the_cap(oddsmith, server, asking, team
     assert any("did not approve" in line for line in library.report(question.id).before_deciding)
 
 
+@pytest.mark.slow
 def test_four_of_five_failing_publishes_nothing_and_shows_why(oddsmith, asking, team, cli):
     team.complexity = 3
     for role in ("base-rate", "inside-view", "skeptic", "resolution-boundary"):
@@ -181,6 +185,7 @@ def test_a_folder_keeps_its_questions_off_the_web_unless_asked(oddsmith, asking,
     assert web.requests == []
 
 
+@pytest.mark.slow
 def test_researchers_read_pages_and_series_through_our_tools(oddsmith, server, team, web):
     hit = {"url": f"{web.url}/story", "title": "Tunnel", "content": "A snippet."}
     values = {"period_start_day": ["2025-01-02"], "value": [41.25]}
@@ -247,6 +252,7 @@ def test_the_policy_routes_each_kind_of_work(oddsmith, server, asking, monkeypat
     assert len(state.provenance.served_by) == 5
 
 
+@pytest.mark.slow
 def test_the_cap_holds_across_parallel_researchers(oddsmith, server, asking):
     server.output_tokens = 100
     library = oddsmith(prices={"m": {"input": 0, "output": 1_000}}, max_tokens=100)
@@ -256,6 +262,7 @@ def test_the_cap_holds_across_parallel_researchers(oddsmith, server, asking):
     assert (library.ask(asking).answered, len(server.requests)) == (1, 10)
 
 
+@pytest.mark.slow
 def test_research_only_makes_no_forecast(server, asking, cli):
     flags = (asking["prompt"], "--evidence", asking["evidence"], "--research-only")
     [question] = cli.json("ask", *flags)["questions"]
@@ -266,6 +273,7 @@ def test_research_only_makes_no_forecast(server, asking, cli):
     assert (counts["forecasts"], counts["states"]) == (0, 2)
 
 
+@pytest.mark.slow
 def test_foreign_text_stays_text_in_markdown(asking, team, cli):
     team.says["skeptic"] = {"reason": "<script>x</script> ![a](https://a.example/b) | # [c]"}
     [question] = cli.json("ask", asking["prompt"], "--evidence", asking["evidence"])["questions"]
@@ -309,6 +317,7 @@ def test_a_trailing_comma_costs_nothing(oddsmith, server, asking, team):
     )
 
 
+@pytest.mark.slow
 def test_researchers_consult_earlier_outcomes_and_statistics_as_they_stood(oddsmith, server, team):
     library = oddsmith()
     for place, day in (("north", "2025-01-01"), ("south", "2025-09-01")):

@@ -122,6 +122,7 @@ def test_a_rate_limit_spaces_the_calls_and_all_finish(oddsmith, server):
 @pytest.mark.parametrize(
     "limit", [{"concurrency": 3}, {"providers": {"openai": {"concurrency": 3}}}]
 )
+@pytest.mark.slow
 def test_calls_run_together_up_to_the_limit(oddsmith, server, limit):
     together = threading.Barrier(3, timeout=30)
     server.respond, server.latency = lambda request: f"{together.wait() + 1}%", 0.05
@@ -148,6 +149,7 @@ def test_an_unknown_price_is_not_zero(oddsmith, server):
     assert oddsmith().ask(QUESTIONS[0], "mystery").cost is None
 
 
+@pytest.mark.slow
 def test_when_most_of_the_panel_fails_nothing_is_pooled(oddsmith, server):
     server.respond = lambda request: "30%" if request.model == "a" else Raw(404)
     library = oddsmith()
@@ -238,6 +240,7 @@ def test_one_broken_forecaster_does_not_lose_the_batch(oddsmith, judge):
     assert [forecast.status for forecast in forecasts(asked)] == ["failed", "answered"]
 
 
+@pytest.mark.slow
 def test_what_the_cap_left_out_is_no_failure_and_can_be_asked_again(oddsmith, server, database):
     server.output_tokens = 100
     library = oddsmith(**PRICED)

@@ -65,6 +65,7 @@ def crawl(client, start):
     return found
 
 
+@pytest.mark.slow
 def test_an_empty_ledger_says_how_to_start(client):
     for address in PAGES[:-1]:
         assert "oddsmith demo --serve" in words(client.get(address)), address
@@ -74,6 +75,7 @@ def test_an_empty_ledger_says_how_to_start(client):
         assert client.get(f"/api/{route}").json()[key] == []
 
 
+@pytest.mark.slow
 def test_every_link_leads_to_a_page_where_text_stays_text(client, arena):
     pages = crawl(client, "/arena")
     # A cohort, its rules and three markets; and a family, an agent and a decision for each of four.
@@ -177,6 +179,7 @@ def test_other_venues_are_labelled_and_kept_apart(client, library, server):
     assert demo.get("/api/leaderboard").json()["venue"]["kind"] == "simulated"
 
 
+@pytest.mark.slow
 def test_the_public_routes_have_their_keys(client, arena):
     def get(route):
         response = client.get(f"/api/{route}")

@@ -28,6 +28,7 @@ def test_a_draft_comes_back_as_a_contract_and_records_nothing(client, library):
     assert library.verify().records == 0
 
 
+@pytest.mark.slow
 def test_ones_own_forecast_is_recorded_first_and_launching_twice_runs_once(team, client, library):
     order = confirmed(client) | {"own_forecast": "70%"}
     first, second = (client.post("/ask", data=order, follow_redirects=False) for _ in range(2))
@@ -67,6 +68,7 @@ def test_a_mistake_is_named_and_loses_nothing(client, library, change, message):
     assert library.verify().records == 0
 
 
+@pytest.mark.slow
 def test_a_run_can_be_cancelled_and_a_stopped_worker_repeats_nothing(team, server, client, library):
     released = threading.Event()
     team.says["skeptic"] = lambda request: released.wait(60) and {}

@@ -160,6 +160,7 @@ def test_the_offline_aggregate_is_the_pool_in_percent(client, library):
     assert aggregate["probability"] == pytest.approx(sum(chances) / 4)
 
 
+@pytest.mark.slow
 def test_research_is_cited_traced_and_in_percent_throughout(team, client, library, monkeypatch):
     (library.home / "files").mkdir(parents=True, exist_ok=True)
     monkeypatch.chdir(library.home / "files")
@@ -245,6 +246,7 @@ def test_research_that_fails_says_why(team, client, library, mode):
     assert re.match("research.*skeptic", found["error"], re.S)
 
 
+@pytest.mark.slow
 def test_multi_agent_researches_without_a_forecast(team, client, library):
     body = {"prompt": "Which firms matter for the tunnel?", "mode": "multi_agent"}
     assert ok(client.post("/api/classify", json=body))["classification"]["mode"] == "multi_agent"
@@ -257,6 +259,7 @@ def test_multi_agent_researches_without_a_forecast(team, client, library):
     assert (report["answer"]["kind"], "no forecast" in report["markdown"]) == ("research", True)
 
 
+@pytest.mark.slow
 def test_a_queued_run_has_no_result_and_its_stream_resumes(team, client, library):
     links = start(client, QUESTIONS["binary"])["links"]
     status = ok(client.get(links["status"]))["status"]
@@ -282,6 +285,7 @@ def test_a_cancelled_run_is_over(team, client, library):
     assert (status["status"], status["isFailed"], status["isPending"]) == ("cancelled", True, False)
 
 
+@pytest.mark.slow
 def test_a_cost_cap_is_kept(server, client, library):
     unpriced = QUESTIONS["binary"] | {"forecasters": ["a"], "maxCost": 1}
     assert client.post("/api/runs", json=unpriced).json()["error"].startswith("maxCost: ")
@@ -304,6 +308,7 @@ def test_every_link_works(client):
     )
 
 
+@pytest.mark.slow
 def test_runs_are_listed_newest_first_without_batches(client, library):
     batch = library.submit(["Will A?", "Will B?"])
     ids = [start(client, {"prompt": f"Will {name}?"})["taskId"] for name in "CD"]

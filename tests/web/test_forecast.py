@@ -74,6 +74,7 @@ def test_each_type_takes_your_forecast_and_its_outcome(client, library, kind):
     assert len(charts(resolved)) == 2
 
 
+@pytest.mark.slow
 def test_research_shows_its_people_its_evidence_and_its_fence(team, tunnel, client, library):
     invented = {"source": "S1", "quote": "it opens on Monday morning", "claim": "It opens soon."}
     team.says["skeptic"] = {"citations": [invented], "premortem": "The pumps failed."}
@@ -126,6 +127,7 @@ def test_an_update_runs_once_and_the_earlier_state_stays_in_reach(team, tunnel, 
     assert "no research state" in words(client.get(f"{other}?state={first}"), 404)
 
 
+@pytest.mark.slow
 def test_a_proposed_outcome_is_confirmed_only_as_shown(team, tunnel, client, library, monkeypatch):
     page = ask(library, tunnel | {"resolutionDate": str(now().date())})
     monkeypatch.setattr(updates, "now", lambda: now() + timedelta(days=2))
@@ -139,6 +141,7 @@ def test_a_proposed_outcome_is_confirmed_only_as_shown(team, tunnel, client, lib
     assert "Outcome yes" in words(client.post(f"{page}/confirm", data={"proposal": state}))
 
 
+@pytest.mark.slow
 def test_research_that_makes_no_forecast_says_why(team, tunnel, client, library):
     survey = ask(library, tunnel | {"prompt": "Will the tunnel pay?", "mode": "multi_agent"})
     assert "Research only, with no forecast" in words(client.get(survey))

@@ -56,6 +56,7 @@ def test_search_filters_and_sorts(database, client, library, monkeypatch):
     assert all(mark in shown for mark in marks)
 
 
+@pytest.mark.slow
 def test_review_falls_due_by_time_or_signpost(database, team, server, client, library, monkeypatch):
     team.says["evaluator"] = {"signposts": [{"kind": "page", "target": "early.md"}]}
     tunnel, newer = "Will the harbour tunnel open?", "Will it rain?"

@@ -81,6 +81,7 @@ def test_a_bad_address_names_its_field(client, query):
     assert reply.status_code == 400 and query.partition("=")[0] in reply.text
 
 
+@pytest.mark.slow
 def test_the_exercise_gives_nothing_away_and_takes_no_blank_for_an_answer(client):
     reply = client.get("/onboarding/result", params=answers(90, 10) | {"rome": "", "gold": "x"})
     shown = words(reply)

@@ -82,6 +82,7 @@ def test_each_type_is_asked_answered_by_a_person_resolved_and_scored(api, kind):
     assert (compared["n"], compared["delta"]) == (1, 0)
 
 
+@pytest.mark.slow
 def test_a_retry_spends_nothing_and_a_key_serves_one_order(team, server, api, library):
     run = finished(api, library, submit(api, key="first"))
     [question_id], calls = run["question_ids"], len(server.requests)
@@ -101,6 +102,7 @@ def test_a_retry_spends_nothing_and_a_key_serves_one_order(team, server, api, li
     assert [r["id"] for r in api.get("/runs").json()["runs"]] == [updated["id"], run["id"]]
 
 
+@pytest.mark.slow
 def test_research_is_followed_read_and_watched(team, server, api, library, monkeypatch):
     monkeypatch.setattr("oddsmith.web.v1.runs._MOST_EVENTS", 4)
     queued = submit(api)

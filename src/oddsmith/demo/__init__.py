@@ -5,7 +5,6 @@ from shutil import rmtree
 
 from filelock import FileLock
 
-from oddsmith.demo import lab_benchmarks, lab_calibration
 from oddsmith.demo.town import BLIND_PANEL, Town
 from oddsmith.demo.world import World
 from oddsmith.forecasters.offline import GlimpsingFox
@@ -39,8 +38,6 @@ def open_town(home: Path, seed: int) -> Oddsmith:
             home.mkdir()
             with _library(home, seed) as library:
                 Town(library, seed).play()
-                lab_calibration.fill(library)
-                lab_benchmarks.fill(library)
             played.touch()
     return _library(home, seed)
 

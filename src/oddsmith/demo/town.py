@@ -11,6 +11,7 @@ from random import Random
 from oddsmith.core.question import Market, Question
 from oddsmith.core.request import Request
 from oddsmith.core.times import end_of, now, turned_back_to
+from oddsmith.demo import lab_benchmarks, lab_calibration
 from oddsmith.demo.arena import play_arena
 from oddsmith.demo.stories import ASKED, REVIEWS, STORIES
 from oddsmith.demo.world import WEEKS, World
@@ -41,6 +42,8 @@ class Town:
         self._research()
         self._library.resolve_automatically()
         play_arena(self._library._settings, self._library._ledger, self._seed)
+        lab_calibration.fill(self._library)
+        lab_benchmarks.fill(self._library)
 
     def _ask_yes_or_no(self) -> None:
         for as_of, week in groupby(self._world.requests, lambda request: request.forecast_as_of):
