@@ -64,6 +64,8 @@ def test_tiers(size, tier):
 def test_too_little_says_how_much_is_needed():
     [blocker] = rule(suite_of(500, 249), ALL_YES, steady(0.8), COIN).blockers
     assert "250 held-out cases (it has 249)" in blocker.message
+    tiny = rule(suite_of(9, 9, 9), ALL_YES, steady(0.8, 9), COIN)
+    assert any("10 paired cases in 5 families" in blocker.message for blocker in tiny.blockers)
 
 
 @pytest.mark.parametrize(

@@ -200,6 +200,19 @@ def test_a_pass_that_the_holdout_does_not_prove_is_flagged(oddsmith):
 
 
 @pytest.mark.slow
+def test_a_pass_against_a_weak_baseline_names_whoever_is_ahead(oddsmith):
+    lab = (library := oddsmith()).lab
+    history(library, 500)
+    lab.suite("mine", resolved=True)
+    lab.benchmark("mine", [Parity("fair", 0.7), Parity("sharp", 0.9), "first"], execute=True)
+    fair, sharp = lab.gate("fair", "first"), lab.gate("sharp", "first")
+    assert not fair.blockers and f"scores worse than sharp ({sharp.id})." in fair.notes[-1]
+    assert not sharp.blockers and not any("scores worse" in note for note in sharp.notes)
+    with pytest.raises(BadInput, match="with itself"):
+        lab.gate("fair", "fair")
+
+
+@pytest.mark.slow
 def test_a_proposal_is_implemented_only_through_the_gate(oddsmith):
     library = oddsmith()
     lab, sharp = library.lab, Parity("sharp", 0.9)

@@ -18,6 +18,7 @@ from oddsmith.lab.benchmarks.rulings import (
     Verdict,
     lacking,
 )
+from oddsmith.scoring import FEWEST_FAMILIES
 
 LEAST_COMPLETENESS, MOST_FROM_ONE_SITE, LEAST_QUALITY = 0.7, 0.8, 0.5
 WORST_SMOKE_BRIER, WORST_SMOKE_GAP = 0.16, 0.02
@@ -72,7 +73,10 @@ def _not_better(facts: Facts) -> str | None:
             f"It is not shown to be better: that takes a gain of more than {LEAST_GAIN} in Brier "
             "score, with the whole interval below 0."
         ),
-        "not_enough_evidence": "There are too few independent cases for any verdict.",
+        "not_enough_evidence": (
+            f"Any verdict takes {TIERS['smoke'].pairs} paired cases in {FEWEST_FAMILIES} families, "
+            "with no family making up most of them."
+        ),
     }.get(facts.verdict)
 
 

@@ -40,6 +40,8 @@ class Register:
         if len(found) > 1:
             ids = ", ".join(f"{t.id} ({t.suite}, {t.mode}, @{t.version[:8]})" for t in found)
             raise BadInput(f"{quoted(reference)} has several benchmarks. Use one of: {ids}")
+        if not found and beside and reference in (beside.forecaster, beside.label):
+            raise BadInput(f"{quoted(reference)} cannot be compared with itself. Name another.")
         if not found:
             names = dict.fromkeys(trial.forecaster for trial in among)
             raise NotFound(
@@ -97,6 +99,11 @@ class Register:
                 "The held-out cases alone do not prove the gain. If it was tuned on the others, "
                 "get more cases before you promote it."
             )
+        if not ruling.blockers and (ahead := self._ahead_of(trial)):
+            notes.append(
+                f"{trial.forecaster} clears this baseline, but on the cases that they share it "
+                f"scores worse than {', '.join(f'{t.forecaster} ({t.id})' for t in ahead)}."
+            )
         if looks > MANY_LOOKS:
             notes.append(
                 f"This holdout has been looked at {looks} times, and the gate does not allow for "
@@ -152,6 +159,15 @@ class Register:
             return len(holdout.intersection(shared)), len(shared), is_promoted, -loss
 
         return max(self._rivals(trial), key=standing_of, default=None)
+
+    def _ahead_of(self, trial: Trial) -> list[Trial]:
+        """Anything beats a weak enough baseline. A rival counts from half of the cases."""
+        own, ahead = self._briers(trial.id), []
+        for rival in self._rivals(trial):
+            gaps = [own[key] - its for key, its in self._briers(rival.id).items() if key in own]
+            if 2 * len(gaps) >= len(own) and round(sum(gaps), 9) > 0:
+                ahead.append(rival)
+        return ahead
 
     def _looks(self, suite: Suite) -> int:
         holdout = suite.holdout
