@@ -185,8 +185,10 @@ def test_promotion_changes_the_default_and_can_be_taken_back(oddsmith):
     assert changed.default_panel() == before and not changed.lab.gate("parrot").is_default
     with pytest.raises(Refused, match="version that was tested"):
         changed.lab.decide("parrot", "promoted_for_local_default")
-    lab.decide("parrot", "candidate")
-    assert library.default_panel() == before
+    for ending in ("candidate", "needs_more_cases", "rejected"):
+        assert lab.decide("parrot", "promoted_for_local_default").is_default
+        lab.decide("parrot", ending)
+        assert library.default_panel() == before
 
 
 @pytest.mark.slow

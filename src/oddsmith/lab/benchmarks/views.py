@@ -20,8 +20,8 @@ Decision = Literal[
 #: What each decision changes.
 EFFECTS: dict[Decision, str] = {
     "candidate": "No decision stands. This takes back any earlier one.",
-    "needs_more_cases": "A note for the record. Nothing changes.",
-    "rejected": "A note for the record. Nothing changes.",
+    "needs_more_cases": "A note for the record. It ends any promotion.",
+    "rejected": "A note for the record. It ends any promotion.",
     "promoted_for_eval_only": (
         "It becomes the preferred baseline for others on this suite. Asking does not change."
     ),
