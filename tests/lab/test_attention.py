@@ -237,6 +237,14 @@ def test_only_poor_scores_of_real_forecasters_are_queued(book, library):
     assert library.lab.attention().items == []
 
 
+def test_a_cause_that_fair_forecasts_share_is_called_weak(book, library):
+    for _ in range(10):
+        book.play(True, {"ada": 0.05, "al": 0.1, "bob": 0.7, "bo": 0.6})
+    queue = library.lab.attention()
+    assert queue.kinds["input_context_miss"] == queue.kinds["binary_confidence_miss"] == 20
+    assert queue.notes[-1].endswith("not poor: input_context_miss.")
+
+
 def test_reviews_are_appended_and_outlive_new_forecasts(book, library):
     book.play(True, {"ada": 0.1, "bob": 0.4})
     worst, other = library.lab.attention().items
@@ -257,7 +265,7 @@ def test_reviews_are_appended_and_outlive_new_forecasts(book, library):
     assert library.lab.attention(status="open", forecaster="ada").total == 0
     with pytest.raises(BadInput, match="Did you mean deferred"):
         library.lab.review(worst.id, "defered")
-    for unknown in ("poor:", "poor:é:brier", worst.id.replace("brier", "log"), ""):
+    for unknown in ("poor:", "poor:é:brier", "poor:\udcff", worst.id.replace("brier", "log"), ""):
         with pytest.raises(NotFound, match="oddsmith lab attention"):
             library.lab.review(unknown, "reviewed")
 

@@ -37,6 +37,10 @@ LIMITS = (
 )
 
 
+#: A cause is set against so many forecasts that were not poor: at least, and at most.
+FEWEST_COMPARED, MOST_COMPARED = 20, 2_000
+
+
 class Sign(NamedTuple):
     """The forecasts, by rising position, on which one dimension's alert fires."""
 
@@ -59,6 +63,7 @@ class Poor:
         poor = np.flatnonzero(limits >= 0)
         poor = poor[np.argsort(-scored.where(poor)["resolved_at"].view(np.int64), kind="stable")]
         self.sheet, self._limits, self._scores = scored.where(poor), limits[poor], scores[poor]
+        self._scored, self._is_fair = scored, limits < 0
         self._signs = list(_signs(self.sheet)) if len(poor) else []
         #: Severity: a score of twice the limit, or a cause in its top band.
         self.is_high = self._scores >= 2 * np.array([limit.worst for limit in LIMITS])[self._limits]
@@ -74,13 +79,30 @@ class Poor:
     def __len__(self) -> int:
         return len(self.sheet)
 
+    def commonplace(self) -> list[str]:
+        """The causes that the other forecasts show nearly as often, or more."""
+        fair = np.flatnonzero(self._is_fair)
+        if min(len(fair), len(self)) < FEWEST_COMPARED:
+            return []
+        drawn = np.random.default_rng(0).choice(fair, min(len(fair), MOST_COMPARED), replace=False)
+        shown: dict[str, set[int]] = {kind: set() for kind in self.kinds}
+        for sign in _signs(self._scored.where(np.sort(drawn))):
+            shown.setdefault(sign.kind, set()).update(sign.positions.tolist())
+        return [
+            kind
+            for kind, poor in self.kinds.items()
+            if poor.sum() >= FEWEST_COMPARED and len(shown[kind]) / len(drawn) >= 0.9 * poor.mean()
+        ]
+
     @cached_property
     def _forecast_ids(self) -> Column:
         return facts.key(self.sheet, "id")
 
     def find(self, ids: list[str]) -> dict[str, int]:
         """The position of each of these items that is here."""
-        wanted = [key.split(":")[1].encode() for key in ids if key.startswith("poor:")]
+        wanted = [
+            key.split(":")[1].encode() for key in ids if key.startswith("poor:") and key.isascii()
+        ]
         if not (wanted and len(self)):
             return {}
         near = np.flatnonzero(np.isin(self._forecast_ids, wanted)).tolist()

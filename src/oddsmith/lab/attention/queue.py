@@ -55,6 +55,13 @@ class _Queue:
         poor = iter(self._poor.items(self._ledger, positions[positions >= wide] - wide))
         return [self._reviewed(self._wide[n] if n < wide else next(poor)) for n in positions]
 
+    def weak_causes(self) -> list[str]:
+        kinds = ", ".join(self._poor.commonplace())
+        note = (
+            f"Weak leads, being about as common or more in forecasts that were not poor: {kinds}."
+        )
+        return [note] if kinds else []
+
     def _reviewed(self, item: Item) -> Item:
         if reviews := self._reviews.get(item.id):
             return item.model_copy(update={"status": reviews[-1].status, "reviews": reviews})
@@ -98,7 +105,7 @@ def attention(
         statuses=dict(zip(STATUSES, statuses.tolist(), strict=True)),
         kinds={name: count for name, count in kinds.items() if count},
         severities=dict(zip(SEVERITIES, severities.tolist(), strict=True)),
-        notes=_notes(queue.sheet),
+        notes=[*_notes(queue.sheet), *queue.weak_causes()],
     )
 
 
