@@ -113,6 +113,13 @@ def test_cost_outliers(library):
     assert draft.evidence == (outlier.question_id,) == (library.asked[9].id,)
 
 
+def test_spending_at_no_known_price_is_not_nothing(library):
+    model = Identity(name="unpriced", kind="model")
+    library._ledger.append([model, answer(model, library.asked[0], START, cost=None)])
+    [spender] = library.lab.costs().forecasters
+    assert (spender.unpriced, spender.total, spender.wasted) == (1, None, None)
+
+
 @pytest.mark.slow
 def test_the_commands(library, cli):
     assert "This is a plan" in cli("lab", "benchmark", "mine", "-f", "fox").text

@@ -17,10 +17,11 @@ class Spender(Frozen):
     #: Questions that it was paid for, and those whose price is unknown.
     paid: int
     unpriced: int
-    total: float
+    #: At known prices. Like `wasted`, None if no price is known.
+    total: float | None
     median: float | None
     #: What was paid for questions that it never answered.
-    wasted: float
+    wasted: float | None
 
 
 class Outlier(Frozen):
@@ -55,9 +56,9 @@ def costs(ledger: Ledger) -> Costs:
             version=who.id,
             paid=len(paid),
             unpriced=len(own) - len(paid),
-            total=paid["cost"].sum(),
+            total=paid["cost"].sum() if usual else None,
             median=usual,
-            wasted=paid["cost"][~paid["answered"]].sum(),
+            wasted=paid["cost"][~paid["answered"]].sum() if usual else None,
         )
         spenders.append(spender)
         if usual and len(paid) >= FEWEST:
@@ -67,8 +68,8 @@ def costs(ledger: Ledger) -> Costs:
     listed = sorted(dear, reverse=True)[:MOST_LISTED]
     texts = {q.id: q.text for q in ledger.questions(key for _, key, *_ in listed)}
     return Costs(
-        total=sum(spender.total for spender in spenders),
-        forecasters=sorted(spenders, key=lambda spender: -spender.total),
+        total=sum(spender.total or 0 for spender in spenders),
+        forecasters=sorted(spenders, key=lambda spender: -(spender.total or 0)),
         outliers=[
             Outlier(
                 question_id=key,
