@@ -311,6 +311,7 @@ def test_the_rest_of_the_lab_reaches_the_tables_and_the_metrics(oddsmith):
     assert [(r["id"], r["cases"], len(json.loads(r["blockers"]))) for r in exported] == [
         (run.id, run.cases, len(run.blockers)) for run in runs
     ]
+    assert [(r["brier"], r["holdout_looks"]) for r in exported] == [(r.brier, 2) for r in runs]
     found = samples(lab.metrics())
     assert sum(n for (gate, _), n in found["benchmarks"].items() if gate == "blocked") == 2
     assert sum(found["proposals"].values()) == len(proposals) > 0
