@@ -275,6 +275,21 @@ def test_only_fixed_evidence_mode_shows_the_summary(oddsmith, server):
     assert codes(fixed) == {"no_baseline", "too_few", "not_better"}
     with pytest.raises(BadInput, match="fixed_evidence mode"):
         lab.gate(fixed.id, past.id)
+    assert not any("other mode" in note for note in (*past.notes, *fixed.notes))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("step", [1, -1])
+def test_answers_reused_from_the_other_mode_are_flagged(oddsmith, server, step):
+    Path("btf.csv").write_text(BTF)
+    Path("oddsmith.toml").write_text('[research]\ntreatment = "no_external_research"')
+    server.respond, lab = Team(), oddsmith().lab
+    lab.suite("btf", btf2="btf.csv")
+    flagged = []
+    for mode in ("pastcasting", "fixed_evidence")[::step]:
+        [found] = lab.benchmark("btf", "research:m", mode=mode, execute=True).benchmarks
+        flagged.append(any("other mode" in note for note in found.notes))
+    assert flagged == [False, True]
 
 
 @pytest.mark.slow

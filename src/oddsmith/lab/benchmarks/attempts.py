@@ -7,6 +7,7 @@ from oddsmith.bench.results import BenchRun
 from oddsmith.bench.running import Contest, set_up
 from oddsmith.bench.selection import Selection
 from oddsmith.core.base import digest
+from oddsmith.core.fence import FIXED
 from oddsmith.core.kinds.binary import BinaryQuestion
 from oddsmith.core.records import OFFLINE, Identity
 from oddsmith.core.request import Request
@@ -90,7 +91,7 @@ class Attempt:
                 "label": label or (earlier and earlier.label),
                 "configured": self.configured,
                 "results": {case.question_id: tracer.result(case) for case in cases},
-                "notes": self.caveats(),
+                "notes": self.caveats(cases),
             }
         )
 
@@ -98,7 +99,7 @@ class Attempt:
         if (trial := self.trial(label)) != self._filed():
             file_paper(self.ledger, BENCHMARK, trial.id, trial)
 
-    def caveats(self) -> list[str]:
+    def caveats(self, cases: Sequence[Case]) -> list[str]:
         known, name = self.ledger.forecasters(), self.who.name
         members = (known[key] for key in self.who.config.get("members", ()) if key in known)
         kinds = {who.kind for who in (self.who, *members)}
@@ -114,8 +115,25 @@ class Attempt:
             f"Only research reads fixed evidence, so {name} has seen none.": (
                 is_fixed and "research" not in kinds
             ),
+            f"{name} answered some cases before, in the other mode, and a version answers once. "
+            "Those answers are reused, so this is no fair test of this mode.": (
+                "research" in kinds and self._has_crossed_modes(cases)
+            ),
         }
         return [note for note, applies in said.items() if applies]
+
+    def _has_crossed_modes(self, cases: Sequence[Case]) -> bool:
+        """Research that looks nothing up is one version, with fixed evidence or without."""
+        by_id = {case.question_id: case for case in cases}
+        own = {*self.versions, *self.who.config.get("members", ())}
+        return any(
+            any(source.source == FIXED for source in state.research.sources)
+            != bool(self.mode == "fixed_evidence" and case.evidence)
+            for state in self.ledger.states(by_id)
+            if state.forecaster_id in own and not state.outputs.error
+            for case in [by_id[state.question_id]]
+            if state.temporal.forecast_as_of == case.as_of
+        )
 
     def _filed(self) -> Trial | None:
         papers = papers_of(self.ledger, BENCHMARK, self.id)
