@@ -14,6 +14,7 @@ from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource
 
 from oddsmith.core.arena import Rules
 from oddsmith.core.base import Frozen, Name, explained
+from oddsmith.core.corrections import TopicGuard
 from oddsmith.core.errors import BadInput, located, quoted
 from oddsmith.core.request import Depth, Treatment
 
@@ -124,6 +125,7 @@ class Settings(BaseSettings):
     providers: dict[str, ProviderSettings] = {}
     forecasters: dict[str, ForecasterSettings] = {}
     prices: dict[str, Price] = {}
+    topic_guards: dict[str, TopicGuard] = {}
     profiles: dict[str, ProfileSettings] = {}
     sources: dict[str, SourceSettings] = {}
     #: The sources that research searches. If empty, all that are ready; `none` is none.

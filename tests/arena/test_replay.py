@@ -275,7 +275,6 @@ def sums_by_day(agent, markets, prices, days):
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(600)
 def test_the_real_markets_balance_to_the_cent_on_every_day(oddsmith, shared):
     folder, library = shared / "recordings/market-history", oddsmith()
     files = folder / "polymarket-markets.jsonl", folder / "polymarket-prices.csv"

@@ -1,14 +1,17 @@
 """Rules that turn a forecaster's raw probability into a calibrated one."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Literal
+
+from pydantic import Field
 
 from oddsmith.core.base import Frozen
 from oddsmith.core.records import OFFLINE, Identity
 
-#: The kind of a forecaster that is another with corrections applied.
-CALIBRATED = "calibrated"
+#: The kinds of a forecaster that is another with corrections applied.
+CALIBRATED, TOPICAL = "calibrated", "topical"
 CLIP = 1e-4
 
 
@@ -51,6 +54,16 @@ class Guard(Frozen):
 
     def __str__(self) -> str:
         return f"{self.shift * 100:+.1f} points at {self.bucket}%"
+
+
+class TopicGuard(Frozen):
+    """`[topic_guards.NAME]`: a hunch of the user's own about questions with certain words."""
+
+    pattern: re.Pattern[str]
+    shift: float = Field(ge=-0.15, le=0.15)
+
+    def covers(self, question: str) -> bool:
+        return bool(re.search(self.pattern.pattern, question, re.IGNORECASE))
 
 
 Rule = Platt | Guard

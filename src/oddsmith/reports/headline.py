@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from oddsmith.core.base import Frozen
-from oddsmith.core.corrections import CALIBRATED
+from oddsmith.core.corrections import CALIBRATED, TOPICAL
 from oddsmith.core.question import Answer, Question
 from oddsmith.core.records import OFFLINE, Forecast, Identity, Mode, Track
 from oddsmith.core.times import Instant
@@ -65,7 +65,7 @@ def headline(
 
     answers = [f for f in forecasts if f.answer and not is_part(authors[f.forecaster_id])]
     # A calibrated forecast stands beside its parent. Pooling the two would count one voice twice.
-    answers = [f for f in answers if authors[f.forecaster_id].kind != CALIBRATED]
+    answers = [f for f in answers if authors[f.forecaster_id].kind not in (CALIBRATED, TOPICAL)]
     if not answers:
         return None
     best = min(map(rank, answers))

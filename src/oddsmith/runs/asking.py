@@ -61,7 +61,8 @@ def begin(
         make_plan(ledger, lineups, concurrency or settings.concurrency),
         _members(lineups),
     )
-    plan = plan.model_copy(update={"own_addresses": _own_addresses(settings)})
+    frozen = {"own_addresses": _own_addresses(settings), "topic_guards": settings.topic_guards}
+    plan = plan.model_copy(update=frozen)
     for request in plan.requests:
         check_resolver(request.question)
     instant, durable = _by_speed(open_tasks(ledger, plan), members)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from oddsmith.core.base import Frozen, digest, printable
 from oddsmith.core.benchmark import keys_of
 from oddsmith.core.brief import Brief, Judgement
+from oddsmith.core.corrections import TopicGuard
 from oddsmith.core.errors import BadInput, OddsmithError
 from oddsmith.core.question import Answer, Question
 from oddsmith.core.records import OFFLINE, Forecast, Identity, Place
@@ -50,6 +51,8 @@ class Plan(Frozen):
     made_at: Instant
     #: Providers that were at an address of the user's own, such as a local server.
     own_addresses: list[str] = []
+    #: As they were set when it began.
+    topic_guards: dict[str, TopicGuard] = {}
 
     def as_of(self, task: Task, clock: datetime) -> datetime:
         return self.requests[task.request].backtest_time(self.made_at) or clock

@@ -14,6 +14,7 @@ from oddsmith.runs.briefs import without_odds
 from oddsmith.runs.corrections import record_corrections
 from oddsmith.runs.plans import Plan, filled, studied
 from oddsmith.runs.pools import poolers, record_pools
+from oddsmith.runs.topics import NO_TOPIC_GUARDS, opted_in, record_topical
 
 NO_JUDGEMENT = (
     "Offline forecasters are not models and never read the question: their numbers are no "
@@ -59,7 +60,7 @@ class AskedQuestion(Frozen):
     question: AnyQuestion
     forecasts: list[ForecastView]
     pooled: ForecastView | None = None
-    #: Beside the answers of forecasters that have a promoted calibration candidate.
+    #: Beside the answers of forecasters that have a promoted candidate, or a topic guard.
     calibrated: list[ForecastView] = []
     #: What each research run on it left behind.
     research: list[StateView] = []
@@ -100,6 +101,7 @@ def outcome_of(
     pools = record_pools(ledger, plan, pooled_by, done) if status == "finished" else {}
     answers = [*done.values(), *pools.values()]
     calibrated = record_corrections(ledger, plan, run_id, answers) if status == "finished" else {}
+    topical = record_topical(ledger, plan, answers) if status == "finished" else {}
     settled = ledger.settlements(request.question.id for request in plan.requests)
     authors = {member.id: member for member in plan.panel}
     views, research = defaultdict(list), defaultdict(list)
@@ -130,12 +132,14 @@ def outcome_of(
             question=request.question,
             forecasts=views[index],
             pooled=ForecastView.of(pooled_by[index], pools[index]) if index in pools else None,
-            calibrated=calibrated.get(request.question.id, []),
+            calibrated=[v for by in (calibrated, topical) for v in by.get(request.question.id, [])],
             research=research[index],
         )
         for index, request in enumerate(plan.requests)
     ]
     notes = [NO_JUDGEMENT] if any(member.kind == "offline" for member in plan.panel) else []
+    if opted_in(plan) and not plan.topic_guards:
+        notes.append(NO_TOPIC_GUARDS)
     if earlier := sum(forecast.recorded_at < plan.made_at for forecast in done.values()):
         notes.append(
             f"Already on record, and not asked again: {earlier} of these {len(plan.tasks)}. "

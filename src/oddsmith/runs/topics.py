@@ -1,0 +1,62 @@
+"""Topic guards: an experiment that a request opts into, recorded beside the raw forecast."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+
+from oddsmith.core.corrections import CLIP, TOPICAL, TopicGuard
+from oddsmith.core.errors import Refused
+from oddsmith.core.notation import percent
+from oddsmith.core.records import Forecast, Identity
+from oddsmith.core.views import ForecastView
+from oddsmith.ledger import Ledger
+from oddsmith.runs.plans import Plan
+
+NO_TOPIC_GUARDS = (
+    "calibrationGuardVariant has no effect until oddsmith.toml has a [topic_guards.NAME] with a "
+    "pattern and a shift."
+)
+
+
+def opted_in(plan: Plan) -> dict[str, str]:
+    """The wording of those questions, by id."""
+    asked = (r.question for r in plan.requests if r.calibration_guard_variant != "none")
+    return {question.id: question.text for question in asked if question.type == "binary"}
+
+
+def record_topical(
+    ledger: Ledger, plan: Plan, answers: Iterable[Forecast]
+) -> dict[str, list[ForecastView]]:
+    """By question. Of the guards that match its wording, the first applies."""
+    views, wording = defaultdict(list), opted_in(plan)
+    for raw in answers:
+        if not (raw.answer and raw.question_id in wording):
+            continue
+        guards = plan.topic_guards.items()
+        if found := next((g for g in guards if g[1].covers(wording[raw.question_id])), None):
+            pair = _beside(raw, ledger.forecasters()[raw.forecaster_id], *found)
+            with suppress(Refused):  # it has settled
+                ledger.append(pair)
+                views[raw.question_id].append(ForecastView.of(*pair))
+    return views
+
+
+def _beside(
+    raw: Forecast, author: Identity, topic: str, guard: TopicGuard
+) -> tuple[Identity, Forecast]:
+    said = (raw.answer or {})["probability"]
+    config = {"of": author.id, "remembers": author.remembers, "label": raw.label}
+    identity = Identity(
+        name=f"{author.name[:140]}/topic:{topic[:50]}",
+        kind=TOPICAL,
+        track="experimental",
+        config=config | guard.model_dump(mode="json"),
+    )
+    return identity, Forecast(
+        **raw.model_dump(include={"question_id", "contest", "mode", "as_of", "label"}),
+        forecaster_id=identity.id,
+        answer={"probability": round(min(max(said + guard.shift, CLIP), 1 - CLIP), 12)},
+        rationale=f"An experiment: a raw {percent(said)}, moved {guard.shift * 100:+g} points.",
+        parents=(raw.id,),
+        cost=0.0,
+    )
