@@ -263,5 +263,5 @@ def test_a_real_model_takes_a_sample_of_a_real_round_to_a_partial_file(
     cli.json("bench", "fetch", "--from", folder.parent)
     run = cli.json("bench", "run", "-f", "smol", "--round", due, "--sample", 8, "--concurrency", 1)
     [entry] = run["forecasters"]
-    print(f"answered {entry['answered']} of {run['rows']} rows in {run['calls']} calls")
     assert 0 < len(submitted(cli, "smol", due)) == entry["answered"]
+    print(f"answered {entry['answered']} of {run['rows']} rows in {run['calls']} calls")
