@@ -61,6 +61,10 @@ class Oddsmith:
     def home(self) -> Path:
         return self._settings.home
 
+    @property
+    def settings(self) -> Settings:
+        return self._settings
+
     def confined(self, body: object) -> Request:
         """Read a request from someone who may name only what is in the home's folder `files`."""
         return confined(body, self.home / "files")

@@ -105,6 +105,15 @@ class ArenaSettings(Frozen):
     keep_backups: int = Field(default=4, ge=1, le=1_000)
 
 
+class BackupSettings(Frozen):
+    """`[backups]`: those that `serve` and `worker` make by themselves."""
+
+    #: Hours between them. Without it, none is made unless the arena is enabled.
+    hours: float | None = Field(default=None, ge=0.01)
+    #: How many of them to keep.
+    keep: int = Field(default=4, ge=1, le=1_000)
+
+
 class Price(Frozen):
     """`[prices."MODEL"]`: US dollars per million tokens."""
 
@@ -117,6 +126,18 @@ class Settings(BaseSettings):
 
     home: Path = Field(default_factory=lambda: user_data_path("oddsmith"))
     database_url: SecretStr | None = None
+    #: `s3://bucket/prefix`, or a folder. Without it, artifacts are kept in the home.
+    artifacts_url: str | None = None
+    #: With it the server asks everyone to log in, and may listen beyond loopback.
+    password: SecretStr | None = None
+    #: Whether leaderboards can be read without logging in.
+    public: bool = False
+    #: Whether a reverse proxy's `X-Forwarded-For` and `X-Forwarded-Proto` are believed.
+    behind_proxy: bool = False
+    #: Without it, `serve` and `worker` log at `info` and other commands at `warning`.
+    log_level: Literal["debug", "info", "warning", "error"] | None = None
+    #: Without it, text on a terminal and JSON elsewhere.
+    log_format: Literal["json", "text"] | None = None
     panel: Annotated[tuple[str, ...], NoDecode] = ()
     prompt: Path | None = None
     max_tokens: int = Field(default=4096, gt=0)
@@ -137,6 +158,7 @@ class Settings(BaseSettings):
     research: ResearchSettings = ResearchSettings()
     schedule: ScheduleSettings = ScheduleSettings()
     arena: ArenaSettings = ArenaSettings()
+    backups: BackupSettings = BackupSettings()
     #: Where to post when a signpost fires.
     webhook: SecretStr | None = None
     #: The file that was read, if any.

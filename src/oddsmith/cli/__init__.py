@@ -9,7 +9,20 @@ from typing import Annotated
 
 import typer
 
-from oddsmith.cli import arena, asking, bench, lab, records, research, scores, serving, tournament
+from oddsmith.cli import (
+    arena,
+    asking,
+    bench,
+    keeping,
+    lab,
+    records,
+    research,
+    scores,
+    serving,
+    tokens,
+    tournament,
+    working,
+)
 from oddsmith.cli.terminal import fail
 from oddsmith.core.errors import BadInput, OddsmithError
 
@@ -22,7 +35,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for commands in (asking, research, scores, records, serving, bench, arena, tournament, lab):
+for commands in (
+    *(asking, research, scores, records, serving, working, tokens, keeping),
+    *(bench, arena, tournament, lab),
+):
     app.add_typer(commands.app)
 
 

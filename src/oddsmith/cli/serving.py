@@ -2,8 +2,7 @@
 
 import signal
 import sys
-from contextlib import suppress
-from threading import Event, Thread
+from threading import Thread
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -31,19 +30,6 @@ def serve(host: Host = HOST, port: Port = PORT, as_json: AsJson = False) -> None
 
     with listen(host, port) as listener, oddsmith.Oddsmith() as library:
         run_server(library, listener, prints_json=as_json)
-
-
-@app.command()
-def worker(as_json: AsJson = False) -> None:
-    """Carry out submitted runs and keep the schedule, without the web app."""
-    _stop_on_sigterm()
-    with oddsmith.Oddsmith() as library:
-        library.runs(limit=1)  # a ledger that cannot be opened should stop us now
-        with library.working(), suppress(KeyboardInterrupt):
-            print("Working. Ctrl-C stops once the calls in flight are back.", file=sys.stderr)
-            Event().wait()
-    if as_json:
-        print_json({"stopped": True})
 
 
 @app.command()

@@ -2,6 +2,7 @@
 
 OddsmithError           the work could not be done (exit 1)
 ├── SourceFailed        a search, page or series could not be had; research goes on without it
+├── Unavailable         the database or the artifact store is out of reach or full; try again
 └── BadInput            the caller can fix it; the message names cause and cure (exit 2)
     ├── NotFound        no such question, forecaster or run
     ├── Refused         the ledger's rules forbid it
@@ -20,6 +21,10 @@ class OddsmithError(Exception):
 
 
 class SourceFailed(OddsmithError):
+    pass
+
+
+class Unavailable(OddsmithError):
     pass
 
 

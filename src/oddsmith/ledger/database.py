@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from filelock import FileLock
 
-from oddsmith.core.errors import BadInput, OddsmithError, Refused
+from oddsmith.core.errors import BadInput, OddsmithError, Refused, Unavailable
 from oddsmith.ledger.schema import FORMAT
 
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -78,7 +78,7 @@ def translated() -> Iterator[None]:
         cause = str(error.orig).partition("\n")[0]
         if isinstance(error, sa.exc.IntegrityError):
             raise Refused(f"the ledger refused: {cause}") from None
-        raise OddsmithError(
+        raise Unavailable(
             f"the ledger cannot be used: {cause}. Check ODDSMITH_HOME and ODDSMITH_DATABASE_URL, "
             "and that the disk has room."
         ) from None

@@ -134,6 +134,27 @@ slots = Table(
     Column("changed_at", Text),
 )
 
+#: For each service with a rate limit, when its next call may start, in seconds since 1970.
+paces = Table(
+    "paces",
+    metadata,
+    Column("service", Text, primary_key=True),
+    Column("opens_at", Double),
+)
+
+#: API tokens, by their hashes.
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text),
+    Column("sha256", Text),
+    Column("scope", Text),
+    Column("created_at", Text),
+    Column("used_at", Text),
+    Column("revoked_at", Text),
+)
+
 #: What the arena's jobs and its admin have done lately.
 logs = Table(
     "logs",

@@ -8,12 +8,14 @@ from threading import Thread
 
 import uvicorn
 from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from oddsmith.core.errors import BadInput, OddsmithError, quoted
 from oddsmith.library import Oddsmith
 from oddsmith.web import arena_admin, arena_api, compatible, operations, v1
 from oddsmith.web.assets import serve_assets
 from oddsmith.web.errors import handle_errors
+from oddsmith.web.observing import observed
 from oddsmith.web.pages import (
     arena,
     asking,
@@ -28,7 +30,7 @@ from oddsmith.web.pages import (
 from oddsmith.web.safety import LARGEST_BODY, Guard, is_loopback
 
 
-def create_app(library: Oddsmith, *, is_demo: bool = False) -> Guard:
+def create_app(library: Oddsmith, *, is_demo: bool = False) -> ASGIApp:
     app = FastAPI(
         title="Oddsmith",
         version=version("oddsmith"),
@@ -47,7 +49,7 @@ def create_app(library: Oddsmith, *, is_demo: bool = False) -> Guard:
     app.include_router(operations.router, include_in_schema=False)
     serve_assets(app)
     handle_errors(app)
-    return Guard(app)
+    return observed(Guard(app))
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -57,6 +57,7 @@ def upgrade() -> None:
     op.create_index("papers_by_name", "papers", ["kind", "name"])
     _create_arena_tables()
     _create_running_tables()
+    _create_server_tables()
     op.execute(f"INSERT INTO head (seq, hash) VALUES (0, '{'0' * 64}')")
     if op.get_bind().dialect.name == "postgresql":
         _guard_postgres()
@@ -248,6 +249,19 @@ def _create_running_tables() -> None:
         *map(_column, ("at", "level", "kind", "event", "message")),
     )
     op.create_index("logs_by_time", "logs", ["at"])
+
+
+def _create_server_tables() -> None:
+    op.create_table(
+        "paces", sa.Column("service", sa.Text, primary_key=True), _column("opens_at", sa.Double)
+    )
+    op.create_table(
+        "tokens",
+        sa.Column("id", sa.Text, primary_key=True),
+        *map(_column, ("name", "sha256", "scope", "created_at")),
+        _column("used_at", null=True),
+        _column("revoked_at", null=True),
+    )
 
 
 def _guard_sqlite() -> None:

@@ -1,0 +1,5 @@
+"""Backing up, restoring and moving a home."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""API tokens."""
+
+import typer
+
+app = typer.Typer()

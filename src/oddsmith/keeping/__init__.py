@@ -1,0 +1,1 @@
+"""Artifacts, backups and moves: what keeps a home whole."""
