@@ -74,11 +74,25 @@ def _migrate(connection: sa.Connection) -> None:
 def translated() -> Iterator[None]:
     try:
         yield
+    except sa.exc.TimeoutError:
+        raise Unavailable(
+            "the ledger is too busy: no connection to it came free. Try again.", {"passing": True}
+        ) from None
     except sa.exc.DBAPIError as error:
         cause = str(error.orig).partition("\n")[0]
         if isinstance(error, sa.exc.IntegrityError):
             raise Refused(f"the ledger refused: {cause}") from None
         raise Unavailable(
             f"the ledger cannot be used: {cause}. Check ODDSMITH_HOME and ODDSMITH_DATABASE_URL, "
-            "and that the disk has room."
+            "and that the disk has room.",
+            {"passing": True} if _is_passing(error) else {},
         ) from None
+
+
+def _is_passing(error: sa.exc.DBAPIError) -> bool:
+    """Whether Postgres was lost, or would not take a connection, so that waiting may cure it."""
+    if not (isinstance(error.orig, Exception) and hasattr(error.orig, "sqlstate")):
+        return False
+    # Failures to connect have no code. The others: a broken link, too many clients, a shutdown.
+    code = error.orig.sqlstate or ("08" if isinstance(error, sa.exc.OperationalError) else "")
+    return error.connection_invalidated or code.startswith(("08", "53300", "57P0"))
