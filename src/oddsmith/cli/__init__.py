@@ -2,9 +2,11 @@
 
 import atexit
 import gc
+import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 import typer
@@ -58,11 +60,36 @@ def _options(
 ) -> None: ...
 
 
+@contextmanager
+def _observed(arguments: Sequence[str]) -> Iterator[None]:
+    """Logs and traces for any command. Help loads neither them nor the settings."""
+    settings = None
+    if arguments and not {"-h", "--help", "--version"}.intersection(arguments):
+        from oddsmith import telemetry
+        from oddsmith.settings import Settings
+
+        with suppress(OddsmithError, OSError):  # a command that needs them will say what is wrong
+            settings = Settings.load()
+    if settings is None:
+        yield
+        return
+    with telemetry.observed(settings, command := arguments[0]):
+        try:
+            yield
+        except (typer.TyperException, OddsmithError, OSError):
+            raise
+        except Exception as error:
+            if command in telemetry.UNATTENDED:  # which nobody will run again for the details
+                telemetry.event("crashed", logging.ERROR, error=error)
+            raise
+
+
 def run(arguments: Sequence[str]) -> int:
     """Exit 0 if the work was done, 1 if it could not be, and 2 for bad input."""
     as_json = "--json" in arguments
     try:
-        return app(list(arguments), prog_name="oddsmith", standalone_mode=False) or 0
+        with _observed(arguments):
+            return app(list(arguments), prog_name="oddsmith", standalone_mode=False) or 0
     except typer.TyperException as error:
         hint = "\nTry --help." if arguments else ""
         return fail(f"{error.format_message()}{hint}", 2, as_json)

@@ -1,24 +1,104 @@
-"""Structured logs, and traces when they are configured."""
+"""Structured logs, and traces when they are configured.
+
+Outside `observed`, these are plain records of the logger `oddsmith`, each with a `fields` dict.
+"""
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from threading import Lock
+from time import monotonic
+from typing import TYPE_CHECKING, NamedTuple
 
 from oddsmith.settings import Settings
+from oddsmith.telemetry.collector import Collector
+from oddsmith.telemetry.lines import UNATTENDED, log, logging_to_stderr
+from oddsmith.telemetry.scrubbing import Fields
+
+if TYPE_CHECKING:
+    from oddsmith.telemetry.traces import Traced, Tracer
+
+__all__ = ["UNATTENDED", "event", "observed", "span"]
+
+
+class _Around(NamedTuple):
+    fields: Fields
+    traced: "Traced | None"
+
+
+@dataclass
+class _Observation:
+    """Logging belongs to the process, so the blocks that ask for it share one set-up."""
+
+    lock: Lock = field(default_factory=Lock)
+    blocks: int = 0
+    undo: ExitStack = field(default_factory=ExitStack)
+    tracer: "Tracer | None" = None
+
+
+_OUTSIDE = _Around({}, None)
+_around = ContextVar("around", default=_OUTSIDE)
+_observation = _Observation()
 
 
 def event(name: str, level: int = logging.INFO, **fields: object) -> None:
-    """Log that something happened, with the fields of the spans around it."""
-    logging.getLogger("oddsmith").log(level, name, extra={"fields": fields})
+    """Log that something happened, with the fields of the spans around it. If `error` is an
+    exception, the line has its traceback."""
+    around = _around.get()
+    if log.isEnabledFor(level):
+        error = fields.get("error")
+        raised = error if isinstance(error, BaseException) else None
+        log.log(level, name, exc_info=raised, extra={"fields": around.fields | fields})
+    if around.traced and level >= logging.INFO:
+        around.traced.note(name, fields)
 
 
 @contextmanager
-def span(name: str, **fields: object) -> Iterator[dict[str, object]]:
-    """A stretch of work. What is put in the dictionary is added to it when it ends."""
-    yield {}
+def span(name: str, **fields: object) -> Iterator[Fields]:
+    """A stretch of work, logged at `info` when it ends, with what was put in the dictionary.
+    It has failed if it raises, or is given an `error`."""
+    outer, tracer = _around.get(), _observation.tracer
+    fields = outer.fields | {key: value for key, value in fields.items() if value is not None}
+    traced = tracer.start(name, outer.traced) if tracer else None
+    added: Fields = {}
+    within = _Around(fields | traced.ids if traced else fields, traced)
+    began, token = monotonic(), _around.set(within)
+    try:
+        yield added
+    except BaseException as error:
+        added.setdefault("error", error)
+        raise
+    finally:
+        if log.isEnabledFor(logging.INFO):
+            took = {"seconds": round(monotonic() - began, 4)}
+            log.info(name, extra={"fields": within.fields | took | added})
+        if traced:
+            traced.end(fields | added)
+        _around.reset(token)
 
 
 @contextmanager
 def observed(settings: Settings, service: str) -> Iterator[None]:
-    """Write logs and send traces for the block."""
-    yield
+    """Write logs and send traces for the block. Within another such block, nothing changes."""
+    with _observation.lock:
+        if not _observation.blocks:
+            with ExitStack() as undo:
+                undo.enter_context(logging_to_stderr(settings, service, _fields_around))
+                if collector := Collector.named_in(settings.variables):
+                    _observation.tracer = undo.enter_context(collector.tracing(settings, service))
+                _observation.undo = undo.pop_all()
+        _observation.blocks += 1
+    try:
+        yield
+    finally:
+        with _observation.lock:
+            _observation.blocks -= 1
+            if not _observation.blocks:
+                _observation.tracer = None
+                _observation.undo.close()
+
+
+def _fields_around() -> Fields:
+    return _around.get().fields
