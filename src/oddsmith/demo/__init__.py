@@ -43,10 +43,11 @@ def open_town(home: Path, seed: int) -> Oddsmith:
 
 
 def _library(home: Path, seed: int) -> Oddsmith:
-    """Whatever the user's settings: another ledger, and nothing spent, searched or posted."""
+    """Whatever the user's settings: another ledger and store, and nothing spent, searched or posted."""
     return Oddsmith(
         home,
         database_url=f"sqlite:///{home / 'ledger.db'}",
+        artifacts_url=str(home),
         seed=seed,
         panel=BLIND_PANEL,
         search="none",

@@ -1,5 +1,6 @@
 """Building briefs. Forecasters see nothing else, so this is where leaks are stopped."""
 
+from collections.abc import Callable
 from datetime import date, datetime
 from functools import cache, lru_cache
 from pathlib import Path
@@ -16,6 +17,8 @@ from oddsmith.ledger import Ledger
 from oddsmith.ledger.precedents import Archive
 from oddsmith.sources.series import read_cached
 
+Reader = Callable[[Path, str | None], Series]
+
 #: How the outcome will be read, what others think of it, and where it could be looked up.
 _WITHHELD = {"resolver", "market", "external_id", "source", "family", "tags", "round", "is_row"}
 _WORDING = {"text", "criteria", "background", "condition_criteria"}
@@ -25,8 +28,8 @@ _cut = lru_cache(maxsize=4_096)(without_crowd_odds)  # questions share their boi
 class Shelf:
     """Requests' series as they stood. Questions that share a file and a day share the work."""
 
-    def __init__(self) -> None:
-        self._read = cache(read_cached)
+    def __init__(self, read: Reader = read_cached) -> None:
+        self._read = cache(read)
         self._cut = lru_cache(maxsize=16)(self._cut_at)
 
     def known_at(self, request: Request, fence: datetime) -> Series | None:
@@ -44,11 +47,11 @@ class Shelf:
 
 
 class Briefer:
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Ledger, read: Reader = read_cached) -> None:
         self._state = ledger.state
         self._tally = cache(ledger.tally)
         self.precedents = cache(Archive(ledger).known_at)
-        self._series = Shelf().known_at
+        self._series = Shelf(read).known_at
 
     def brief(self, request: Request, reader: Panelist, as_of: datetime, backtest: bool) -> Brief:
         terms = request.question.model_dump(exclude=_WITHHELD) | without_odds(request.question)

@@ -53,6 +53,8 @@ class Plan(Frozen):
     own_addresses: list[str] = []
     #: As they were set when it began.
     topic_guards: dict[str, TopicGuard] = {}
+    #: The evidence and series that it was given: by where each was read, its artifact.
+    inputs: dict[str, str] = {}
 
     def as_of(self, task: Task, clock: datetime) -> datetime:
         return self.requests[task.request].backtest_time(self.made_at) or clock

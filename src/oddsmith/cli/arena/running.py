@@ -82,7 +82,7 @@ def check_model_lineup(as_json: AsJson = False) -> None:
 
 @app.command()
 def backup(as_json: AsJson = False) -> None:
-    """Back up a SQLite ledger, and remove the oldest backups."""
+    """Back up the ledger, and remove the oldest backups."""
     _run("backup", as_json)
 
 
