@@ -19,17 +19,24 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 HOST, PORT = "127.0.0.1", 8765
-Host = Annotated[str, Option(metavar="HOST", help="A loopback address.")]
+Host = Annotated[str, Option(metavar="HOST", help="Beyond loopback, it needs ODDSMITH_PASSWORD.")]
 Port = Annotated[int, Option(metavar="N", help="0 picks a free one.")]
 
 
 @app.command()
-def serve(host: Host = HOST, port: Port = PORT, as_json: AsJson = False) -> None:
+def serve(
+    host: Host = HOST,
+    port: Port = PORT,
+    no_worker: Annotated[
+        bool, Option("--no-worker", help="Leave runs and the schedule to `oddsmith worker`.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Start the web app, the API, a worker and the scheduler."""
     from oddsmith.web.app import listen
 
     with listen(host, port) as listener, oddsmith.Oddsmith() as library:
-        run_server(library, listener, prints_json=as_json)
+        run_server(library, listener, prints_json=as_json, with_worker=not no_worker)
 
 
 @app.command()
@@ -45,7 +52,12 @@ def mcp() -> None:
 
 
 def run_server(
-    library: "Oddsmith", listener: "socket", *, prints_json: bool = False, is_demo: bool = False
+    library: "Oddsmith",
+    listener: "socket",
+    *,
+    prints_json: bool = False,
+    is_demo: bool = False,
+    with_worker: bool = True,
 ) -> None:
     import webbrowser
 
@@ -60,7 +72,7 @@ def run_server(
             Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
     _stop_on_sigterm()
-    serve(library, listener, announce, is_demo)
+    serve(library, listener, announce, is_demo=is_demo, with_worker=with_worker)
 
 
 def _stop_on_sigterm() -> None:

@@ -1,20 +1,28 @@
 """The application, and the server that runs it beside a worker."""
 
+import errno
 import socket
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from importlib.metadata import version
 from threading import Thread
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
+from fastapi.security import HTTPBearer
 from starlette.types import ASGIApp
 
+from oddsmith import telemetry
 from oddsmith.core.errors import BadInput, OddsmithError, quoted
 from oddsmith.library import Oddsmith
+from oddsmith.settings import Settings
 from oddsmith.web import arena_admin, arena_api, compatible, operations, v1
 from oddsmith.web.assets import serve_assets
 from oddsmith.web.errors import handle_errors
+from oddsmith.web.login import pages as login
+from oddsmith.web.login.door import Door
+from oddsmith.web.login.gate import Gate
+from oddsmith.web.login.keys import SHORTEST_PASSWORD, Keys
 from oddsmith.web.observing import observed
 from oddsmith.web.pages import (
     arena,
@@ -28,6 +36,10 @@ from oddsmith.web.pages import (
     setup,
 )
 from oddsmith.web.safety import LARGEST_BODY, Guard, is_loopback
+from oddsmith.web.stopping import ending_streams
+
+#: What requests in flight are given, once the server is told to stop.
+GRACE_SECONDS = 20
 
 
 def create_app(library: Oddsmith, *, is_demo: bool = False) -> ASGIApp:
@@ -40,50 +52,75 @@ def create_app(library: Oddsmith, *, is_demo: bool = False) -> ASGIApp:
         max_body_size=LARGEST_BODY,
     )
     app.state.library, app.state.is_demo = library, is_demo
+    app.state.door = door = Door(library)
+    app.add_middleware(Gate, door=door)
+    app.include_router(login.router, include_in_schema=False)
     for pages in (asking, forecasts, forecast, performance, bench, arena, lab, guides, setup):
         app.include_router(pages.router, include_in_schema=False)
-    app.include_router(v1.router, prefix="/api/v1")
+    # This only tells the OpenAPI document. The gate does the checking.
+    token = [Depends(HTTPBearer(auto_error=False))] if door.keys.is_locked else []
+    app.include_router(v1.router, prefix="/api/v1", dependencies=token)
     app.include_router(compatible.router, prefix="/api")
     app.include_router(arena_api.router, prefix="/api", include_in_schema=False)
     app.include_router(arena_admin.router)
     app.include_router(operations.router, include_in_schema=False)
     serve_assets(app)
     handle_errors(app)
-    return observed(Guard(app))
+    return observed(Guard(app, is_locked=door.keys.is_locked, trusts_proxy=door.keys.trusts_proxy))
 
 
 def listen(host: str, port: int) -> socket.socket:
-    if not is_loopback(host):
-        raise BadInput(
-            f"{quoted(host)} is not a loopback address. There is no login yet, so anyone who could "
-            "connect could spend your money. Use 127.0.0.1, and an SSH tunnel from elsewhere."
-        )
+    _refuse_exposure(Settings.load(), host)
     if not 0 <= port <= 65_535:
         raise BadInput("a port is a number from 0 to 65535")
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
-        raise OddsmithError(f"port {port} cannot be used ({error.strerror}). Try --port.") from None
+        cure = "--port" if error.errno in (errno.EADDRINUSE, errno.EACCES) else "--host"
+        raise OddsmithError(
+            f"port {port} of {quoted(host)} cannot be used ({error.strerror}). Try {cure}."
+        ) from None
+    return listener
+
+
+def _refuse_exposure(settings: Settings, host: str) -> None:
+    if not (Keys(settings).is_locked or is_loopback(host)):
+        raise BadInput(
+            f"{quoted(host)} is not a loopback address, and with no login anyone who could connect "
+            f"could spend your money. Set ODDSMITH_PASSWORD, to {SHORTEST_PASSWORD} characters or "
+            "more."
+        )
 
 
 def serve(
-    library: Oddsmith, listener: socket.socket, announce: Callable[[str], None], is_demo: bool
+    library: Oddsmith,
+    listener: socket.socket,
+    announce: Callable[[str], None],
+    *,
+    is_demo: bool = False,
+    with_worker: bool = True,
 ) -> None:
-    """Until Ctrl-C or SIGTERM. Calls in flight then finish, and the next start goes on."""
-    library.runs(limit=1)  # a ledger that cannot be opened should stop us now
-    config = uvicorn.Config(
-        create_app(library, is_demo=is_demo),
-        log_level="critical",
-        lifespan="off",
-        proxy_headers=False,
-        timeout_graceful_shutdown=1,
-    )
+    """Until Ctrl-C or SIGTERM. Requests and calls in flight finish, and the next start goes on."""
     host, port = listener.getsockname()[:2]
-    Thread(target=_warm_up, args=[library], daemon=True).start()
-    with library.working(), suppress(KeyboardInterrupt):
-        announce(f"http://{f'[{host}]' if ':' in host else host}:{port}")
-        uvicorn.Server(config).run([listener])
+    _refuse_exposure(library.settings, host)  # the demo's settings are not those of `listen`
+    with telemetry.observed(library.settings, "server"):
+        library.runs(limit=1)  # a ledger that cannot be opened should stop us now
+        config = uvicorn.Config(
+            ending_streams(create_app(library, is_demo=is_demo), lambda: server.should_exit),
+            log_level="critical",
+            lifespan="off",
+            proxy_headers=False,
+            server_header=False,
+            # Longer than proxies keep an idle connection, or one could send on it as we close it.
+            timeout_keep_alive=125,
+            timeout_graceful_shutdown=GRACE_SECONDS,
+        )
+        server: uvicorn.Server = uvicorn.Server(config)
+        Thread(target=_warm_up, args=[library], daemon=True).start()
+        with library.working() if with_worker else nullcontext(), suppress(KeyboardInterrupt):
+            announce(f"http://{f'[{host}]' if ':' in host else host}:{port}")
+            server.run([listener])
 
 
 def _warm_up(library: Oddsmith) -> None:

@@ -1,6 +1,5 @@
-"""Errors as JSON under /api, and as a page elsewhere. Neither ever holds a traceback."""
+"""Errors as JSON for programs, and as a page for people. Neither ever holds a traceback."""
 
-import logging
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -9,26 +8,33 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from oddsmith.core.base import printable
-from oddsmith.core.errors import BadInput, NotFound, OddsmithError, Refused
+from oddsmith.core.errors import BadInput, NotFound, OddsmithError, Refused, Unavailable
 from oddsmith.web.rendering import page, see
 from oddsmith.web.safety import TOO_LARGE
 
+RETRY_SECONDS = 5
 _STATUSES = {NotFound: 404, Refused: 409, BadInput: 400, OddsmithError: 503}
 _PLAIN_WORDS = {404: "There is nothing at this address.", 413: TOO_LARGE}
 
 
 def handle_errors(app: FastAPI) -> None:
     for kind in (OddsmithError, RequestValidationError, HTTPException, Exception):
-        app.add_exception_handler(kind, _respond)
+        app.add_exception_handler(kind, respond)
 
 
-def _respond(request: Request, error: Exception) -> Response:
+def wants_json(request: Request) -> bool:
+    return f"{request.scope['path']}/".startswith(("/api/", "/metrics/"))
+
+
+def respond(request: Request, error: Exception) -> Response:
     details: dict[str, object] = {}
-    path = request.url.path
-    is_api = f"{path}/".startswith("/api/")
+    headers = getattr(error, "headers", None) or {}
+    path, is_api = request.url.path, wants_json(request)
     if isinstance(error, OddsmithError):
         status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
         message, details = str(error), error.details
+        if isinstance(error, Unavailable):
+            headers = {"Retry-After": str(RETRY_SECONDS)}
     elif isinstance(error, RequestValidationError):
         findings = map(_finding, error.errors()[:5])
         status, message = 400, "; ".join(findings)
@@ -41,8 +47,7 @@ def _respond(request: Request, error: Exception) -> Response:
             return see(path.rpartition("/")[0] or "/")  # a form's address, from history or a tab
     else:
         status, message = 500, f"Oddsmith hit a fault of its own ({type(error).__name__})."
-        logging.getLogger("oddsmith").error("%s", message)
-    headers, message = getattr(error, "headers", None) or {}, printable(message)
+    message = printable(message)
     if is_api:
         return JSONResponse({"ok": False, "error": message, **details}, status, headers)
     shown = page(request, "error.html", status, code=status, message=message)

@@ -21,6 +21,11 @@ NAVIGATION = {
     "/learn": "Field guide",
     "/setup": "Setup",
 }
+_PUBLIC_NAVIGATION = {
+    "/performance": "Performance",
+    "/bench/leaderboard": "Bench",
+    "/arena": "Arena",
+}
 
 
 def _day(moment: date) -> str:
@@ -59,8 +64,14 @@ _templates.tests["link"] = lambda address: str(address).startswith(("http://", "
 
 
 def page(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
+    caller = getattr(request.state, "caller", None)
+    navigation, is_visitor = NAVIGATION, not caller or caller.role == "visitor"
+    if is_visitor:
+        navigation = _PUBLIC_NAVIGATION if request.app.state.door.keys.is_public else {}
     frame = {
-        "navigation": NAVIGATION,
+        "navigation": navigation,
+        "is_visitor": is_visitor,
+        "is_logged_in": caller and caller.name == "session",
         "path": request.url.path,
         "is_demo": request.app.state.is_demo,
     }

@@ -1,9 +1,9 @@
-"""The arena's routes that need a secret: /api/cron, /api/admin and the pages at /arena/admin."""
+"""/api/cron, /api/admin and the pages at /arena/admin. The gate knows them by those prefixes."""
 
 from fastapi import APIRouter
 
 from oddsmith.web.arena_admin import api, pages
 
 router = APIRouter(include_in_schema=False)
-for routes in (api.cron, api.door, api.router, pages.door, pages.router):
+for routes in (api.cron, api.router, pages.router):
     router.include_router(routes)

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse, JSONResponse
 from pydantic import ConfigDict, Field
 
@@ -16,12 +16,11 @@ from oddsmith.core.errors import BadInput, OddsmithError, quoted, suggest
 from oddsmith.core.lineup import Release
 from oddsmith.ledger.logs import Kind, Level
 from oddsmith.library import Oddsmith
-from oddsmith.web.arena_admin.access import COOKIE, Visiting, admin_only, cron_only
 from oddsmith.web.context import Library
+from oddsmith.web.login.door import TheDoor
 
-cron = APIRouter(prefix="/api/cron", dependencies=[Depends(cron_only)])
-door = APIRouter(prefix="/api/admin")
-router = APIRouter(prefix="/api/admin", dependencies=[Depends(admin_only)])
+cron = APIRouter(prefix="/api/cron")
+router = APIRouter(prefix="/api/admin")
 
 EntryId = Annotated[int | None, Query(ge=0, lt=2**63)]
 
@@ -93,15 +92,15 @@ def _ran(library: Oddsmith, job: str, force: bool, execute: bool) -> Response:
     return JSONResponse(ran.model_dump(mode="json"), 200 if ran.success else 502)
 
 
-@door.post("/login")
-def log_in(body: Login, visitor: Visiting, response: Response) -> Acted:
-    visitor.log_in(body.password, response)
+@router.post("/login")
+def log_in(body: Login, request: Request, door: TheDoor, response: Response) -> Acted:
+    door.log_in(request, body.password, response, for_admin=True)
     return Acted(message="Logged in.")
 
 
 @router.delete("/login")
-def log_out(response: Response) -> Acted:
-    response.delete_cookie(COOKIE, httponly=True)
+def log_out(request: Request, door: TheDoor, response: Response) -> Acted:
+    door.log_out(request, response)
     return Acted(message="Logged out.")
 
 
@@ -156,7 +155,7 @@ def export(body: Export, library: Library) -> Download:
 @router.get("/export/{name}")
 def download(name: str, library: Library) -> Response:
     path = library.arena.admin.exported(name)
-    return FileResponse(path, filename=path.name, headers={"Cache-Control": "no-store"})
+    return FileResponse(path, filename=path.name)
 
 
 @router.get("/benchmark")

@@ -16,7 +16,9 @@ _MEANINGS = {
     409: "The ledger's rules forbid it, or the idempotency key was used for another request.",
     413: f"The body is over {LARGEST_BODY:,} bytes.",
     # Without this entry FastAPI would list a 422, which is never sent.
-    "default": "403: the request came from another website. 503: the work cannot be done now.",
+    "default": "401: the server has a password, so send a token. 403: the token is read-only, or "
+    "the request came from another website. 429: too many bad tokens. 503: the work cannot be "
+    "done now.",
 }
 
 TEXT = {"schema": {"type": "string"}}

@@ -1,0 +1,92 @@
+"""The one check before every route. What it does not name is closed, so a new route is too."""
+
+from urllib.parse import quote, urlencode
+
+from fastapi import HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from oddsmith.core.errors import OddsmithError, Unavailable
+from oddsmith.web.errors import respond, wants_json
+from oddsmith.web.login import public
+from oddsmith.web.login.door import CHALLENGE, NO_PASSWORD, Door, bearer
+from oddsmith.web.rendering import see
+from oddsmith.web.safety import READING, with_headers
+
+#: The routes that check a password themselves, and what their page needs.
+_OPEN = {
+    ("GET", "/login"),
+    ("POST", "/login"),
+    ("POST", "/logout"),
+    ("POST", "/api/admin/login"),
+    ("GET", "/static/app.css"),
+    ("GET", "/static/icon.svg"),
+}
+_CRON, ADMIN = "/api/cron/", ("/api/admin/", "/arena/admin")
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, door: Door) -> None:
+        self._app, self._door, self._keys = app, door, door.keys
+        self._boards = public.Boards()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            app = self._app if scope["type"] == "lifespan" else WebSocketClose()
+            return await app(scope, receive, send)
+        request = Request(scope)
+        try:
+            instead = await self._instead(request)
+        except HTTPException as refusal:
+            instead = respond(request, refusal)
+        except OddsmithError:  # whose message may hold a path or a database's address
+            instead = respond(request, Unavailable(public.UNAVAILABLE))
+        # No shared cache may hand a page to someone whom this gate has not seen.
+        if scope["path"].startswith(ADMIN):
+            send = with_headers(send, {"Cache-Control": "no-store"})
+        elif self._keys.is_locked and not scope["path"].startswith("/static/"):
+            send = with_headers(send, {"Cache-Control": "private, no-cache"})
+        return await (instead or self._app)(scope, receive, send)
+
+    async def _instead(self, request: Request) -> Response | None:
+        """What the caller gets in place of the route; None lets them through."""
+        door, method, path = self._door, request.method, request.scope["path"]
+        request.state.caller = caller = door.by_cookie(request)
+        if (method, path) in _OPEN:
+            return None
+        if path.startswith(_CRON):
+            request.state.caller = door.by_cron_secret(request)
+            return None
+        if caller.role == "visitor" and (method, path) == ("GET", "/api/health"):
+            return await run_in_threadpool(public.health, request)
+        if self._keys.is_locked and (token := bearer(request)) is not None:
+            request.state.caller = caller = await run_in_threadpool(door.by_token, request, token)
+        if not (caller.may_write or method in READING):
+            raise HTTPException(403, "This token is read-only. Make one without --read-only.")
+        if path.startswith(ADMIN):
+            door.pace(request, "admin requests")
+            if caller.role == "admin":
+                return None
+            cure = "Log in first, with POST /api/admin/login or at /arena/admin."
+            return _to_login(request, cure if self._keys.can_log_in else NO_PASSWORD)
+        if caller.role != "visitor":
+            return None
+        if self._keys.is_public and method in READING:
+            if path in public.ASSETS:
+                return None
+            if board := await self._boards.shown(request):
+                return board
+        return _to_login(
+            request,
+            "This server has a password. Send the header Authorization: Bearer, with a token "
+            "from: oddsmith token create NAME",
+        )
+
+
+def _to_login(request: Request, cure: str) -> Response:
+    if wants_json(request):
+        raise HTTPException(401, cure, CHALLENGE)
+    query = request.scope["query_string"].decode("latin-1")
+    back = quote(request.scope["path"]) + f"?{query}" * bool(query)
+    return see("/login" if back == "/" else f"/login?{urlencode({'next': back}, safe='/')}")
