@@ -1,5 +1,6 @@
 """Where evidence can be had: the user's folder, an earlier run's pages, and the web."""
 
+from collections.abc import Mapping
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -11,9 +12,9 @@ from oddsmith.core.passages import Index
 from oddsmith.core.request import Request
 from oddsmith.core.series import Series
 from oddsmith.core.times import end_of
+from oddsmith.keeping.inputs import Inputs
 from oddsmith.ledger import Ledger
 from oddsmith.settings import Settings
-from oddsmith.sources.folder import read_folder
 from oddsmith.sources.web import Web, catalogue
 
 FOLDER, FROZEN = "folder", "frozen"
@@ -87,11 +88,12 @@ class Corpus:
 class Stacks:
     """Each folder and each frozen run is read once."""
 
-    def __init__(self, settings: Settings, ledger: Ledger) -> None:
+    def __init__(self, settings: Settings, ledger: Ledger, kept: Mapping[str, str] = {}) -> None:
         self._settings, self._ledger = settings, ledger
+        self.inputs = Inputs(settings, kept)
         #: Shared with other runs once this one starts, so that they keep one pace.
         self.gates: dict[str, Gate] = {}
-        self.folder = cache(lambda path: Corpus(*read_folder(Path(path))))
+        self.folder = cache(lambda path: Corpus(*self.inputs.folder(Path(path))))
         self.frozen = cache(self._frozen)
 
     @cached_property

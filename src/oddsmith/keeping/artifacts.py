@@ -1,0 +1,29 @@
+"""Artifacts: content that lasts, named by its SHA-256, which the ledger's runs note."""
+
+import hashlib
+
+from oddsmith.core.errors import NotFound, OddsmithError
+from oddsmith.keeping.store import Store
+
+FOLDER = "artifacts"
+
+
+class Lost(OddsmithError):
+    """An artifact is missing or altered."""
+
+
+def put(store: Store, content: bytes) -> str:
+    sha256 = hashlib.sha256(content).hexdigest()
+    store.put(f"{FOLDER}/{sha256}", content)
+    return sha256
+
+
+def get(store: Store, sha256: str) -> bytes:
+    cure = "Check ODDSMITH_ARTIFACTS_URL, or copy it back from a backup."
+    try:
+        content = b"".join(store.chunks(f"{FOLDER}/{sha256}"))
+    except NotFound:
+        raise Lost(f"artifact {sha256} is missing from {store.address()}. {cure}") from None
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise Lost(f"artifact {sha256} in {store.address()} was altered. {cure}")
+    return content

@@ -1,0 +1,53 @@
+"""The evidence and series that a run is given, kept as read, so that any machine can finish it."""
+
+import gzip
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+from oddsmith.core.series import Series
+from oddsmith.keeping import artifacts
+from oddsmith.keeping.store import Store
+from oddsmith.settings import Settings
+from oddsmith.sources.folder import Folder, read_folder
+from oddsmith.sources.series import read_cached
+
+Input = TypeVar("Input", Folder, Series)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+#: When a folder's pages were read, which would make the same evidence a new artifact each time.
+_FLEETING: dict[type, Any] = {Folder: {0: {"__all__": {"captured_at"}}}}
+
+
+class Inputs:
+    """Reads each once: from its artifact if it is among those `kept`, or else from the disk."""
+
+    def __init__(self, settings: Settings, kept: Mapping[str, str]) -> None:
+        self._store, self._kept = Store(settings), kept
+        self._read: dict[str, Any] = {}
+
+    def folder(self, path: Path) -> Folder:
+        return self._once(str(path), Folder, partial(read_folder, path))
+
+    def series(self, path: Path, column: str | None) -> Series:
+        return self._once(f"{path}#{column or ''}", Series, partial(read_cached, path, column))
+
+    def keep(self) -> dict[str, str]:
+        """Store all that has been read. Returns what to give another process as `kept`."""
+        return {key: artifacts.put(self._store, _packed(read)) for key, read in self._read.items()}
+
+    def _once(self, key: str, kind: type[Input], read: Callable[[], Input]) -> Input:
+        if key in self._kept and key not in self._read:
+            packed = artifacts.get(self._store, self._kept[key])
+            self._read[key] = _adapter(kind).validate_json(gzip.decompress(packed))
+        elif key not in self._read:
+            self._read[key] = read()
+        found: Input = self._read[key]
+        return found
+
+
+def _packed(read: Folder | Series) -> bytes:
+    text = _adapter(type(read)).dump_json(read, exclude=_FLEETING.get(type(read)))
+    return gzip.compress(text, 6, mtime=0)
