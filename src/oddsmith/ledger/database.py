@@ -1,6 +1,7 @@
 """Opening the database, bringing it up to date, and saying plainly when it fails."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -12,32 +13,91 @@ from oddsmith.core.errors import BadInput, OddsmithError, Refused, Unavailable
 from oddsmith.ledger.schema import FORMAT
 
 MIGRATIONS = Path(__file__).with_name("migrations")
+#: A server that has vanished is noticed within about a minute. The URL may say otherwise.
+POSTGRES_OPTIONS = {
+    "connect_timeout": 10,
+    "keepalives_idle": 30,
+    "keepalives_interval": 10,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 60_000,
+}
+#: Threads wait their turn, so that several processes fit in Postgres's 100 connections. None is
+#: overflow, which a busy pool would open and close for every query.
+POOL = {"pool_size": 12, "max_overflow": 0, "pool_timeout": 30, "pool_pre_ping": True}
 _MIGRATION_LOCK = 0x0DD5  # any number that every Oddsmith agrees on
+#: Why a server that is up refuses a connection. Such failures come without a code.
+_LASTING = re.compile("does not exist|authentication|password|pg_hba|permission denied")
+
+
+class Outdated(OddsmithError):
+    """The ledger is of an older format, and must go through `upgrade`."""
 
 
 def connect(url: str) -> sa.Engine:
+    """A new ledger is given its tables."""
+    engine = engine_for(url)
+    try:
+        with _setting_up(engine) as connection:
+            if (found := format_of(connection)) is None:
+                _migrate(connection)
+            elif found != FORMAT:
+                raise Outdated(
+                    f"this ledger has the older format {found}. Any command upgrades it."
+                )
+    except BaseException:
+        engine.dispose()
+        raise
+    return engine
+
+
+def upgrade(url: str, back_up: Callable[[sa.Connection], str]) -> None:
+    """Once, however many processes try. `back_up` says where it put the ledger as it was."""
+    engine = engine_for(url)
+    try:
+        with _setting_up(engine) as connection:
+            _exclude_others(connection)
+            if (found := format_of(connection)) == FORMAT:
+                return
+            connection.exec_driver_sql("UPDATE head SET seq = seq")  # writers wait from here
+            backup = back_up(connection)
+            try:
+                migrate_to(connection, FORMAT)
+            except Exception as error:
+                cause = str(getattr(error, "orig", error)).partition("\n")[0]
+                raise OddsmithError(
+                    f"the upgrade from format {found} to {FORMAT} failed: {cause}. The ledger is "
+                    f"as it was, so the older Oddsmith still opens it. Its backup is {backup}."
+                ) from None
+    finally:
+        engine.dispose()
+
+
+def engine_for(url: str) -> sa.Engine:
     try:
         address = sa.make_url(url)
     except (sa.exc.ArgumentError, ValueError):
         address = sa.URL.create("")
-    setup_lock: AbstractContextManager[Any] = nullcontext()
+    if "@" in (address.host or ""):  # an error about that host would show part of the password
+        raise BadInput("the database's URL has two @ signs. In a password, write it as %40.")
     if address.get_backend_name() in ("postgres", "postgresql"):
-        engine = sa.create_engine(address.set(drivername="postgresql+psycopg"), pool_pre_ping=True)
-    elif address.drivername == "sqlite" and address.database not in (None, "", ":memory:"):
-        Path(str(address.database)).parent.mkdir(parents=True, exist_ok=True)
-        engine = sa.create_engine(address, connect_args={"timeout": 120}, max_overflow=-1)
-        sa.event.listen(engine, "connect", _configure_sqlite)
-        setup_lock = FileLock(
-            f"{address.database}.lock"
-        )  # the switch to WAL does not wait its turn
-    else:
+        options = {key: str(value) for key, value in POSTGRES_OPTIONS.items()}
+        return sa.create_engine(
+            address.set(drivername="postgresql+psycopg"),
+            connect_args={key: options[key] for key in options.keys() - address.query.keys()},
+            **POOL,
+        )
+    if address.drivername != "sqlite" or address.database in (None, "", ":memory:"):
         raise BadInput(
             "ODDSMITH_DATABASE_URL must look like sqlite:///path/ledger.db or postgresql://host/name"
         )
-    with translated(), setup_lock, engine.begin() as connection:
-        if _format(connection) != FORMAT:
-            _migrate(connection)
+    Path(str(address.database)).parent.mkdir(parents=True, exist_ok=True)
+    engine = sa.create_engine(address, connect_args={"timeout": 120}, max_overflow=-1)
+    sa.event.listen(engine, "connect", _configure_sqlite)
     return engine
+
+
+def sqlite_file(url: str) -> Path | None:
+    return Path(url.partition(":///")[2]) if url.startswith("sqlite:") else None
 
 
 def _configure_sqlite(connection: Any, _: object) -> None:
@@ -47,27 +107,46 @@ def _configure_sqlite(connection: Any, _: object) -> None:
     connection.execute("PRAGMA cache_size=-32000")
 
 
-def _format(connection: sa.Connection) -> str | None:
+@contextmanager
+def _setting_up(engine: sa.Engine) -> Iterator[sa.Connection]:
+    lock: AbstractContextManager[Any] = nullcontext()
+    if engine.dialect.name == "sqlite":  # the switch to WAL does not wait its turn
+        lock = FileLock(f"{engine.url.database}.lock")
+    with translated(), lock, engine.begin() as connection:
+        yield connection
+
+
+def format_of(connection: sa.Connection) -> str | None:
     if not sa.inspect(connection).has_table("alembic_version"):
         return None
     found: str | None = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
     if found and found > FORMAT:
         raise OddsmithError(
-            f"this ledger has format {found}, and this Oddsmith reads up to {FORMAT}. Upgrade it."
+            f"this ledger has format {found}, and this Oddsmith reads up to {FORMAT}. Upgrade "
+            "Oddsmith, or restore into an empty ledger the backup that was made before the "
+            f"upgrade: its name starts with format-{FORMAT}."
         )
     return found
 
 
-def _migrate(connection: sa.Connection) -> None:
-    from alembic import command, config  # slow to import, and seldom needed
-
+def _exclude_others(connection: sa.Connection) -> None:
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("BEGIN IMMEDIATE")  # the driver would commit each CREATE alone
     else:
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+
+
+def _migrate(connection: sa.Connection) -> None:
+    _exclude_others(connection)
+    migrate_to(connection, FORMAT)
+
+
+def migrate_to(connection: sa.Connection, format: str) -> None:
+    from alembic import command, config  # slow to import, and seldom needed
+
     alembic = config.Config(attributes={"connection": connection})
     alembic.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(alembic, "head")
+    command.upgrade(alembic, format)
 
 
 @contextmanager
@@ -91,8 +170,7 @@ def translated() -> Iterator[None]:
 
 def _is_passing(error: sa.exc.DBAPIError) -> bool:
     """Whether Postgres was lost, or would not take a connection, so that waiting may cure it."""
-    if not (isinstance(error.orig, Exception) and hasattr(error.orig, "sqlstate")):
-        return False
-    # Failures to connect have no code. The others: a broken link, too many clients, a shutdown.
-    code = error.orig.sqlstate or ("08" if isinstance(error, sa.exc.OperationalError) else "")
+    if (code := getattr(error.orig, "sqlstate", "")) is None:
+        return isinstance(error, sa.exc.OperationalError) and not _LASTING.search(str(error.orig))
+    # A broken link, too many clients, or a shutdown.
     return error.connection_invalidated or code.startswith(("08", "53300", "57P0"))
