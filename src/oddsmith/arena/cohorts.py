@@ -6,10 +6,10 @@ from oddsmith.arena.annals import ARCHIVED, Annals
 from oddsmith.arena.staking import BASELINES
 from oddsmith.core.arena import METHODOLOGY, Agent, Cohort, Rules, sunday_of
 from oddsmith.core.markets import Venue
-from oddsmith.core.records import OFFLINE, Review
-from oddsmith.core.times import now
+from oddsmith.core.records import OFFLINE
 from oddsmith.forecasters.base import Panelist
 from oddsmith.ledger import Ledger
+from oddsmith.ledger.reviews import add_review
 from oddsmith.models import choose
 from oddsmith.settings import Settings
 
@@ -68,10 +68,5 @@ def start(ledger: Ledger, venue: Venue, agents: Sequence[Agent], rules: Rules) -
 
 
 def archive(ledger: Ledger, cohort: Cohort, is_archived: bool = True, note: str = "") -> None:
-    annals = Annals.read(ledger)
-    if annals.is_archived(cohort) != is_archived:
-        number = annals.reviews[cohort.id].number + 1 if cohort.id in annals.reviews else 0
-        verdict = ARCHIVED if is_archived else "restored"
-        ledger.append(
-            [Review(subject=cohort.id, number=number, verdict=verdict, note=note, at=now())]
-        )
+    if Annals.read(ledger).is_archived(cohort) != is_archived:
+        add_review(ledger, cohort.id, ARCHIVED if is_archived else "restored", note)

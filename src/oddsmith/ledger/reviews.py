@@ -16,11 +16,17 @@ def reviews_under(ledger: Ledger, prefix: str) -> list[Review]:
     return ledger.records(reviews, reviews.c.subject.startswith(prefix, autoescape=True))
 
 
+def next_review(
+    ledger: Ledger, subject: str, verdict: str, note: str = "", reviewer: str | None = None
+) -> Review:
+    """Not yet appended, so that it can go in with the records that it rules on."""
+    number = last.number + 1 if (last := latest_review(ledger, subject)) else 0
+    said = {"verdict": verdict, "note": note, "reviewer": reviewer, "at": now()}
+    return Review.checked({"subject": subject, "number": number, **said})
+
+
 def add_review(
     ledger: Ledger, subject: str, verdict: str, note: str = "", reviewer: str | None = None
 ) -> Review:
-    number = last.number + 1 if (last := latest_review(ledger, subject)) else 0
-    said = {"verdict": verdict, "note": note, "reviewer": reviewer, "at": now()}
-    review = Review.checked({"subject": subject, "number": number, **said})
-    ledger.append([review])
+    ledger.append([review := next_review(ledger, subject, verdict, note, reviewer)])
     return review

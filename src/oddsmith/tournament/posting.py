@@ -8,10 +8,8 @@ from typing import Any
 
 from oddsmith.core.base import printable
 from oddsmith.core.errors import OddsmithError
-from oddsmith.core.records import Review
-from oddsmith.core.times import now
 from oddsmith.ledger import Ledger
-from oddsmith.ledger.reviews import latest_review
+from oddsmith.ledger.reviews import add_review, latest_review
 from oddsmith.settings import Settings
 from oddsmith.sources.markets.metaculus_api import Declined, Metaculus, Unauthorised
 from oddsmith.sources.markets.metaculus_posts import Item
@@ -90,11 +88,7 @@ class Poster:
         return latest.verdict if latest else None
 
     def _note(self, item: Item, verdict: str, note: str = "") -> None:
-        latest = latest_review(self._ledger, subject := _subject(item))
-        number = latest.number + 1 if latest else 0
-        self._ledger.append(
-            [Review(subject=subject, number=number, verdict=verdict, note=note, at=now())]
-        )
+        add_review(self._ledger, _subject(item), verdict, note)
 
 
 def marked(entry: Entry, status: Status, detail: str = "", **more: Any) -> Entry:

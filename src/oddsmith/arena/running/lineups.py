@@ -8,10 +8,10 @@ from oddsmith.arena.running import families
 from oddsmith.core.base import Frozen
 from oddsmith.core.errors import BadInput, NotFound, Refused, SourceFailed, quoted, suggest
 from oddsmith.core.lineup import Finding, Lineup, LineupReview, ListedModel, Release
-from oddsmith.core.records import Review
 from oddsmith.core.times import Instant, now
 from oddsmith.ledger import Ledger
 from oddsmith.ledger import running as stored
+from oddsmith.ledger.reviews import add_review, next_review
 from oddsmith.ledger.rows import Record
 from oddsmith.settings import Settings
 
@@ -140,13 +140,13 @@ class Lineups:
             if releases := [release for release in chosen if release]:
                 models |= {release.family: release.model for release in releases}
                 lineup = Lineup(name=f"Review of {review.at.date()}", models=models, at=now())
-                records = [*releases, lineup, self._verdict(_DEFAULT, lineup.id)]
-            self._ledger.append([*records, self._verdict(review.id, "approved")])
+                records = [*releases, lineup, next_review(self._ledger, _DEFAULT, lineup.id)]
+            self._ledger.append([*records, next_review(self._ledger, review.id, "approved")])
         return self._review(review.id)
 
     def dismiss(self, review_id: str) -> ReviewView:
         with self._ledger.presence.hold("lineup", often=True):
-            self._ledger.append([self._verdict(self._open(review_id).id, "dismissed")])
+            add_review(self._ledger, self._open(review_id).id, "dismissed")
         return self._review(review_id)
 
     def add_release(self, family: str, model: str) -> Release:
@@ -171,7 +171,7 @@ class Lineups:
     def make_default(self, lineup_id: str) -> LineupView:
         with self._ledger.presence.hold("lineup", often=True):
             if not self._lineup(lineup_id).is_default:
-                self._ledger.append([self._verdict(_DEFAULT, lineup_id)])
+                add_review(self._ledger, _DEFAULT, lineup_id)
         return self._lineup(lineup_id)
 
     def rollover(self, lineup_id: str, venue: str) -> Rollover:
@@ -212,11 +212,6 @@ class Lineups:
         if (review := self._review(review_id)).status != "open":
             raise Refused(f"that review is not open but {review.status}. Check the lineup again.")
         return review
-
-    def _verdict(self, subject: str, verdict: str) -> Review:
-        last = Annals.read(self._ledger).reviews.get(subject)
-        number = last.number + 1 if last else 0
-        return Review(subject=subject, number=number, verdict=verdict, at=now())
 
 
 def _chosen(finding: Finding, choice: str | None) -> Release | None:
