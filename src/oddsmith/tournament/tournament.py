@@ -34,10 +34,9 @@ class Tournament:
         if limit is not None and limit < 1:
             raise BadInput("the limit is a number of questions, 1 or more")
         chosen = [forecasters] if isinstance(forecasters, str) else forecasters
-        with Metaculus(self._settings) as site:
-            bot = Bot(self._settings, self._ledger, site, str(tournament), chosen)
-            if not execute:
-                return bot.plan(limit)
-            # A second command waits, and then sees what this one posted.
-            with self._ledger.presence.hold("tournament", often=True):
-                return bot.execute(limit, max_cost, watch)
+        bot = Bot(self._settings, self._ledger, Metaculus(self._settings), str(tournament), chosen)
+        if not execute:
+            return bot.plan(limit)
+        # A second command waits, and then sees what this one posted.
+        with self._ledger.presence.hold("tournament", often=True):
+            return bot.execute(limit, max_cost, watch)

@@ -58,8 +58,7 @@ def _item_at(settings: Settings, url: str) -> Item:
             "https://www.metaculus.com/questions/12345/"
         )
     try:
-        with Metaculus(settings) as site:
-            items = site.items(int(page[1]))
+        items = Metaculus(settings).items(int(page[1]))
     except Declined as error:
         raise NotFound(f"Metaculus shows no post {page[1]} ({error}). Check the address.") from None
     if not items:

@@ -1,16 +1,14 @@
 """Metaculus's API, for callers that have no event loop. Every call needs the account's token."""
 
-import asyncio
-from collections.abc import Callable, Container, Coroutine, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Container, Iterator
 from threading import Lock
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from oddsmith.core.errors import BadInput, NotFound, OddsmithError, SourceFailed, quoted
 from oddsmith.core.gate import Gate
 from oddsmith.settings import Settings
 from oddsmith.sources.markets.metaculus_posts import PLATFORM, Item
-from oddsmith.sources.web import Web
+from oddsmith.sources.web.blocking import BlockingWeb
 from oddsmith.sources.web.caller import Caller
 from oddsmith.sources.web.reply import Reply
 from oddsmith.sources.web.services import services
@@ -42,17 +40,7 @@ class Metaculus:
                 f"Metaculus is not set up. {service.cure} It takes an account's token "
                 "even for reading."
             )
-        self._web = Web(settings, _gates.setdefault(service.calls_per_minute, {}))
-        # In a thread of its own, as the caller's may be running a loop already.
-        self._apart, self._loop = ThreadPoolExecutor(1), asyncio.Runner()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        with self._apart:
-            self._run(self._web.aclose())
-            self._apart.submit(self._loop.close)
+        self._web = BlockingWeb(settings, _gates.setdefault(service.calls_per_minute, {}))
 
     def open_posts(self, tournament: str) -> list[dict[str, Any]]:
         query = {"tournaments": tournament, "statuses": "open", "with_cp": "true"}
@@ -110,13 +98,11 @@ class Metaculus:
             # Returned, because `using` would turn any failure into a plain `SourceFailed`.
             return read(reply) if reply.status < 300 else _failure(reply, caller.quote(reply))
 
-        if isinstance(found := self._run(self._web.using(PLATFORM, call)), OddsmithError):
+        with _one_at_a_time:  # each client has a loop of its own, and a gate serves one at a time
+            found: Found | OddsmithError = self._web.using(PLATFORM, call)
+        if isinstance(found, OddsmithError):
             raise found
         return found
-
-    def _run(self, work: Coroutine[Any, Any, Found]) -> Found:
-        with _one_at_a_time:
-            return self._apart.submit(self._loop.run, work).result()
 
 
 def _by_id(reply: Reply) -> dict[int, dict[str, Any]]:

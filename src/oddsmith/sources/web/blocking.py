@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Awaitable, Callable
 from threading import Thread
 
+from oddsmith.core.gate import Gate
 from oddsmith.settings import Settings
 from oddsmith.sources.web.caller import Caller
 from oddsmith.sources.web.client import T, Web
@@ -13,8 +14,8 @@ from oddsmith.sources.web.client import T, Web
 class BlockingWeb:
     """Its thread ends when it is no longer referred to."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._web, self._loop = Web(settings), asyncio.new_event_loop()
+    def __init__(self, settings: Settings, gates: dict[str, Gate] | None = None) -> None:
+        self._web, self._loop = Web(settings, gates), asyncio.new_event_loop()
         Thread(target=_serve, args=(self._loop, self._web), daemon=True).start()
         weakref.finalize(self, self._loop.call_soon_threadsafe, self._loop.stop)
 
