@@ -229,7 +229,7 @@ class Bench:
         track: str | None,
         series: str | Path | None = None,
     ) -> "Contest":
-        from oddsmith.bench.running import set_up
+        from oddsmith.bench.lineups import set_up
 
         chosen = [forecasters] if isinstance(forecasters, str) else forecasters
         return set_up(self._settings, self._ledger, chosen, Selection.of(rounds), track, series)

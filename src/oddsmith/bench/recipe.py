@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oddsmith.bench.lineups import set_up
 from oddsmith.bench.results import BenchRun
 from oddsmith.bench.rounds import known_rounds
-from oddsmith.bench.running import Contest, set_up
+from oddsmith.bench.running import Contest
 from oddsmith.bench.selection import Selection
 from oddsmith.core.base import Frozen
 from oddsmith.core.benchmark import Item

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from oddsmith.bench.lineups import set_up
 from oddsmith.bench.results import BenchRun
-from oddsmith.bench.running import Contest, set_up
+from oddsmith.bench.running import Contest
 from oddsmith.bench.selection import Selection
 from oddsmith.core.base import digest
 from oddsmith.core.fence import FIXED
