@@ -14,7 +14,7 @@ from support import wait_until
 
 from oddsmith.core.times import now
 from oddsmith.runs import updates
-from oddsmith.web.answer_charts import density
+from oddsmith.web.answer_charts.quantities import density
 
 #: For each type: your forecast and the outcome as their forms send them, and as the page says them.
 FORMS = {

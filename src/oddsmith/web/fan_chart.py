@@ -4,7 +4,7 @@ from html import escape
 
 from oddsmith.core.fan import Fan
 from oddsmith.core.notation import figure
-from oddsmith.web.answer_charts import Chart, Json
+from oddsmith.web.answer_charts.parts import Chart, Json
 
 _HOVER = "%{y:,.5~g} on %{x|%-d %b %Y}"
 

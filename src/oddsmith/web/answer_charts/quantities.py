@@ -1,0 +1,126 @@
+"""Charts along a quantity or the calendar: a density, ranges and a curve of thresholds."""
+
+from collections.abc import Sequence
+from datetime import date
+from html import escape
+from itertools import pairwise
+from statistics import NormalDist, harmonic_mean
+
+from oddsmith.core.kinds.dated import NEVER
+from oddsmith.core.kinds.thresholded import ThresholdedQuestion
+from oddsmith.core.question import Answer, Outcome, Question
+from oddsmith.core.rules import QUANTILES
+from oddsmith.web.answer_charts.parts import (
+    CHANCE_AXIS,
+    Chart,
+    Json,
+    Line,
+    colour_of,
+    line_trace,
+    outcome_at,
+    row_axis,
+)
+
+_NORMAL = NormalDist()
+_SCORES = [_NORMAL.inv_cdf(level) for level in QUANTILES.values()]
+
+
+def density_chart(question: Question, lines: list[Line], outcome: Outcome | None) -> Chart:
+    curves = [density([line.answer[key] for key in QUANTILES]) for line in lines]
+    data = []
+    for index, (line, curve) in enumerate(zip(lines, curves, strict=True)):
+        trace = line_trace(line.name, index, [x for x, _ in curve], [y for _, y in curve])
+        data.append(trace | {"mode": "lines", "hovertemplate": "%{x:,.5~g}"})
+    top = lines[0].answer
+    for low, high in (("p10", "p90"), ("p25", "p75")):
+        xs, ys = zip(*(p for p in curves[0] if top[low] <= p[0] <= top[high]), strict=True)
+        shade = {"fill": "tozeroy", "fillcolor": "--series-1/0.16", "mode": "none"}
+        data.append(shade | {"x": xs, "y": ys, "showlegend": False, "hoverinfo": "skip"})
+    layout = {
+        "xaxis": _quantity(question) | {"showgrid": False, "showline": True, "ticks": "outside"},
+        "yaxis": {"visible": False, "rangemode": "tozero"},
+        "showlegend": len(lines) > 1,
+    }
+    caption = "Shaded: the middle 50% and 80%. The curve is fitted to five stated quantiles."
+    return Chart({"data": data, "layout": layout | outcome_at(outcome)}, caption)
+
+
+def density(quantiles: Sequence[float], steps: int = 16) -> list[tuple[float, float]]:
+    """Points on a smooth density that has exactly these quantiles, and normal tails.
+
+    The value is a monotone cubic in the normal score, so the density is φ(score) / its slope.
+    """
+    knots = list(zip(_SCORES, quantiles, strict=True))
+    secants = [(x1 - x0) / (z1 - z0) for (z0, x0), (z1, x1) in pairwise(knots)]
+    first, last = secants[0], secants[-1]
+    slopes = [first, first, *map(harmonic_mean, pairwise(secants)), last, last]
+    knots = [
+        (_SCORES[0] - 1, quantiles[0] - first),
+        *knots,
+        (_SCORES[-1] + 1, quantiles[-1] + last),
+    ]
+    points = []
+    for ((z0, x0), (z1, x1)), (m0, m1) in zip(pairwise(knots), pairwise(slopes), strict=True):
+        width = z1 - z0
+        secant = (x1 - x0) / width
+        square, cube = 3 * secant - 2 * m0 - m1, m0 + m1 - 2 * secant
+        for t in (step / steps for step in range(steps)):
+            value = x0 + width * t * (m0 + t * (square + t * cube))
+            points.append(
+                (value, _NORMAL.pdf(z0 + width * t) / (m0 + t * (2 * square + 3 * t * cube)))
+            )
+    return points
+
+
+def is_spread(answer: Answer) -> bool:
+    """Quantiles that tie, or nearly, have no density that can be drawn."""
+    least = max((answer["p90"] - answer["p10"]) / 1_000, 1e-12 * abs(answer["p50"]), 1e-100)
+    return all(answer[high] - answer[low] > least for low, high in pairwise(QUANTILES))
+
+
+def range_chart(
+    question: Question, lines: list[Line], outcome: Outcome | None, is_panel: bool = False
+) -> Chart:
+    data = []
+    for row, line in enumerate(lines):
+        colour, said = colour_of(0 if is_panel else row), line.answer
+        for low, high, width, shade in (("p10", "p90", 6, "/0.4"), ("p25", "p75", 14, "/0.7")):
+            band = {"x": [said[low], said[high]], "y": [row, row], "mode": "lines"}
+            data.append(band | {"line": {"color": colour + shade, "width": width}})
+        tick = {"symbol": "line-ns", "size": 16, "line": {"color": "--ink", "width": 2}}
+        data.append({"x": [said["p50"]], "y": [row], "mode": "markers", "marker": tick})
+    layout = {
+        "xaxis": _quantity(question) if question.type == "numeric" else _calendar(lines[0].answer),
+        "yaxis": row_axis([line.name for line in lines]),
+        "showlegend": False,
+    } | outcome_at(None if outcome == NEVER else outcome)
+    caption = "The median, the middle 50% and the middle 80%"
+    caption += ", if it happens at all." if question.type == "date" else "."
+    spec = {"data": [trace | {"hoverinfo": "x"} for trace in data], "layout": layout}
+    return Chart(spec, caption, 84 + 38 * len(lines))
+
+
+def curve_chart(question: ThresholdedQuestion, lines: list[Line], outcome: Outcome | None) -> Chart:
+    rising = sorted(question.thresholds, key=lambda level: (level.value, level.direction))
+    is_at_most = all(level.direction == "at_most" for level in rising)
+    data = []
+    for index, line in enumerate(lines):
+        said = question.values(line.answer)
+        chances = [said[t.label] if is_at_most else t.as_exceedance(said[t.label]) for t in rising]
+        trace = line_trace(line.name, index, [level.value for level in rising], chances)
+        data.append(trace | {"hovertemplate": "%{x:,}: %{y:.1%}"})
+    layout = {"xaxis": _quantity(question), "yaxis": CHANCE_AXIS, "showlegend": len(lines) > 1}
+    caption = f"The chance of ending {'at or below' if is_at_most else 'at or above'} each level."
+    return Chart({"data": data, "layout": layout | outcome_at(outcome)}, caption)
+
+
+def _quantity(question: Question) -> Json:
+    return {"title": {"text": escape(question.unit or "", quote=False)}, "nticks": 8}
+
+
+def _calendar(answer: Answer) -> Json:
+    """Several days wide, even if every quantile is the same day."""
+    middle = date.fromisoformat(answer["p50"]).toordinal()
+    ends = (max(middle - 3, 1), min(middle + 3, date.max.toordinal()))
+    around = [date.fromordinal(end).isoformat() for end in ends]
+    return {"type": "date", "nticks": 6, "autorangeoptions": {"include": around}}
