@@ -13,8 +13,8 @@ from paper_venue import HOLD, bet
 
 from oddsmith import BadInput
 from oddsmith.arena import replaying
-from oddsmith.arena.books import Books
-from oddsmith.arena.curves import totals_at
+from oddsmith.arena.results.books import Books
+from oddsmith.arena.results.curves import totals_at
 from oddsmith.sources.market_history import read_history
 
 SUNDAY = date(2025, 6, 1)

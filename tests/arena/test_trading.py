@@ -9,7 +9,7 @@ from paper_venue import HOLD, bet, sell
 from oddsmith import Refused
 from oddsmith.arena import cohorts
 from oddsmith.core.markets import Book, Fee, Level, Tick
-from oddsmith.ledger.arena import ticks_of
+from oddsmith.ledger.schema import ticks
 
 ASKS = [Level(Decimal(p), Decimal(n)) for p, n in (("0.99", 1000), ("0.55", 100), ("0.52", 50))]
 
@@ -109,7 +109,8 @@ def test_a_gap_in_the_snapshots_is_filled_from_history(holding, venue):
     assert holding.snapshot().counts["filled_in"] == 0
     venue.clock += timedelta(hours=19)
     assert holding.snapshot().counts["filled_in"] == 1
-    sources = [tick.source for tick in ticks_of(holding.ledger, market)]
+    recorded = holding.ledger.records(ticks, ticks.c.market_id == market)
+    sources = [tick.source for tick in sorted(recorded, key=lambda tick: tick.at)]
     assert sources == ["midpoint", "history", "midpoint"]
 
 

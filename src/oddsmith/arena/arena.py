@@ -19,8 +19,8 @@ from oddsmith.ledger import Ledger
 from oddsmith.settings import Settings
 
 if TYPE_CHECKING:
-    from oddsmith.arena import views
-    from oddsmith.arena.books import Books
+    from oddsmith.arena.results import views
+    from oddsmith.arena.results.books import Books
     from oddsmith.arena.running.admin import Admin
     from oddsmith.arena.running.results import BackedUp, Decided, Ran, Reviewed, Started
     from oddsmith.arena.running.status import Status
@@ -110,7 +110,7 @@ class Arena:
     ) -> Frozen:
         """A cohort, decision, market or agent by its id, or a family by its name."""
         from oddsmith.arena.annals import Annals
-        from oddsmith.arena.books import by_id
+        from oddsmith.arena.results.books import by_id
 
         if family:
             return self.agent(reference, family)
@@ -128,14 +128,14 @@ class Arena:
 
     def venues(self) -> views.Venues:
         """The live one first, then replays and the demo's, the latest first."""
-        from oddsmith.arena import books, views
         from oddsmith.arena.annals import Annals
+        from oddsmith.arena.results import books, views
 
         annals = Annals.read(self._ledger)
         return views.Venues(venues=[books.venue_view(annals, n) for n in books.venue_names(annals)])
 
     def leaderboard(self, *, venue: str | None = None) -> views.Leaderboard:
-        from oddsmith.arena import rankings
+        from oddsmith.arena.results import rankings
 
         return rankings.leaderboard(self._books(venue))
 
@@ -148,23 +148,23 @@ class Arena:
         venue: str | None = None,
     ) -> views.Curves:
         """Each family's equity over 10M, 1H, 1D, 1W, 1M, 3M or ALL: in one cohort, or averaged."""
-        from oddsmith.arena.curves import curves
+        from oddsmith.arena.results.curves import curves
 
         books, cohort = self._cohort(cohort_id) if cohort_id else (self._books(venue), None)
         return curves(books, range, cohort, family)
 
     def cohort(self, cohort_id: str) -> views.CohortView:
-        from oddsmith.arena import rankings
+        from oddsmith.arena.results import rankings
 
         return rankings.cohort_view(*self._cohort(cohort_id))
 
     def family(self, family: str, *, venue: str | None = None) -> views.FamilyView:
-        from oddsmith.arena import rankings
+        from oddsmith.arena.results import rankings
 
         return rankings.family_view(self._books(venue), family)
 
     def agent(self, cohort_id: str, family: str) -> views.AgentView:
-        from oddsmith.arena import rankings
+        from oddsmith.arena.results import rankings
 
         return rankings.agent_view(*self._cohort(cohort_id), family)
 
@@ -184,39 +184,39 @@ class Arena:
 
         `sort` is volume, close_date, created or bets. `limit` is at most 100.
         """
-        from oddsmith.arena import browsing
+        from oddsmith.arena.results import browsing
 
         books = self._books(venue)
         return browsing.markets(books, status, category, search, sort, with_bets, offset, limit)
 
     def market(self, market_id: str) -> views.MarketView:
-        from oddsmith.arena import books, browsing
         from oddsmith.arena.annals import Annals
+        from oddsmith.arena.results import books, browsing
 
         listing = books.by_id(Annals.read(self._ledger).listings, market_id, "market")
         return browsing.market(self._books(listing.platform), listing)
 
     def decisions(self, *, limit: int = 20, venue: str | None = None) -> views.Decisions:
         """The latest, 50 at most, without the baselines'."""
-        from oddsmith.arena import browsing
+        from oddsmith.arena.results import browsing
 
         return browsing.recent_decisions(self._books(venue), limit)
 
     def decision(self, decision_id: str) -> views.DecisionView:
-        from oddsmith.arena import books, browsing
         from oddsmith.arena.annals import Annals
+        from oddsmith.arena.results import books, browsing
 
         made = books.by_id(Annals.read(self._ledger).decisions, decision_id, "decision")
         return browsing.decision(self._cohort(made.cohort_id)[0], made)
 
     def _books(self, venue: str | None) -> Books:
-        from oddsmith.arena.books import LIVE, Books
+        from oddsmith.arena.results.books import LIVE, Books
 
         return Books(self._ledger, venue or LIVE, self._settings.arena.cohort_limit)
 
     def _cohort(self, cohort_id: str) -> tuple[Books, Cohort]:
         from oddsmith.arena.annals import Annals
-        from oddsmith.arena.books import by_id
+        from oddsmith.arena.results.books import by_id
 
         cohort = by_id(Annals.read(self._ledger).cohorts, cohort_id, "cohort")
         return self._books(cohort.venue), cohort

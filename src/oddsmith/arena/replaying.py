@@ -7,12 +7,12 @@ from pathlib import Path
 
 from oddsmith.arena import cohorts, upkeep
 from oddsmith.arena.annals import Annals
-from oddsmith.arena.books import REPLAY, Books
 from oddsmith.arena.deciding import Sitting
-from oddsmith.arena.rankings import agent_row
 from oddsmith.arena.recorded import RecordedVenue, insulated
+from oddsmith.arena.results.books import REPLAY, Books
+from oddsmith.arena.results.rankings import agent_row
+from oddsmith.arena.results.views import Replay, ReplayAgent
 from oddsmith.arena.staking import BASELINES
-from oddsmith.arena.views import Replay, ReplayAgent
 from oddsmith.core.arena import METHODOLOGY, Agent, Cohort, Decision, Rules, sunday_of
 from oddsmith.core.base import digest
 from oddsmith.core.errors import BadInput, located

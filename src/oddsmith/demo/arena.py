@@ -10,13 +10,13 @@ from statistics import NormalDist
 
 from oddsmith.arena import cohorts
 from oddsmith.arena.annals import Annals
-from oddsmith.arena.books import DEMO
 from oddsmith.arena.deciding import Sitting
 from oddsmith.arena.minds import Mind
 from oddsmith.arena.orders import Order, Situation, read_order
 from oddsmith.arena.prompting import prompt_for
 from oddsmith.arena.recorded import RecordedVenue
 from oddsmith.arena.replaying import keep_up
+from oddsmith.arena.results.books import DEMO
 from oddsmith.core.arena import Agent, Attempt, Claim, Rules, sunday_of
 from oddsmith.core.calls import Message
 from oddsmith.core.markets import NO, YES, Listing

@@ -45,11 +45,6 @@ def latest_ticks(ledger: Ledger, market_ids: Iterable[str], until: datetime) -> 
     return found
 
 
-def ticks_of(ledger: Ledger, market_id: str) -> list[Tick]:
-    found: list[Tick] = ledger.records(ticks, ticks.c.market_id == market_id)
-    return sorted(found, key=lambda tick: tick.at)
-
-
 def shelve(ledger: Ledger, standings: Sequence[Standing], seen_at: datetime) -> None:
     """Put these in the catalog, in place of what it had of them."""
     rows = {

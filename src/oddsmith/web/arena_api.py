@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, Field
 
-from oddsmith.arena import views
-from oddsmith.arena.books import DEMO
-from oddsmith.arena.browsing import MOST_DECISIONS, MOST_MARKETS
+from oddsmith.arena.results import views
+from oddsmith.arena.results.books import DEMO
+from oddsmith.arena.results.browsing import MOST_DECISIONS, MOST_MARKETS
 from oddsmith.web.context import Library
 
 router = APIRouter()

@@ -7,7 +7,7 @@ from typing import TypeVar
 from rich.console import Console
 from rich.text import Text
 
-from oddsmith.arena import views
+from oddsmith.arena.results import views
 from oddsmith.cli.tables import ABSENT, Columns, number, print_columns, print_notes, print_title
 from oddsmith.core.base import printable
 from oddsmith.core.notation import counted, dollars, percent

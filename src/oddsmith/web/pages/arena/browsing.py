@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel, Field
 
-from oddsmith.arena.browsing import MOST_DECISIONS
-from oddsmith.arena.views import MarketStatus
+from oddsmith.arena.results.browsing import MOST_DECISIONS
+from oddsmith.arena.results.views import MarketStatus
 from oddsmith.web.arena_api import Sort, Text
 from oddsmith.web.context import Library
 from oddsmith.web.pages.arena.frame import Framed

@@ -5,7 +5,7 @@ from datetime import datetime
 from html import escape
 from typing import NamedTuple
 
-from oddsmith.arena.views import Curve, Curves, Entrant, Luck, MarketView, ReleaseChange
+from oddsmith.arena.results.views import Curve, Curves, Entrant, Luck, MarketView, ReleaseChange
 from oddsmith.web.pages.bench.figures import Axis
 from oddsmith.web.pages.performance_charts import Figure
 

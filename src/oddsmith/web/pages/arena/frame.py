@@ -5,8 +5,8 @@ from urllib.parse import quote, urlencode
 
 from fastapi import Depends, Request, Response
 
-from oddsmith.arena.curves import RANGES
-from oddsmith.arena.views import VenueView
+from oddsmith.arena.results.curves import RANGES
+from oddsmith.arena.results.views import VenueView
 from oddsmith.web.context import Library
 from oddsmith.web.pages.arena import figures
 from oddsmith.web.rendering import page

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter, Response
 
+from oddsmith.arena.results.views import Curves, VenueView
 from oddsmith.arena.staking import FAVOURITES
-from oddsmith.arena.views import Curves, VenueView
 from oddsmith.core.arena import METHODOLOGY, Rules
 from oddsmith.library import Oddsmith
 from oddsmith.scoring import FEWEST_FAMILIES

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, get_args
 
-from oddsmith.arena import views
-from oddsmith.arena.books import EVER, Books
-from oddsmith.arena.curves import grid
+from oddsmith.arena.results import views
+from oddsmith.arena.results.books import EVER, Books
+from oddsmith.arena.results.curves import grid
 from oddsmith.core.arena import Decision
 from oddsmith.core.base import squeeze
 from oddsmith.core.errors import BadInput, quoted, suggest

@@ -5,9 +5,16 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from oddsmith.arena.accounts import ZERO
-from oddsmith.arena.books import Books, Seat, entrant
-from oddsmith.arena.merit import merit_of
-from oddsmith.arena.views import AgentRow, AgentView, CohortView, FamilyRow, FamilyView, Leaderboard
+from oddsmith.arena.results.books import Books, Seat, entrant
+from oddsmith.arena.results.merit import merit_of
+from oddsmith.arena.results.views import (
+    AgentRow,
+    AgentView,
+    CohortView,
+    FamilyRow,
+    FamilyView,
+    Leaderboard,
+)
 from oddsmith.core.arena import Cohort
 from oddsmith.core.errors import NotFound, quoted, suggest
 from oddsmith.core.markets import cents

@@ -6,7 +6,7 @@ from decimal import Decimal
 from statistics import fmean
 
 from oddsmith.arena.annals import Annals
-from oddsmith.arena.views import Brier, Luck, Merit
+from oddsmith.arena.results.views import Brier, Luck, Merit
 from oddsmith.core.arena import Trade
 from oddsmith.core.markets import cents
 from oddsmith.scoring.intervals import FEWEST_FAMILIES, clustered_mean

@@ -7,9 +7,9 @@ from decimal import Decimal
 from itertools import pairwise
 
 from oddsmith.arena.accounts import ZERO, Account, timeline
-from oddsmith.arena.books import EVER, Books, Seat, entrant
-from oddsmith.arena.rankings import families, seats_of
-from oddsmith.arena.views import Curve, Curves, Point, ReleaseChange
+from oddsmith.arena.results.books import EVER, Books, Seat, entrant
+from oddsmith.arena.results.rankings import families, seats_of
+from oddsmith.arena.results.views import Curve, Curves, Point, ReleaseChange
 from oddsmith.core.arena import Cohort
 from oddsmith.core.errors import BadInput, quoted
 from oddsmith.core.markets import cents

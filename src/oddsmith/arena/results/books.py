@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from oddsmith.arena.accounts import Account, Position
 from oddsmith.arena.annals import Annals
-from oddsmith.arena.views import CohortRow, DecisionRow, PositionView, TradeView, VenueView
+from oddsmith.arena.results.views import CohortRow, DecisionRow, PositionView, TradeView, VenueView
 from oddsmith.core.arena import Agent, Cohort, Decision, Trade
 from oddsmith.core.errors import BadInput, NotFound, quoted, suggest
 from oddsmith.core.markets import Tick, cents
