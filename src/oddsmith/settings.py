@@ -1,11 +1,13 @@
 """Settings, from the environment, then `.env`, then `oddsmith.toml`. Unknown keys are refused."""
 
+import json
 import os
 import re
 import tomllib
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import quote, quote_plus, unquote
 
 from dotenv import dotenv_values
 from platformdirs import user_data_path
@@ -233,19 +235,32 @@ class Settings(BaseSettings):
 
     @cached_property
     def _secrets(self) -> list[str]:
-        named = {provider.api_key_variable for provider in self.providers.values()}
+        named = {"PGPASSWORD", *(each.api_key_variable for each in self.providers.values())}
         secrets = {
             value
             for name, value in self.variables.items()
-            if name in named or name.endswith(("_KEY", "_TOKEN", "_SECRET", "_PASSWORD"))
+            if name in named or name.endswith(("_KEY", "_KEY_ID", "_TOKEN", "_SECRET", "_PASSWORD"))
         }
-        secrets.update([self.webhook.get_secret_value()] if self.webhook else [])
+        secrets.update(held.get_secret_value() for held in (self.webhook, self.password) if held)
+        for name in ("OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS"):
+            for header in self.variables.get(name, "").split(","):
+                value = header.split("=", 1)[-1].strip()
+                secrets.update([value, *unquote(value).split()[-1:]])  # with and without "Bearer"
         addresses = [self.ledger_url, *self.variables.values()]
         addresses += [provider.base_url or "" for provider in self.providers.values()]
         secrets.update(password for text in addresses for password in _PASSWORD.findall(text))
-        secrets |= {quoted(secret)[1:-1] for secret in secrets}  # as a message cuts one short
+        secrets |= {unquote(secret) for secret in secrets}
         # Short values are stand-ins such as "none", and blanking those would mangle replies.
-        return sorted((secret for secret in secrets if len(secret) >= 8), key=len, reverse=True)
+        spellings = {each for secret in secrets if len(secret) >= 8 for each in _spellings(secret)}
+        return sorted(spellings, key=len, reverse=True)
+
+
+def _spellings(secret: str) -> set[str]:
+    """As it is, in an address, in JSON, in Python, and cut short in one of our messages."""
+    raw = secret.encode(errors="surrogateescape")
+    in_json = json.dumps(secret), json.dumps(secret, ensure_ascii=False)
+    unquoted = (text[1:-1] for text in (*in_json, repr(secret), quoted(secret)))
+    return {secret, quote(raw), quote(raw, safe=""), quote_plus(raw), *unquoted}
 
 
 _PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")

@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 import oddsmith
 from oddsmith.cli.terminal import AsJson, MaxCost, console, print_json, report
+from oddsmith.cli.working import show_run
 from oddsmith.core.errors import BadInput, NotFound
 from oddsmith.core.links import Link
 
@@ -103,6 +104,9 @@ def ask(
         bool, Option("--replay", help="Ask a researched question again, on its frozen evidence.")
     ] = False,
     estimate: Annotated[bool, Option("--estimate", help="Only show the likely cost.")] = False,
+    queue: Annotated[
+        bool, Option("--queue", help="Leave the calls to workers, and return at once.")
+    ] = False,
     concurrency: Annotated[int | None, Option(metavar="N", help="Calls at once.")] = None,
     max_cost: MaxCost = None,
     as_json: AsJson = False,
@@ -143,7 +147,10 @@ def ask(
         mode="multi_agent" if research_only else None,
         replay=text if replay else None,
     )
-    with oddsmith.Oddsmith(search=search and ",".join(search)) as library, watching() as watch:
+    settings = _given(
+        search=search and ",".join(search), concurrency=concurrency if queue else None
+    )
+    with oddsmith.Oddsmith(None, **settings) as library, watching() as watch:
         requests: Any
         markets = MarketBinder(Settings.load())  # here, to have each option's price to show
         if text is not None and Link.of(text):
@@ -164,6 +171,10 @@ def ask(
         if estimate:
             likely = library.estimate(requests, forecasters or ())
             report(likely, as_json, lambda out, _: out.print(f"{likely.describe()}."))
+            return
+        if queue:
+            queued = library.submit(requests, forecasters or (), max_cost=max_cost)
+            report(queued, as_json, show_run)
             return
         asked = library.ask(
             requests, forecasters or (), concurrency=concurrency, max_cost=max_cost, watch=watch

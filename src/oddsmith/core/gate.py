@@ -7,13 +7,18 @@ from time import monotonic
 
 
 class Gate:
-    """One service's limits, shared by every run in this process."""
+    """One service's limits, in this process."""
 
     def __init__(self, concurrency: int | None, calls_per_minute: float | None) -> None:
-        self.seat = asyncio.Semaphore(concurrency) if concurrency else nullcontext()
+        self._seats = asyncio.Semaphore(concurrency) if concurrency else nullcontext()
         self._interval = 60 / calls_per_minute if calls_per_minute else 0.0
         self._line = asyncio.Lock()
         self._opens_at = 0.0
+
+    @asynccontextmanager
+    async def seat(self) -> AsyncIterator[None]:
+        async with self._seats:
+            yield
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
@@ -21,11 +26,14 @@ class Gate:
         async with self._line:
             await self._until_open()
             yield
-            await self._until_open()  # it may have been paused meanwhile
-            self._opens_at = monotonic() + self._interval
+            await self._pass()
 
     def pause(self, seconds: float) -> None:
         self._opens_at = max(self._opens_at, monotonic() + seconds)
+
+    async def _pass(self) -> None:
+        await self._until_open()  # it may have been paused meanwhile
+        self._opens_at = monotonic() + self._interval
 
     async def _until_open(self) -> None:
         while (wait := self._opens_at - monotonic()) > 0:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
@@ -22,8 +23,9 @@ from oddsmith.core.signposts import Sighting, Signpost
 from oddsmith.core.state import ForecastState
 from oddsmith.core.times import stamp
 from oddsmith.ledger import chain, schema
+from oddsmith.ledger.advisory import AdvisoryLocks
 from oddsmith.ledger.database import connect, translated
-from oddsmith.ledger.presence import Presence
+from oddsmith.ledger.presence import FileLocks, Presence
 from oddsmith.ledger.rows import Record, Row, decode, encode
 from oddsmith.ledger.runs import Runs
 
@@ -34,7 +36,11 @@ class Ledger:
     def __init__(self, url: str) -> None:
         self.engine = connect(url)
         self.runs = Runs(self)
-        self.presence = Presence(self.engine)
+        self.presence: Presence = (
+            FileLocks(Path(f"{self.engine.url.database}-locks"))
+            if self.engine.dialect.name == "sqlite"
+            else AdvisoryLocks(self.engine)
+        )
         # Threads queue here; SQLite's own lock would have them sleep and poll.
         self._writing = threading.RLock()
 
@@ -45,6 +51,7 @@ class Ledger:
         return "/".join(filter(None, [url.host, url.database]))
 
     def close(self) -> None:
+        self.presence.close()
         self.engine.dispose()
 
     @contextmanager
@@ -59,6 +66,11 @@ class Ledger:
     def select(self, query: sa.Executable) -> list[Any]:
         with translated(), self.engine.connect() as connection:
             return list(connection.execute(query))
+
+    def change(self, statement: sa.Executable) -> int:
+        """Alter work in progress, in a way that is safe to repeat. Returns how many rows."""
+        with self.transaction() as connection:
+            return connection.execute(statement).rowcount
 
     def append(self, records: Iterable[Record]) -> Counter[str]:
         """Append all that is new, or nothing. Returns how many rows each table gained.

@@ -1,53 +1,77 @@
 """Named locks that die with their process, so that others can tell working from crashed."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from time import sleep
 
-import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
-from oddsmith.core.base import digest
+Release = Callable[[], None]
 
 
-class Presence:
-    """A file lock beside a SQLite ledger, or an advisory lock on Postgres."""
+class Presence(ABC):
+    #: Whether several processes can hold one lock together.
+    can_share = False
 
-    def __init__(self, engine: sa.Engine) -> None:
-        self._engine = engine
+    @abstractmethod
+    def take(self, name: str, *, often: bool = False, shared: bool = False) -> Release | None:
+        """The lock if it is free, as the means to give it back. One taken `often` is kept ready."""
+
+    @abstractmethod
+    def is_held(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
 
     @contextmanager
     def hold(self, name: str, *, often: bool = False) -> Iterator[None]:
-        """Wait for the lock, and keep it for the block. One not taken `often` leaves no file."""
-        if self._engine.dialect.name == "sqlite":
-            with FileLock(self._file(name), thread_local=False):
-                yield
+        """Wait for the lock, and keep it for the block."""
+        while not (release := self.take(name, often=often)):
+            sleep(0.03)
+        try:
+            yield
+        finally:
+            release()
+
+    @contextmanager
+    def hold_if_free(self, name: str, *, shared: bool = False) -> Iterator[bool]:
+        release = self.take(name, shared=shared)
+        try:
+            yield bool(release)
+        finally:
+            if release:
+                release()
+
+
+class FileLocks(Presence):
+    """Beside a SQLite ledger."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def take(self, name: str, *, often: bool = False, shared: bool = False) -> Release | None:
+        lock = FileLock(self._folder / name, thread_local=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            return None
+
+        def release() -> None:
             if not often:
-                self._file(name).unlink(missing_ok=True)
-            return
-        with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            connection.execute(sa.select(sa.func.pg_advisory_lock(_key(name))))
-            try:
-                yield
-            finally:
-                connection.invalidate()  # ending the session frees the lock
+                with suppress(OSError):
+                    (self._folder / name).unlink()
+            lock.release()
+
+        return release
 
     def is_held(self, name: str) -> bool:
-        if self._engine.dialect.name != "sqlite":
-            with self._engine.begin() as connection:
-                free = sa.func.pg_try_advisory_xact_lock_shared(_key(name))
-                return not connection.scalar(sa.select(free))
-        if not self._file(name).exists():
+        if not (self._folder / name).exists():
             return False
-        try:
-            FileLock(self._file(name)).acquire(blocking=False).lock.release()
-        except Timeout:
-            return True
-        return False
+        if release := self.take(name, often=True):
+            release()
+        return not release
 
-    def _file(self, name: str) -> Path:
-        return Path(f"{self._engine.url.database}-locks") / name
-
-
-def _key(name: str) -> sa.ColumnElement[int]:
-    return sa.literal(int(digest(name)[:15], 16), sa.BigInteger)
+    def close(self) -> None:
+        """Nothing is open but the locks."""

@@ -27,8 +27,12 @@ class Run(NamedTuple):
 
     @property
     def lock(self) -> str:
-        """Held by whichever process is working on this run."""
-        return f"run-{self.id}"
+        """Held by whichever processes are working on this run."""
+        return lock_of(self.id)
+
+
+def lock_of(run_id: str) -> str:
+    return f"run-{run_id}"
 
 
 class Spending(NamedTuple):
@@ -40,6 +44,7 @@ class Spending(NamedTuple):
 class _Database(Protocol):
     def transaction(self) -> AbstractContextManager[sa.Connection]: ...
     def select(self, query: sa.Executable) -> list[Any]: ...
+    def change(self, statement: sa.Executable) -> int: ...
 
 
 class Runs:
@@ -53,9 +58,7 @@ class Runs:
     def get(self, run_id: str) -> Run:
         if found := self._database.select(runs.select().where(runs.c.id == printable(run_id))):
             return Run(*found[0])
-        raise NotFound(
-            f"there is no run {quoted(run_id)}. `oddsmith doctor` lists unfinished ones."
-        )
+        raise NotFound(f"there is no run {quoted(run_id)}. `oddsmith runs` lists them.")
 
     def status(self, run_id: str) -> RunStatus:
         [(status,)] = self._database.select(sa.select(runs.c.status).where(runs.c.id == run_id))
@@ -80,6 +83,11 @@ class Runs:
     def mark(self, run_id: str, status: RunStatus, error: str | None = None) -> None:
         self._update(runs.c.id == run_id, status=status, error=error)
 
+    def end(self, run_id: str, status: RunStatus, error: str | None = None) -> None:
+        """As `mark`, unless someone has ended it already."""
+        still_on = (runs.c.id == run_id) & runs.c.status.in_(UNFINISHED)
+        self._update(still_on, status=status, error=error)
+
     def start(self, run_id: str) -> bool:
         """Mark it running, unless it has just been cancelled or finished."""
         return self._update((runs.c.id == run_id) & runs.c.status.in_(UNFINISHED), status="running")
@@ -90,7 +98,10 @@ class Runs:
         return self._update(fits, committed=runs.c.committed + cost)
 
     def release(self, run_id: str, unspent: float) -> None:
-        self._update(runs.c.id == run_id, committed=runs.c.committed - unspent)
+        """Tried once only: twice would make room that is not there."""
+        less = runs.update().where(runs.c.id == run_id).values(committed=runs.c.committed - unspent)
+        with self._database.transaction() as connection:
+            connection.execute(less)
 
     def spending(self, run_id: str) -> Spending:
         totals = sa.select(sa.func.count(), sa.func.sum(calls.c.cost), sa.func.count(calls.c.cost))
@@ -98,5 +109,4 @@ class Runs:
         return Spending(count, cost or 0.0, count - priced)
 
     def _update(self, where: sa.ColumnElement[bool], **values: object) -> bool:
-        with self._database.transaction() as connection:
-            return connection.execute(runs.update().where(where).values(values)).rowcount == 1
+        return self._database.change(runs.update().where(where).values(values)) == 1

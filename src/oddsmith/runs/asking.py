@@ -125,20 +125,28 @@ def carry_on(
 ) -> Asked:
     """Finish a run whose lock we hold."""
     plan = Plan.model_validate_json(run.plan)
-    if not (tasks := open_tasks(ledger, plan)):
+    if not (work := remaining(settings, ledger, plan, run.max_cost)):
         ledger.runs.mark(run.id, "finished")
-        return outcome_of(ledger, plan, run.id)
+    elif ledger.runs.start(run.id):
+        return work.finish(run, watch, stop)
+    return outcome_of(ledger, plan, run.id)
+
+
+def remaining(
+    settings: Settings, ledger: Ledger, plan: Plan, max_cost: float | None
+) -> Work | None:
+    """What is left of a plan that another process may have made."""
+    if not (tasks := open_tasks(ledger, plan)):
+        return None
     needed = {task.place.forecaster_id for task in tasks}
     members = {member.id: registry.rebuild(member) for member in plan.panel if member.id in needed}
-    work = Work(settings, ledger, plan, tasks, members, run.max_cost)
+    work = Work(settings, ledger, plan, tasks, members, max_cost)
     for name in work.providers & set(plan.own_addresses) - set(_own_addresses(settings)):
         raise BadInput(
             f"it began with {name} at an address of your own, and would now go to the hosted "
             f"service. Set {name.upper()}_BASE_URL as it was."
         )
-    if not ledger.runs.start(run.id):
-        return outcome_of(ledger, plan, run.id)
-    return work.finish(run, watch, stop)
+    return work
 
 
 def cancel(ledger: Ledger, run_id: str | None = None) -> list[str]:

@@ -1,7 +1,9 @@
 """A run's cost cap."""
 
 import asyncio
+from contextlib import suppress
 
+from oddsmith.core.errors import Unavailable
 from oddsmith.ledger import Ledger
 
 
@@ -33,4 +35,5 @@ class Budget:
             self._unsettled -= 1
             self._changed.notify_all()
             if cost is not None:
-                await asyncio.to_thread(self._runs.release, self._run_id, ceiling - cost)
+                with suppress(Unavailable):  # which errs on the side of the cap
+                    await asyncio.to_thread(self._runs.release, self._run_id, ceiling - cost)

@@ -8,9 +8,10 @@ from typing import Any, Protocol
 
 from dbos import DBOS
 
+from oddsmith import telemetry
 from oddsmith.core.base import digest
 from oddsmith.core.calls import Call, ModelChoice, Prompt, Reply
-from oddsmith.core.gate import Gate
+from oddsmith.core.errors import Unavailable
 from oddsmith.core.times import now
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Task
@@ -47,46 +48,42 @@ class RunDesk:
     async def _retried(self, model: ModelChoice, prompt: Prompt, step: str) -> Reply:
         retries = self._job.settings.provider(model.provider).retries
         for attempt in range(retries + 1):
-            # The step takes its slot only if it really runs, and we give the slot back only once
-            # the step is checkpointed: a crash repeats no more calls than there are slots.
-            async with AsyncExitStack() as held:
-                stored = await DBOS.run_step_async(
-                    {"name": "call"}, self._send, model, prompt, step, held
-                )
-            reply = Reply.model_validate(stored)
+            reply = await self._checkpointed(model, prompt, step)
             if reply.fault != "transient" or (reply.retry_after or 0) > LONGEST_WAIT:
                 return reply
             if attempt < retries and reply.retry_after is None:
                 await asyncio.sleep(min(FIRST_BACKOFF * 2**attempt, 30) * random.uniform(0.75, 1))
         return reply.model_copy(update={"error": f"{reply.error} (tried {retries + 1} times)"})
 
+    async def _checkpointed(self, model: ModelChoice, prompt: Prompt, step: str) -> Reply:
+        """The step takes its slot only if it really runs, and we give the slot back only once the
+        step is checkpointed: a crash repeats no more calls than there are slots."""
+
+        async def send() -> Any:
+            try:
+                reply = await self._send(model, prompt, step, held)
+            except Unavailable as error:  # DBOS would checkpoint that as the step's result
+                await held.aclose()
+                await self._job.halt(error)
+            return reply.model_dump(include=set(Reply.model_fields))
+
+        async with self._job.outlasting(), AsyncExitStack() as held:
+            return Reply.model_validate(await DBOS.run_step_async({"name": "call"}, send))
+
     async def _send(
         self, model: ModelChoice, prompt: Prompt, step: str, held: AsyncExitStack
-    ) -> Any:
-        job, budget = self._job, self._job.budget
-        call_id = digest(DBOS.workflow_id, DBOS.step_id)
-        # A crash can fall between the ledger's record of a call and its checkpoint.
+    ) -> Reply:
+        job, call_id = self._job, digest(DBOS.workflow_id, DBOS.step_id)
+        # A crash can fall between the record of a call and its checkpoint. A backup has no
+        # checkpoints at all.
         if made := await asyncio.to_thread(job.ledger.call, call_id):
-            return made.model_dump(include=set(Reply.model_fields))
-        limits = job.settings.provider(model.provider)
-        gate = job.gates.setdefault(
-            model.provider, Gate(limits.concurrency, limits.calls_per_minute)
-        )
-        ceiling = job.gateway.ceiling(model, prompt) if budget else None
-        await held.enter_async_context(gate.seat)
-        async with gate.turn():
-            await held.enter_async_context(job.slots)
-            await job.checkpoint()
-            fits = not budget or (ceiling is not None and await budget.reserve(ceiling))
-        if budget and not fits:
-            await held.aclose()
-            await job.set_aside(self._task, _over_budget(budget.cap, ceiling))
-        await job.checkpoint()
+            return made
+        ceiling = await self._wait_for_room(model, prompt, held)
         held.enter_context(job.in_flight())
         started_at, job.step = now(), step
-        reply = await job.gateway.send(model, prompt)
+        reply = await self._observed(model, prompt, step)
         if reply.retry_after and reply.retry_after <= LONGEST_WAIT:
-            gate.pause(reply.retry_after)  # the server meant all of us
+            job.gate(model.provider).pause(reply.retry_after)  # the server meant all of us
         call = Call(
             **dict(reply),
             id=call_id,
@@ -101,9 +98,35 @@ class RunDesk:
         try:
             await asyncio.to_thread(job.ledger.append, [call])
         finally:
-            if budget and ceiling is not None:
-                await budget.settle(ceiling, reply.cost)
-        return reply.model_dump()
+            if job.budget and ceiling is not None:
+                await job.budget.settle(ceiling, reply.cost)
+        return reply
+
+    async def _wait_for_room(
+        self, model: ModelChoice, prompt: Prompt, held: AsyncExitStack
+    ) -> float | None:
+        """Within the provider's limits and the run's. Returns what was set aside of the cap."""
+        job, budget, gate = self._job, self._job.budget, self._job.gate(model.provider)
+        ceiling = job.gateway.ceiling(model, prompt) if budget else None
+        await held.enter_async_context(gate.seat())
+        async with gate.turn():
+            await held.enter_async_context(job.slots)
+            await job.checkpoint()
+            fits = not budget or (ceiling is not None and await budget.reserve(ceiling))
+        if budget and not fits:
+            await held.aclose()
+            await job.set_aside(self._task, _over_budget(budget.cap, ceiling))
+        if job.stopping and budget and ceiling is not None:
+            await budget.settle(ceiling, 0.0)
+        await job.checkpoint()
+        return ceiling
+
+    async def _observed(self, model: ModelChoice, prompt: Prompt, step: str) -> Reply:
+        with telemetry.span("call", model=str(model), step=step or None) as result:
+            reply = await self._job.gateway.send(model, prompt)
+            tokens = reply.input_tokens + reply.output_tokens
+            result |= {"cost": reply.cost, "tokens": tokens, "error": reply.error}
+        return reply
 
 
 def _over_budget(cap: float, ceiling: float | None) -> str:

@@ -1,30 +1,33 @@
-"""DBOS in this process: start workflows, wait on other processes', and adopt those of the dead."""
+"""DBOS in this process: its life, and taking on the workflows of the dead."""
 
 import asyncio
 import logging
 import threading
-from collections import Counter
 from collections.abc import Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import timedelta
+from functools import partial
 from typing import Any, ClassVar, TypeVar
 from uuid import uuid4
 
-from dbos import DBOS, SetWorkflowID
+from dbos import DBOS
 
-from oddsmith.core.base import digest
-from oddsmith.core.errors import OddsmithError
+from oddsmith.core.errors import OddsmithError, Unavailable
 from oddsmith.core.gate import Gate
-from oddsmith.core.times import now, stamp
+from oddsmith.core.times import now
 from oddsmith.ledger import Ledger
-from oddsmith.runs import workflows
-from oddsmith.runs.jobs import Job
-from oddsmith.runs.plans import Task
+from oddsmith.ledger.database import translated
 
 #: DBOS's default hashes our source, which would strand unfinished runs at every upgrade.
 WORKFLOW_VERSION = "1"
-POLL_SECONDS = 0.2
+#: The queue that all workers take from.
+TICKETS = "tickets"
+#: How long the checkpoints of finished work stay. The ledger has all that they say.
+KEPT = timedelta(days=7)
 T = TypeVar("T")
+
+glance = partial(DBOS.list_workflows, load_input=False, load_output=False)
 
 
 class Engine:
@@ -33,28 +36,33 @@ class Engine:
     _shared: ClassVar["Engine | None"] = None
     _guard = threading.Lock()
 
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Ledger, is_worker: bool) -> None:
         self.name = f"oddsmith-{uuid4().hex[:12]}"
         self.gates: dict[str, Gate] = {}
+        self.takes_tickets = is_worker and ledger.presence.can_share
         self._ledger, self._users = ledger, 0
         self._loop = asyncio.new_event_loop()
         self._has_queue = False
-        with ExitStack() as stack:
+        with ExitStack() as stack, translated():
             stack.enter_context(ledger.presence.hold(self.name))
             thread = threading.Thread(target=self._loop.run_forever, daemon=True)
             thread.start()
             stack.callback(self._loop.close)
             stack.callback(thread.join)
             stack.callback(self._loop.call_soon_threadsafe, self._loop.stop)
+            stack.callback(lambda: self.submit(_cancel_the_rest()).result())
             stack.callback(DBOS.destroy)
             self.submit(self._launch()).result()
             self._shutdown = stack.pop_all()
+        if is_worker:
+            self.submit(_keep_tidy())
 
     @classmethod
     @contextmanager
-    def running(cls, ledger: Ledger) -> Iterator["Engine"]:
+    def running(cls, ledger: Ledger, *, is_worker: bool) -> Iterator["Engine"]:
+        """DBOS fixes its queues at launch, so the first user decides if it takes tickets."""
         with cls._guard:
-            engine = cls._shared = cls._shared or cls(ledger)
+            engine = cls._shared = cls._shared or cls(ledger, is_worker)
             if engine._ledger.engine.url != ledger.engine.url:
                 raise OddsmithError("this process is running models on another ledger; wait for it")
             engine._users += 1
@@ -67,11 +75,24 @@ class Engine:
                     cls._shared = None
                     engine._close()
 
+    @classmethod
+    def ledger(cls) -> Ledger | None:
+        """For a workflow from a queue, which is handed nothing but its arguments."""
+        return engine._ledger if (engine := cls._shared) else None
+
     def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
+    def is_over(self, workflow_id: str) -> bool:
+        """Whether a workflow that was there before us has ended. If it is orphaned, take it on."""
+        if (state := self._state(workflow_id)) == "orphaned":
+            with self._ledger.presence.hold("adoption", often=True):
+                if self._state(workflow_id) == "orphaned":
+                    self._adopt(workflow_id)
+        return state == "ended"
+
     async def _launch(self) -> None:
-        """On our loop, which DBOS then uses for adopted workflows too."""
+        """On our loop, which DBOS then uses for the workflows of queues too."""
         if not (log := logging.getLogger("dbos")).handlers:  # or it would write to the terminal
             log.addHandler(logging.NullHandler())
         DBOS(
@@ -83,123 +104,56 @@ class Engine:
                 "enable_otlp": False,
                 "log_level": "CRITICAL",
                 "max_executor_threads": 8,
+                "sys_db_pool_size": 6,
                 "notification_listener_polling_interval_sec": 0.1,
             }
         )
         log.propagate = False
-        DBOS.listen_queues([self.name])
+        DBOS.listen_queues([self.name, TICKETS] if self.takes_tickets else [self.name])
         DBOS.launch()
 
     def _close(self) -> None:
-        with self._shutdown:
+        with self._shutdown, suppress(Unavailable), translated():
             if self._has_queue:
                 DBOS.delete_queue(self.name)
 
-    async def drive(self, job: Job, tasks: list[Task]) -> None:
-        """See every task to its end, or stop cleanly when the job or the ledger says so."""
-        events = self._ledger.resolutions(task.place.question_id for task in tasks)
-        # A question that was settled under a workflow and then reopened needs a new workflow.
-        rounds = Counter(event.question_id for event in events if event.status == "reopened")
-
-        async def work(line: Iterator[Task]) -> None:
-            for task in line:
-                await job.checkpoint()
-                # So does a request that now comes with other evidence, or other limits on it.
-                request = job.plan.requests[task.request]
-                limits = str(request.evidence_as_of), str(request.cutoff_date)
-                terms = digest(rounds[task.place.question_id], request.inputs, limits)
-                await self._see_through(job, task, f"{task.id}-{terms}")
-                job.finished_tasks += 1
-
-        # A line for each forecaster, so that a slow provider holds up no other. There are more
-        # workers than slots, so that a freed slot never waits for a workflow to start.
-        lines = [[t for t in tasks if t.place.forecaster_id == key] for key in job.forecasters]
-        width = job.plan.concurrency + 1 + job.plan.concurrency // len(lines)
-        turns = [(len(line), iter(line)) for line in lines]
-        workers = [
-            asyncio.create_task(work(line))
-            for position in range(width)
-            for length, line in turns
-            if position < length
-        ]
-        everything = asyncio.gather(*workers)
-        try:
-            while not (job.stopping or everything.done()):
-                await asyncio.wait([everything], timeout=POLL_SECONDS)
-                if await asyncio.to_thread(self._ledger.runs.status, job.run_id) == "cancelled":
-                    job.stopping = True
-            if everything.done():
-                everything.result()
-        finally:
-            everything.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
-            await self._stop(job, workers)
-
-    async def _stop(self, job: Job, workers: list[asyncio.Task[None]]) -> None:
-        # DBOS drops the result of a step whose workflow is cancelled, so let steps end first.
-        job.stopping = True
-        await job.drain()
-        ours = {key: given for key, given in workflows.assignments.items() if given.job is job}
-        for running in [*workers, *job.workflows]:
-            running.cancel()
-        await asyncio.gather(*workers, *job.workflows, return_exceptions=True)
-        try:
-            if unfinished := [key for key, given in ours.items() if given.started.is_set()]:
-                await DBOS.cancel_workflows_async(unfinished, cancel_children=True)
-        finally:
-            for key in ours:
-                if workflows.assignments.get(key) is ours[key]:
-                    del workflows.assignments[key]
-
-    async def _see_through(self, job: Job, task: Task, workflow_id: str) -> None:
-        while other := workflows.assignments.get(workflow_id):  # a run in this process has it
-            if other.task in other.job.unaffordable and job.budget:  # each could await the other
-                job.unaffordable[task] = other.job.unaffordable[other.task]
-                return
-            await asyncio.sleep(POLL_SECONDS)
-        assignment = workflows.Assignment(job, task)
-        workflows.assignments[workflow_id] = assignment
-        try:
-            request = job.plan.requests[task.request].model_dump_json()
-            with job.in_flight(), SetWorkflowID(workflow_id):
-                as_of = stamp(job.plan.as_of(task, now()))
-                await DBOS.start_workflow_async(workflows.answer, request, as_of)
-                await asyncio.sleep(0)  # if it is new, it starts here
-            while not assignment.started.is_set():
-                if await asyncio.to_thread(self._ended_or_adopt, workflow_id):
-                    return
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(assignment.started.wait(), POLL_SECONDS)
-            await job.ended[task].wait()
-        finally:
-            if task not in job.unaffordable:  # which stays ours until the job stops
-                del workflows.assignments[workflow_id]
-
-    def _ended_or_adopt(self, workflow_id: str) -> bool:
-        """Whether a workflow that was there before us has ended. If it is orphaned, take it on."""
-        if (state := self._state(workflow_id)) == "orphaned":
-            with self._ledger.presence.hold("adoption", often=True):
-                if self._state(workflow_id) == "orphaned":
-                    self._adopt(workflow_id)
-        return state == "ended"
-
     def _state(self, workflow_id: str) -> str:
-        [found] = DBOS.list_workflows(
-            workflow_ids=[workflow_id], load_input=False, load_output=False
-        )
+        [found] = glance(workflow_ids=[workflow_id])
         if found.status in ("SUCCESS", "ERROR"):
             return "ended"
         owner = found.queue_name if found.status == "ENQUEUED" else found.executor_id
-        working = found.status in ("PENDING", "ENQUEUED") and self._ledger.presence.is_held(
-            owner or ""
-        )
-        return "working" if working else "orphaned"
+        is_open = found.status in ("PENDING", "ENQUEUED")
+        return "working" if is_open and self._ledger.presence.is_held(owner or "") else "orphaned"
 
     def _adopt(self, workflow_id: str) -> None:
         """Through a queue of our own: DBOS's recovery would wake work that nobody asked for."""
         if not self._has_queue:
             DBOS.register_queue(self.name, polling_interval_sec=0.05)
             self._has_queue = True
-        family = DBOS.list_workflows(
-            workflow_id_prefix=workflow_id, load_input=False, load_output=False
-        )
+        family = glance(workflow_id_prefix=workflow_id)
         DBOS.resume_workflows([member.workflow_id for member in family], queue_name=self.name)
+
+
+async def _keep_tidy() -> None:
+    while True:
+        with suppress(Unavailable), translated():
+            while await asyncio.to_thread(_forget_some):
+                pass
+        await asyncio.sleep(3_600)
+
+
+def _forget_some() -> bool:
+    before = (now() - KEPT).isoformat()
+    if old := glance(
+        name=["answer", "ticket"], status="SUCCESS", completed_before=before, limit=200
+    ):
+        DBOS.delete_workflows([each.workflow_id for each in old], delete_children=True)
+    return bool(old)
+
+
+async def _cancel_the_rest() -> None:
+    """Such as tickets that were waiting for their run. They stay open for another worker."""
+    rest = asyncio.all_tasks() - {asyncio.current_task()}
+    for task in rest:
+        task.cancel()
+    await asyncio.gather(*rest, return_exceptions=True)

@@ -2,17 +2,20 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any, NoReturn
 
+from oddsmith.core.errors import Unavailable
 from oddsmith.core.gate import Gate
 from oddsmith.forecasters.base import DurableForecaster
 from oddsmith.ledger import Ledger
+from oddsmith.ledger.database import translated
 from oddsmith.ledger.runs import Run
 from oddsmith.models import Gateway
 from oddsmith.runs.briefs import Briefer
 from oddsmith.runs.budget import Budget
+from oddsmith.runs.gates import SharedGate
 from oddsmith.runs.plans import Plan, Task
 from oddsmith.runs.stacks import Stacks
 from oddsmith.settings import Settings
@@ -32,7 +35,7 @@ class Job:
         gates: dict[str, Gate],
     ) -> None:
         self.run_id, self.plan, self.forecasters = run.id, plan, forecasters
-        self.settings, self.ledger, self.gateway, self.gates = settings, ledger, gateway, gates
+        self.settings, self.ledger, self.gateway, self._gates = settings, ledger, gateway, gates
         self.stacks, stacks.gates = stacks, gates
         self.briefer = Briefer(ledger)
         self.slots = asyncio.Semaphore(plan.concurrency)
@@ -40,6 +43,8 @@ class Job:
         #: Set from any thread. Calls in flight finish, and no more start.
         self.stopping = False
         self.finished_tasks = 0
+        #: Set once all that this process had to do is done.
+        self.is_done = False
         #: The step of a research run that last called a model.
         self.step = ""
         self.error: Exception | None = None
@@ -67,6 +72,28 @@ class Job:
         """Go no further once the job is stopping. The workflow is cancelled where it waits."""
         if self.stopping:
             await asyncio.Future()
+
+    async def halt(self, error: Exception) -> NoReturn:
+        """The fault is ours, not a forecaster's. Stay unfinished, for the next process to go on."""
+        self.error, self.stopping = self.error or error, True
+        while True:
+            await self.checkpoint()
+
+    @asynccontextmanager
+    async def outlasting(self) -> AsyncIterator[None]:
+        """Keeps the database's faults from a forecaster, which would take them for its own."""
+        try:
+            with translated():  # DBOS's, too
+                yield
+        except Unavailable as error:
+            await self.halt(error)
+
+    def gate(self, provider: str) -> Gate:
+        if provider not in self._gates:
+            limits = self.settings.provider(provider)
+            pace = limits.concurrency, limits.calls_per_minute
+            self._gates[provider] = SharedGate(self.ledger, provider, *pace)
+        return self._gates[provider]
 
     async def set_aside(self, task: Task, why: str) -> None:
         """Leave a task open for a later run. No forecaster has failed, so nothing is recorded."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from uuid import uuid4
 
+from oddsmith import telemetry
 from oddsmith.core.base import digest
 from oddsmith.core.errors import NotFound, Refused
 from oddsmith.core.times import now, stamp
@@ -32,6 +33,7 @@ def submit(
         run = Run(run_id, "queued", started_at, max_cost, 0.0, plan_json, order_hash)
         with suppress(Refused):  # a repeat of this order got there first
             ledger.runs.add(run if work else run._replace(status="finished"))
+            telemetry.event("run_queued", run_id=run_id, tasks=len(plan.tasks))
         run = ledger.runs.get(run_id)
     if run.order_hash != order_hash:
         raise Refused("that idempotency key was used for another request. Use a new key.")

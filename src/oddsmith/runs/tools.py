@@ -14,7 +14,7 @@ from time import perf_counter
 
 from oddsmith.core.base import digest, printable
 from oddsmith.core.brief import Brief
-from oddsmith.core.errors import SourceFailed
+from oddsmith.core.errors import SourceFailed, Unavailable
 from oddsmith.core.evidence import Evidence, Lookup, Page, Tool
 from oddsmith.core.fence import FIXED, Fence
 from oddsmith.core.request import Request
@@ -73,7 +73,8 @@ class Tools:
             return {page.id: self.fence.admit([page]) for page in self._ledger.pages(unseen)}
 
         if unseen := [page_id for page_id in page_ids if page_id not in self._admitted]:
-            self._admitted |= await asyncio.to_thread(admit, unseen)
+            async with self._job.outlasting():
+                self._admitted |= await asyncio.to_thread(admit, unseen)
         return [page for page_id in dict.fromkeys(page_ids) for page in self._admitted[page_id]]
 
     async def _once(
@@ -85,13 +86,15 @@ class Tools:
         get: Callable[[], Awaitable[list[Page]]],
     ) -> Lookup:
         lookup_id = digest(self._key, tool, source, argument)
-        async with self._turns[lookup_id]:
+        async with self._job.outlasting(), self._turns[lookup_id]:
             if earlier := await asyncio.to_thread(self._ledger.lookup, lookup_id):
                 return earlier
             await self._job.checkpoint()
             started_at, started, pages, error = now(), perf_counter(), [], None
             try:
                 pages = await get()
+            except Unavailable:
+                raise
             except Exception as fault:  # no source may end the run
                 error = as_failure(fault, self._job.settings).error
             lookup = Lookup(

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import Future, wait
 from threading import Event
 
+from oddsmith import telemetry
 from oddsmith.core.brief import Brief
 from oddsmith.core.calls import ModelChoice, Prompt
 from oddsmith.core.errors import BadInput
 from oddsmith.core.fence import Fence
 from oddsmith.forecasters.base import DurableForecaster, Panelist
 from oddsmith.ledger import Ledger
+from oddsmith.ledger.patient import PatientLedger
 from oddsmith.ledger.runs import Run
 from oddsmith.models import Gateway, searches_the_web
 from oddsmith.runs.briefs import Briefer
@@ -67,26 +69,45 @@ class Work:
         )
 
     def finish(self, run: Run, watch: Watcher | None, stop: Event | None = None) -> Asked:
-        """Ctrl-C, or `stop`, lets calls in flight end and returns what there is."""
-        from oddsmith.runs.engine import Engine  # DBOS is slow to import; instant work needs none
+        """Ctrl-C, or a worker's `stop`, lets calls in flight end and returns what there is."""
+        job = self._drive(run, watch or (lambda _: None), stop, is_shared=False)
+        if job.is_done:
+            job.ledger.runs.mark(run.id, "finished", next(iter(job.unaffordable.values()), None))
+        else:
+            job.ledger.runs.end(run.id, "interrupted")
+        return outcome_of(job.ledger, self._plan, run.id)
 
-        progress = Progress(run.id, self.estimate)
-        watch = watch or (lambda _: None)
+    def share(self, run: Run, stop: Event) -> bool:
+        """Do a worker's part. True once no part is left to be taken."""
+        return self._drive(run, lambda _: None, stop, is_shared=True).is_done
+
+    def _drive(self, run: Run, watch: Watcher, stop: Event | None, is_shared: bool) -> Job:
+        # DBOS is slow to import, and instant work needs none.
+        from oddsmith.runs.driving import Driver
+        from oddsmith.runs.engine import Engine
+        from oddsmith.runs.sharing import Share
+
+        progress, ledger = Progress(run.id, self.estimate), PatientLedger(self._ledger, stop)
         watch(progress)
         for model in self._models:
             self._gateway.prepare(model)
-        with Engine.running(self._ledger) as engine:
+        with (
+            telemetry.span("run", run_id=run.id) as result,
+            Engine.running(ledger, is_worker=stop is not None) as engine,
+        ):
+            telemetry.event("run_started", open_tasks=len(self._tasks))
             job = Job(
                 run,
                 self._plan,
                 self._forecasters,
                 settings=self._settings,
-                ledger=self._ledger,
+                ledger=ledger,
                 gateway=self._gateway,
                 stacks=self._stacks,
                 gates=engine.gates,
             )
-            driving = engine.submit(engine.drive(job, self._tasks))
+            driver = (Share if is_shared else Driver)(engine, job, self._tasks)
+            driving = engine.submit(driver.drive())
             try:
                 _follow(driving, job, progress, watch, stop)
             except KeyboardInterrupt:
@@ -96,13 +117,10 @@ class Work:
                 job.stopping = True
                 engine.submit(self._gateway.aclose()).result()
                 engine.submit(self._stacks.aclose()).result()
-        if job.error:
-            raise job.error
-        if job.finished_tasks == len(self._tasks):
-            self._ledger.runs.mark(run.id, "finished", next(iter(job.unaffordable.values()), None))
-        elif self._ledger.runs.status(run.id) == "running":
-            self._ledger.runs.mark(run.id, "interrupted")
-        return outcome_of(self._ledger, self._plan, run.id)
+            result["tasks"] = job.finished_tasks
+            if job.error:
+                raise job.error
+        return job
 
 
 def _price_key(model: ModelChoice) -> str:

@@ -12,8 +12,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
 
-from dbos import DBOS, SetWorkflowID
+from dbos import DBOS, SetWorkflowID, WorkflowHandleAsync
+from dbos import error as dbos_error
 
+from oddsmith import telemetry
 from oddsmith.core.brief import Conclusion, Judgement
 from oddsmith.core.errors import Refused
 from oddsmith.core.request import Request
@@ -37,6 +39,10 @@ class Assignment:
     #: Made from the workflow's stored arguments, and shared with its children.
     case: "Case | None" = None
 
+    @property
+    def ended(self) -> asyncio.Event:
+        return self.job.ended[self.task]
+
 
 #: By workflow id. A workflow runs only in the process that started or adopted it.
 assignments: dict[str, Assignment] = {}
@@ -56,13 +62,16 @@ class Case:
         self._children = count()
 
     async def _delegate(self, errands: Mapping[str, str]) -> list[str]:
-        handles = []
-        for name, errand in errands.items():
-            await self.job.checkpoint()
-            with self.job.in_flight(), SetWorkflowID(f"{self.root}/{next(self._children)}/{name}"):
-                handles.append(await DBOS.start_workflow_async(assist, self.root, errand))
-                await asyncio.sleep(0)  # if it is new, it starts here
-        return [await h.get_result(polling_interval_sec=_CHILD_POLL_SECONDS) for h in handles]
+        async with self.job.outlasting():
+            handles = [await self._start(name, errand) for name, errand in errands.items()]
+            return [await h.get_result(polling_interval_sec=_CHILD_POLL_SECONDS) for h in handles]
+
+    async def _start(self, name: str, errand: str) -> WorkflowHandleAsync[str]:
+        await self.job.checkpoint()
+        with self.job.in_flight(), SetWorkflowID(f"{self.root}/{next(self._children)}/{name}"):
+            handle = await DBOS.start_workflow_async(assist, self.root, errand)
+            await asyncio.sleep(0)  # if it is new, it starts here
+        return handle
 
     def commit(self, judgement: Judgement) -> None:
         """Everything at once, or nothing."""
@@ -92,24 +101,30 @@ async def answer(request_json: str, as_of: str) -> None:
     root = DBOS.workflow_id or ""
     assignment = assignments[root]
     job = assignment.job
-    async with _stoppable(job):
-        try:
-            case = assignment.case = Case(job, assignment.task, root, request_json, as_of)
-        finally:
-            assignment.started.set()
-        try:
-            judgement = await case.forecaster.judge(case.brief, case.desk)
-        except Exception as error:  # one forecaster's fault must not lose the batch
-            judgement = as_failure(error, job.settings)
-        with job.in_flight():
-            await asyncio.to_thread(case.commit, judgement)
-    job.ended[assignment.task].set()
+    try:
+        async with _stoppable(assignment, "task") as result:
+            try:
+                case = assignment.case = Case(job, assignment.task, root, request_json, as_of)
+            finally:
+                assignment.started.set()
+            try:
+                judgement = await case.forecaster.judge(case.brief, case.desk)
+            except Exception as error:  # one forecaster's fault must not lose the batch
+                judgement = as_failure(error, job.settings)
+            with job.in_flight():
+                await asyncio.to_thread(case.commit, judgement)
+            result["error"] = judgement.error
+    except (dbos_error.DBOSWorkflowConflictIDError, dbos_error.DBOSWorkflowCancelledError):
+        assignment.started.clear()  # we were taken for dead, and another process has it now
+        assignment.ended.set()
+        raise
+    assignment.ended.set()
 
 
 @DBOS.workflow(name="assist")
 async def assist(root: str, errand: str) -> str:
     assignment = assignments[root]
-    async with _stoppable(assignment.job):
+    async with _stoppable(assignment, "errand"):
         await assignment.started.wait()  # once adopted, a child may wake before its parent
         await assignment.job.checkpoint()
         case = assignment.case
@@ -118,16 +133,18 @@ async def assist(root: str, errand: str) -> str:
 
 
 @asynccontextmanager
-async def _stoppable(job: Job) -> AsyncIterator[None]:
-    current = asyncio.current_task()
+async def _stoppable(assignment: Assignment, name: str) -> AsyncIterator[dict[str, object]]:
+    job, place, current = assignment.job, assignment.task.place, asyncio.current_task()
     assert current
     job.workflows.add(current)
+    who = job.forecasters[place.forecaster_id].identity.name
     try:
-        yield
+        with telemetry.span(
+            name, run_id=job.run_id, question_id=place.question_id, forecaster=who
+        ) as result:
+            yield result
     except Exception as error:
-        # The ledger is out of reach. Stay unfinished, so that `resume` has our checkpoints.
-        job.error, job.stopping = error, True
-        await job.checkpoint()
+        await job.halt(error)
     else:  # DBOS has yet to record the end, and must not be shut down under it
         ending = ExitStack()
         ending.enter_context(job.in_flight())

@@ -1,0 +1,89 @@
+"""Which queued runs a worker takes. A small one it takes whole; a large one it shares."""
+
+import logging
+from collections import Counter
+from concurrent.futures import Executor, Future
+from contextlib import suppress
+from threading import Event
+from typing import NamedTuple
+
+from oddsmith import telemetry
+from oddsmith.core.errors import Unavailable
+from oddsmith.ledger import Ledger
+from oddsmith.ledger.runs import UNFINISHED, Run, lock_of
+from oddsmith.runs import asking
+from oddsmith.runs.plans import Plan, as_failure
+from oddsmith.settings import Settings
+
+#: Of each kind, so that batches never keep a lone question waiting.
+RUNS_AT_ONCE = 8
+THREADS = 2 * RUNS_AT_ONCE
+FIRST_PAUSE, LONGEST_PAUSE = 2.0, 600.0
+
+
+class _Going(NamedTuple):
+    ended: Future[None]
+    is_large: bool
+
+
+class Attendant:
+    def __init__(self, settings: Settings, ledger: Ledger, threads: Executor, stop: Event) -> None:
+        self._settings, self._ledger, self._threads, self._stop = settings, ledger, threads, stop
+        self._going: dict[str, _Going] = {}
+        self._is_large: dict[str, bool] = {}
+        self._dealt_out: set[str] = set()
+        self._outages: Counter[str] = Counter()
+
+    def take_runs(self) -> None:
+        self._going = {run_id: run for run_id, run in self._going.items() if not run.ended.done()}
+        waiting = self._ledger.runs.waiting()
+        self._is_large = {run_id: self._size_up(run_id) for run_id in waiting}
+        self._dealt_out.intersection_update(waiting)
+        for run_id, is_large in self._is_large.items():
+            alike = sum(is_large == each.is_large for each in self._going.values())
+            if run_id in self._going or alike >= RUNS_AT_ONCE:
+                continue
+            is_shared = is_large and self._can_share(run_id)
+            if is_shared or not self._ledger.presence.is_held(lock_of(run_id)):
+                ended = self._threads.submit(self._attend, run_id, is_shared)
+                self._going[run_id] = _Going(ended, is_large)
+
+    def _size_up(self, run_id: str) -> bool:
+        if run_id in self._is_large:
+            return self._is_large[run_id]
+        with suppress(ValueError):  # whoever takes it will say what is wrong with it
+            plan = Plan.model_validate_json(self._ledger.runs.get(run_id).plan)
+            return len(plan.tasks) > plan.concurrency
+        return False
+
+    def _can_share(self, run_id: str) -> bool:
+        return self._ledger.presence.can_share and run_id not in self._dealt_out
+
+    def _attend(self, run_id: str, is_shared: bool) -> None:
+        """When its tickets run out, one worker takes the run whole. That does whatever is left,
+        such as tasks for which the cap had no room while others' calls were out, and ends it."""
+        ledger = self._ledger
+        try:
+            with ledger.presence.hold_if_free(lock_of(run_id), shared=is_shared) as is_ours:
+                if not is_ours or self._stop.is_set():
+                    return
+                if (run := ledger.runs.get(run_id)).status not in UNFINISHED:
+                    return
+                if not is_shared:
+                    asking.carry_on(self._settings, ledger, run, None, self._stop)
+                elif self._do_our_part(run):
+                    self._dealt_out.add(run_id)
+            del self._outages[run_id]
+        except Unavailable as error:  # each try could pay for calls that it cannot record
+            pause = min(FIRST_PAUSE * 2 ** min(self._outages[run_id], 10), LONGEST_PAUSE)
+            self._outages[run_id] += 1
+            telemetry.event("run_paused", logging.WARNING, run_id=run_id, error=str(error))
+            self._stop.wait(pause)
+        except Exception as error:  # or it would be tried for ever. `resume ID` tries again.
+            telemetry.event("run_failed", logging.ERROR, run_id=run_id, error=error)
+            ledger.runs.end(run_id, "failed", as_failure(error, self._settings).error)
+
+    def _do_our_part(self, run: Run) -> bool:
+        plan = Plan.model_validate_json(run.plan)
+        work = asking.remaining(self._settings, self._ledger, plan, run.max_cost)
+        return not work or (self._ledger.runs.start(run.id) and work.share(run, self._stop))
