@@ -13,11 +13,11 @@ from model_server import Raw
 from oddsmith.arena.running.timetable import JOBS
 from oddsmith.web import arena_admin
 from oddsmith.web.app import create_app
-from oddsmith.web.arena_admin import access, api, pages
+from oddsmith.web.arena_admin import api, pages
+from oddsmith.web.login import door
 
 PASSWORD, SECRET = "dummy pässword", "dummy-cron-secret"
 BEARER = {"Authorization": f"Bearer {SECRET}"}
-LOGINS = {"/api/admin/login", "/arena/admin/login"}
 
 
 @pytest.fixture(autouse=True)
@@ -55,17 +55,17 @@ def guarded_routes():
     assert len(routers) == len(arena_admin.router.routes)
     for route in (route for router in routers for route in router.routes):
         for method in route.methods:
-            if route.path not in LOGINS or method == "DELETE":
+            if (method, route.path) != ("POST", "/api/admin/login"):
                 names = JOBS if "{job}" in route.path else ["x"]
                 yield from ((method, re.sub(r"{\w+}", name, route.path)) for name in names)
 
 
 @pytest.mark.parametrize("are_set", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_no_cron_or_admin_route_is_open(visit, admin, oddsmith, world, monkeypatch, are_set):
-    monkeypatch.setattr(access, "PER_MINUTE", dict.fromkeys(access.PER_MINUTE, 1_000))
-    cookie = f"{access.COOKIE}={admin.cookies[access.COOKIE]}"
+    monkeypatch.setattr(door, "PER_MINUTE", dict.fromkeys(door.PER_MINUTE, 1_000))
+    cookie = f"{door.COOKIE}={admin.cookies[door.COOKIE]}"
     tries = [{}, {"Authorization": "Bearer "}, {"Authorization": f"Bearer {PASSWORD}".encode()}]
-    tries += [{"Authorization": SECRET}, {"Cookie": f"{access.COOKIE}=admin"}]
+    tries += [{"Authorization": SECRET}, {"Cookie": f"{door.COOKIE}=admin"}]
     if not are_set:
         monkeypatch.delenv("ADMIN_PASSWORD")
         monkeypatch.setenv("CRON_SECRET", " ")
@@ -76,11 +76,11 @@ def test_no_cron_or_admin_route_is_open(visit, admin, oddsmith, world, monkeypat
         the_others_key = {"Cookie": cookie} if "/cron/" in path else BEARER
         for headers in [*tries, the_others_key]:
             reply = client.request(method, path, headers=headers, json={"action": "backup"})
-            refusal = (401, None) if path.startswith("/api") else (303, "/arena/admin/login")
+            refusal = (401, None) if path.startswith("/api") else (303, f"/login?next={path}")
             assert (reply.status_code, reply.headers.get("location")) == refusal, (path, headers)
     for password in ("", " ", "wrong", *([] if are_set else [PASSWORD])):
         assert log_in(client, password).status_code == 401
-        assert client.post("/arena/admin/login", data={"password": password}).status_code == 401
+        assert client.post("/login", data={"password": password}).status_code == 401
     assert (world.requests, list(client.cookies)) == ([], [])
     assert {entry.event for entry in oddsmith().arena.admin.logs().entries} == {"login"}
 
@@ -89,7 +89,7 @@ def test_no_cron_or_admin_route_is_open(visit, admin, oddsmith, world, monkeypat
 def test_the_cookie_lasts_seven_days_and_ends_with_its_password(visit, monkeypatch):
     flags = log_in(client := visit()).headers["set-cookie"].lower().split("; ")
     assert {"httponly", "samesite=lax", "max-age=604800"} <= set(flags)
-    headers, began = {"Cookie": f"{access.COOKIE}={client.cookies[access.COOKIE]}"}, time.time()
+    headers, began = {"Cookie": f"{door.COOKIE}={client.cookies[door.COOKIE]}"}, time.time()
     assert client.delete("/api/admin/login").status_code == 200
     assert client.get("/api/admin/stats").status_code == 401
     for days, status in [(6.9, 200), (7.1, 401)]:
@@ -240,6 +240,7 @@ def test_an_admin_sets_the_arena_going_in_the_browser(tab, oddsmith, world):
         with tab.expect_download() as download:
             tab.get_by_role("button", name="Download").click()
         assert len(ZipFile(download.value.path()).namelist()) == 8
-        tab.get_by_role("button", name="Log out").click()
+        tab.get_by_role("banner").get_by_role("button", name="Log out").click()
+        tab.goto(f"{url}/arena/admin")
         tab.get_by_label("Password").wait_for()
     assert library.arena.status().cohorts[0].trades == 3

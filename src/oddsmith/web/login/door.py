@@ -52,7 +52,7 @@ class Door:
             with suppress(Unavailable):  # one may be logging in to find out why
                 self._library.arena.admin.note_login(address, is_right)
         if not (role and is_right):
-            telemetry.event("login.refused", logging.WARNING, address=address)
+            telemetry.event("login_refused", logging.WARNING, address=address)
             raise HTTPException(401, f"That is not the {'admin ' * bool(role)}password.")
         telemetry.event("login", address=address, role=role)
         # A browser's Origin tells of HTTPS even if the proxy does not.
@@ -88,7 +88,7 @@ class Door:
             return Caller(self.keys.team_role, f"token {token.name}", token.scope == "write")
         self._proven.discard(hashed(secret))
         self._limiter.hit(*allowance)
-        telemetry.event("token.refused", logging.WARNING, address=_address(request))
+        telemetry.event("token_refused", logging.WARNING, address=_address(request))
         why = "That token is unknown or revoked. Make one with: oddsmith token create NAME"
         raise HTTPException(401, why, CHALLENGE)
 
@@ -96,7 +96,7 @@ class Door:
         self.pace(request, "cron requests")
         if self.keys.is_cron(bearer(request) or ""):
             return Caller("admin", "cron")
-        telemetry.event("token.refused", logging.WARNING, address=_address(request))
+        telemetry.event("token_refused", logging.WARNING, address=_address(request))
         why = "Send the header Authorization: Bearer, with the server's CRON_SECRET."
         raise HTTPException(401, why, CHALLENGE)
 
