@@ -40,6 +40,7 @@ def test_each_request_has_a_line_and_a_span_without_the_callers_words(
     assert first.name == "GET /api/v1/runs/{run_id}"
     assert attributes(first) == {
         "request_id": ids[0],
+        "caller": "local",
         "http.request.method": "GET",
         "http.route": "/api/v1/runs/{run_id}",
         "http.response.status_code": 404,

@@ -34,7 +34,8 @@ def observed(app: ASGIApp) -> ASGIApp:
                 event("request_failed", logging.ERROR, route=_route(scope), error=error)
                 raise
             finally:
-                ended["route"] = _route(scope)
+                caller = scope.get("state", {}).get("caller")
+                ended.update(route=_route(scope), caller=caller and caller.name)
 
     return observing
 
