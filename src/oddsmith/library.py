@@ -18,9 +18,14 @@ from oddsmith.core.views import ForecastView
 from oddsmith.exchange import exporting, importing, resolving
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import Forecaster, Panelist
+from oddsmith.keeping import backups, moving, restoring, verifying
+from oddsmith.keeping.opening import open_ledger
+from oddsmith.keeping.results import Copied
+from oddsmith.keeping.store import Store
 from oddsmith.lab.lab import Lab
 from oddsmith.ledger import Ledger, finding
 from oddsmith.ledger.chain import Verification
+from oddsmith.ledger.tokens import Tokens
 from oddsmith.reports import overview as overviews
 from oddsmith.reports import questions as question_reports
 from oddsmith.reports import research
@@ -71,7 +76,7 @@ class Oddsmith:
 
     @cached_property
     def _ledger(self) -> Ledger:
-        return Ledger(self._settings.ledger_url)
+        return open_ledger(self._settings)
 
     @property
     def bench(self) -> Bench:
@@ -92,6 +97,11 @@ class Oddsmith:
     def lab(self) -> Lab:
         """Attention, calibration, benchmarks and batches."""
         return Lab(self._settings, self._ledger)
+
+    @property
+    def tokens(self) -> Tokens:
+        """API tokens for a server that has a password."""
+        return Tokens(self._ledger)
 
     def __enter__(self) -> Self:
         return self
@@ -188,6 +198,7 @@ class Oddsmith:
         if not on_schedule:
             return worker.working(self._settings, self._ledger, None)
         duties = scheduler.duties(self._settings, self._ledger)
+        duties += backups.duties(self._settings, self._ledger)
         return worker.working(self._settings, self._ledger, self._chores, duties)
 
     def _chores(self) -> None:
@@ -400,12 +411,25 @@ class Oddsmith:
         return exporting.export(self._ledger, out, format)
 
     def verify(self, digest: str | None = None) -> Verification:
-        """Check the hash chain, and that it still holds the history that `digest` covered."""
+        """Check the hash chain and the artifacts, and that `digest` is part of this history."""
         if digest is not None and not re.fullmatch(
             r"[0-9a-f]{64}", digest := digest.strip().lower()
         ):
             raise BadInput("a digest is 64 hexadecimal digits. Paste the whole of it.")
-        return self._ledger.verify(digest)
+        return verifying.verify(self._ledger, Store(self._settings), digest)
+
+    def backup(self, destination: str | Path | None = None) -> Copied:
+        """To a new file, into a folder, or else beside the artifacts. Work may go on meanwhile."""
+        path = None if destination is None else Path(destination)
+        return backups.back_up(self._settings, self._ledger, path)
+
+    def restore(self, backup: str | Path) -> Copied:
+        """Fill this ledger, which must be empty, from a file or a backup beside the artifacts."""
+        return restoring.restore(self._settings, self._ledger, str(backup))
+
+    def move(self, url: str | None = None) -> Copied:
+        """Copy the home's SQLite ledger to an empty Postgres: `url`, or the one configured."""
+        return moving.move(self._settings, url)
 
     def doctor(self) -> Diagnosis:
         from oddsmith.arena.running.checkup import checkup

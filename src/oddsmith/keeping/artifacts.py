@@ -1,6 +1,7 @@
 """Artifacts: content that lasts, named by its SHA-256, which the ledger's runs note."""
 
 import hashlib
+from collections.abc import Iterable, Iterator
 
 from oddsmith.core.errors import NotFound, OddsmithError
 from oddsmith.keeping.store import Store
@@ -27,3 +28,12 @@ def get(store: Store, sha256: str) -> bytes:
     if hashlib.sha256(content).hexdigest() != sha256:
         raise Lost(f"artifact {sha256} in {store.address()} was altered. {cure}")
     return content
+
+
+def intact(store: Store, noted: Iterable[str], losses: list[str]) -> Iterator[tuple[str, bytes]]:
+    """Each by its key. What is wrong with the others is added to `losses`."""
+    for sha256 in noted:
+        try:
+            yield f"{FOLDER}/{sha256}", get(store, sha256)
+        except Lost as loss:
+            losses.append(str(loss))

@@ -1,21 +1,15 @@
-"""What running the arena asks of the database: lineups, counts, pruning and backups."""
+"""What running the arena asks of the database: lineups, counts and pruning."""
 
-import sqlite3
-from contextlib import closing
 from datetime import datetime
-from pathlib import Path
 
 import sqlalchemy as sa
 
-from oddsmith.core.errors import OddsmithError
 from oddsmith.core.lineup import Lineup, LineupReview, Release
 from oddsmith.core.markets import Tick
 from oddsmith.core.times import stamp
 from oddsmith.ledger import schema
 from oddsmith.ledger.ledger import Ledger
 from oddsmith.ledger.schema import attempts, catalog, ticks, trades
-
-USE_PG_DUMP = "Oddsmith backs up only SQLite. Back up a Postgres ledger with pg_dump."
 
 
 def releases(ledger: Ledger) -> list[Release]:
@@ -60,22 +54,3 @@ def prune_catalog(ledger: Ledger, platform: str, before: datetime) -> int:
     )
     with ledger.transaction() as connection:
         return connection.execute(gone).rowcount
-
-
-def can_back_up(ledger: Ledger) -> bool:
-    return ledger.engine.dialect.name == "sqlite"
-
-
-def back_up(ledger: Ledger, path: Path) -> None:
-    """By SQLite's online backup. A copy of the file would miss what is still in the WAL."""
-    try:
-        with (
-            closing(sqlite3.connect(str(ledger.engine.url.database), timeout=120)) as source,
-            closing(sqlite3.connect(path)) as copy,
-        ):
-            source.backup(copy)
-            copy.execute("PRAGMA journal_mode=DELETE")  # so that it is one file
-    except sqlite3.Error as error:
-        raise OddsmithError(
-            f"the backup failed: {error}. Check that {path.parent} can be written and has room."
-        ) from None

@@ -1,4 +1,4 @@
-"""What is configured, what is missing and how to fix it. Calls no service and shows no secret."""
+"""What is configured, what is missing and how to fix it. Calls no model and shows no secret."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -11,7 +11,8 @@ from oddsmith.core.errors import BadInput, OddsmithError, suggest
 from oddsmith.core.notation import dollars
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.model import ModelForecaster
-from oddsmith.ledger import Ledger
+from oddsmith.keeping.health import keeping_health
+from oddsmith.keeping.opening import open_ledger
 from oddsmith.models import Gateway, policy_health, providers
 from oddsmith.models.health import Health
 from oddsmith.settings import CONFIG_NAME, PREFIX, Settings
@@ -52,6 +53,7 @@ def diagnose(settings: Settings, arena: Iterable[Health] = ()) -> Diagnosis:
     parts: list[tuple[Group, Iterable[Health]]] = [
         ("general", _setup(settings)),
         ("general", _ledger(settings)),
+        ("general", keeping_health(settings)),
         ("models", _providers(settings)),
         ("panel", _panel(settings)),
         ("policy", policy_health(settings)),
@@ -89,7 +91,7 @@ def _setup(settings: Settings) -> Iterator[Health]:
 
 def _ledger(settings: Settings) -> Iterator[Health]:
     try:
-        with closing(Ledger(settings.ledger_url)) as ledger:
+        with closing(open_ledger(settings)) as ledger:
             yield Health("ledger", "ok", ledger.address)
             for run in ledger.runs.unfinished():
                 if ledger.presence.is_held(run.lock):

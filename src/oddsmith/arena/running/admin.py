@@ -1,8 +1,6 @@
 """`Oddsmith.arena.admin`: what only the arena's admin may see or do. Every change is logged."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
 from oddsmith.arena import cohorts, upkeep
 from oddsmith.arena.annals import Annals
@@ -15,6 +13,7 @@ from oddsmith.core.errors import BadInput, NotFound, Refused, quoted
 from oddsmith.core.lineup import Release
 from oddsmith.core.markets import Payout
 from oddsmith.core.times import now
+from oddsmith.keeping.store import Store
 from oddsmith.ledger import Ledger, logs
 from oddsmith.ledger import arena as stored
 from oddsmith.ledger.logs import Entry, Kind, Level
@@ -33,25 +32,10 @@ class Log(Frozen):
     entries: list[Entry]
 
 
-@dataclass(frozen=True, repr=False)
-class Access:
-    """What the web app lets in by. An empty secret lets nobody in."""
-
-    password: str
-    cron_secret: str
-    trusts_proxy: bool
-
-
 class Admin:
     def __init__(self, settings: Settings, ledger: Ledger) -> None:
         self._settings, self._ledger = settings, ledger
         self._lineups = Lineups(settings, ledger)
-
-    @property
-    def access(self) -> Access:
-        given = self._settings.variables
-        trusts_proxy = given.get("TRUST_PROXY_HEADERS", "").lower() == "true"
-        return Access(given.get("ADMIN_PASSWORD", ""), given.get("CRON_SECRET", ""), trusts_proxy)
 
     def note_login(self, address: str, was_right: bool) -> None:
         if was_right:
@@ -113,12 +97,12 @@ class Admin:
         found, (first, last) = self._cohort(cohort), exports.period(start, end)
         annals = Annals.read(self._ledger)
         extract = exports.Extract(self._ledger, annals, found, first, last, include_prompts)
-        exported = exports.write(self._settings.home, extract, tables)
+        exported = exports.write(Store(self._settings), extract, tables)
         self._did("export", f"Exported {', '.join(exported.rows)} of the cohort of {found.week}.")
         return exported
 
-    def exported(self, name: str) -> Path:
-        return exports.find(self._settings.home, name)
+    def exported(self, name: str) -> bytes:
+        return exports.read(Store(self._settings), name)
 
     def lineup(self) -> Benchmark:
         return self._lineups.benchmark()

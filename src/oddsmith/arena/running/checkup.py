@@ -7,8 +7,8 @@ from oddsmith.arena.running.entrants import Entrants
 from oddsmith.arena.running.status import SWITCH_ON, status
 from oddsmith.core.errors import BadInput, OddsmithError
 from oddsmith.core.notation import dollars
+from oddsmith.keeping.opening import open_ledger
 from oddsmith.ledger import Ledger
-from oddsmith.ledger.running import USE_PG_DUMP, can_back_up
 from oddsmith.models.health import Health
 from oddsmith.settings import Settings
 
@@ -27,10 +27,12 @@ def checkup(settings: Settings) -> Iterator[Health]:
     for variable, name in _SECRETS.items():
         if variable in settings.variables:
             yield Health(name, "ok", f"behind {variable}")
+        elif variable == "ADMIN_PASSWORD" and settings.password:
+            yield Health(name, "ok", "behind ODDSMITH_PASSWORD")
         else:
             yield Health(name, "missing", "refuses everyone", f"To use it, set {variable}.")
     # The ledger's own line says why, if it cannot be opened.
-    with suppress(OddsmithError, OSError), closing(Ledger(settings.ledger_url)) as ledger:
+    with suppress(OddsmithError, OSError), closing(open_ledger(settings)) as ledger:
         yield from _on_record(settings, ledger)
 
 
@@ -39,8 +41,6 @@ def _on_record(settings: Settings, ledger: Ledger) -> Iterator[Health]:
         yield Health("arena entrants", "ok", ", ".join(Entrants(settings, ledger).families))
     except BadInput as error:
         yield Health("arena entrants", "problem", "no cohort can start", str(error))
-    if not can_back_up(ledger):
-        yield Health("arena backups", "missing", "none are made", USE_PG_DUMP)
     standing = status(settings, ledger)
     if standing.open_review:
         yield Health("arena lineup", "missing", "a review is open", "oddsmith arena lineup")

@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from pathlib import Path
 from uuid import uuid4
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -18,12 +17,14 @@ from oddsmith.core.arena import WEEK, Agent, Cohort, Decision
 from oddsmith.core.base import Frozen, printable
 from oddsmith.core.errors import BadInput, NotFound, located, quoted, suggest
 from oddsmith.core.times import Instant, now, read_instant, stamp
+from oddsmith.keeping.store import Store
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.arena import attempts_of, latest_ticks
 from oddsmith.ledger.running import ticks_between
 from oddsmith.sources.delimited import as_text
 
 KEPT, MOST_ROWS = timedelta(hours=24), 50_000
+_FOLDER = "exports"
 _NAME = re.compile(r"arena-[0-9a-f]{32}\.zip")
 _HOUR = timedelta(hours=1)
 Row = tuple[object, ...]
@@ -42,6 +43,7 @@ TABLES = {
 
 class Exported(Frozen):
     name: str
+    #: Or its address on S3.
     path: str
     #: By table.
     rows: dict[str, int]
@@ -67,36 +69,30 @@ def period(start: str | None, end: str | None) -> tuple[datetime, datetime]:
     return first, last
 
 
-def write(home: Path, extract: "Extract", tables: Sequence[str]) -> Exported:
+def write(store: Store, extract: "Extract", tables: Sequence[str]) -> Exported:
     for name in tables:
         if name not in TABLES:
             raise BadInput(f"{quoted(name)} is not a table. {suggest(name, TABLES)}")
-    prune(home)
-    path, rows = home / "exports" / f"arena-{uuid4().hex}.zip", dict[str, int]()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with ZipFile(path, "w", ZIP_DEFLATED) as archive:
-            for name in dict.fromkeys(tables or TABLES):
-                rows[name] = _write_table(archive, name, extract)
-    except BaseException:
-        path.unlink(missing_ok=True)
-        raise
-    return Exported(name=path.name, path=str(path), rows=rows, expires_at=now() + KEPT)
+    prune(store)
+    name = f"arena-{uuid4().hex}.zip"
+    with store.writing(key := f"{_FOLDER}/{name}") as file, ZipFile(file, "w", ZIP_DEFLATED) as out:
+        rows = {each: _write_table(out, each, extract) for each in dict.fromkeys(tables or TABLES)}
+    return Exported(name=name, path=store.address(key), rows=rows, expires_at=now() + KEPT)
 
 
-def find(home: Path, name: str) -> Path:
-    prune(home)
-    if _NAME.fullmatch(name) and (path := home / "exports" / name).is_file():
-        return path
+def read(store: Store, name: str) -> bytes:
+    prune(store)
+    if _NAME.fullmatch(name):
+        with suppress(NotFound):
+            return b"".join(store.chunks(f"{_FOLDER}/{name}"))
     raise NotFound(f"there is no export {quoted(name)}. They are kept for 24 hours: make another.")
 
 
-def prune(home: Path) -> None:
+def prune(store: Store) -> None:
     oldest = time.time() - KEPT.total_seconds()
-    for path in (home / "exports").glob("arena-*.zip"):
-        with suppress(FileNotFoundError):  # another worker got there first
-            if _NAME.fullmatch(path.name) and path.stat().st_mtime < oldest:
-                path.unlink()
+    for name, written_at in store.listed(_FOLDER).items():
+        if _NAME.fullmatch(name) and written_at.timestamp() < oldest:
+            store.delete(f"{_FOLDER}/{name}")
 
 
 def _write_table(archive: ZipFile, name: str, extract: "Extract") -> int:

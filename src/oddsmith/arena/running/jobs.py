@@ -1,13 +1,14 @@
 """What each job does. All may be repeated, or run by several workers at once."""
 
 from collections import Counter
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property
 
 from oddsmith.arena import cohorts, upkeep
 from oddsmith.arena.annals import Annals
 from oddsmith.arena.deciding import Sitting, has_failed
-from oddsmith.arena.running import backups, exports
+from oddsmith.arena.running import exports
 from oddsmith.arena.running.entrants import Entrants
 from oddsmith.arena.running.lineups import Lineups
 from oddsmith.arena.running.results import BackedUp, Decided, Due, Ran, Reviewed, Started
@@ -16,6 +17,8 @@ from oddsmith.arena.staking import BASELINES
 from oddsmith.core.arena import Cohort, sunday_of
 from oddsmith.core.errors import OddsmithError, Refused
 from oddsmith.core.markets import Venue
+from oddsmith.keeping import backups
+from oddsmith.keeping.store import Store
 from oddsmith.ledger import Ledger, logs
 from oddsmith.ledger.running import prune_catalog
 from oddsmith.runs.plans import as_failure
@@ -60,7 +63,8 @@ class Jobs:
         return ran
 
     def sync_markets(self) -> Ran:
-        exports.prune(self._settings.home)
+        with suppress(OddsmithError):  # prices matter more, and the next pass tries again
+            exports.prune(Store(self._settings))
         rules = [self._settings.arena.rules, *(cohort.rules for cohort in self._deciding())]
         done = upkeep.sync_markets(self._ledger, self._venue, max(each.universe for each in rules))
         pruned = prune_catalog(self._ledger, VENUE, self._venue.now() - SETTLED_KEPT)
@@ -130,8 +134,9 @@ class Jobs:
         return Reviewed(success=not error, error=error, counts=counts, review=review)
 
     def backup(self) -> BackedUp:
-        path, removed = backups.make(self._ledger, self._settings)
-        return BackedUp(path=str(path), counts={"bytes": path.stat().st_size, "removed": removed})
+        made, removed = backups.rotate(self._settings, self._ledger)
+        counts = {"records": made.records, "removed": removed}
+        return BackedUp(path=made.location, counts=counts, notes=made.notes)
 
     def _plan(self, force: bool) -> Decided:
         annals, at = Annals.read(self._ledger), self._venue.now()

@@ -6,19 +6,19 @@ from functools import partial
 from oddsmith.arena.running.timetable import JOBS, Job
 from oddsmith.core.times import now
 from oddsmith.ledger import Ledger, slots
-from oddsmith.ledger.running import can_back_up
 from oddsmith.settings import Settings
 
 
-def scheduled(settings: Settings, ledger: Ledger) -> list[Job]:
+def scheduled(settings: Settings) -> list[Job]:
+    """The weekly backup gives way to `[backups] hours`."""
     if not settings.arena.enabled or settings.arena.budget is None:
         return []
-    return [job for job in JOBS.values() if job.name != "backup" or can_back_up(ledger)]
+    return [job for job in JOBS.values() if job.name != "backup" or not settings.backups.hours]
 
 
 def duties(settings: Settings, ledger: Ledger) -> list[Callable[[], None]]:
     """One for each job, to be called often. Of the slots that were missed, only the last runs."""
-    return [partial(_if_due, settings, ledger, job) for job in scheduled(settings, ledger)]
+    return [partial(_if_due, settings, ledger, job) for job in scheduled(settings)]
 
 
 def _if_due(settings: Settings, ledger: Ledger, job: Job) -> None:

@@ -5,13 +5,15 @@ from collections.abc import Callable
 from datetime import date
 
 from oddsmith.arena.annals import Annals, CohortStatus
-from oddsmith.arena.running import backups
 from oddsmith.arena.running.lineups import Lineups
 from oddsmith.arena.running.scheduler import scheduled
 from oddsmith.arena.running.timetable import JOBS, VENUE
 from oddsmith.core.arena import Agent, Cohort, Decision, sunday_of
 from oddsmith.core.base import Frozen
+from oddsmith.core.errors import OddsmithError
 from oddsmith.core.times import Instant, now
+from oddsmith.keeping import backups
+from oddsmith.keeping.store import Store
 from oddsmith.ledger import Ledger, logs
 from oddsmith.ledger import running as stored
 from oddsmith.settings import CONFIG_NAME, Settings
@@ -77,10 +79,14 @@ class Costs(Frozen):
 
 def status(settings: Settings, ledger: Ledger) -> Status:
     annals, at, last = Annals.read(ledger), now(), logs.last_runs(ledger)
-    on_schedule = scheduled(settings, ledger)
+    on_schedule = scheduled(settings)
     reviews = Lineups(settings, ledger).reviews()
     waiting = next((review.id for review in reviews if review.status == "open"), None)
     notes = [] if on_schedule else [f"The arena does not run by itself. {SWITCH_ON}"]
+    try:
+        kept = backups.scheduled(Store(settings))
+    except OddsmithError as error:
+        kept, notes = [], [*notes, f"Backups cannot be listed: {error}"]
     return Status(
         enabled=settings.arena.enabled,
         budget=settings.arena.budget,
@@ -108,8 +114,8 @@ def status(settings: Settings, ledger: Ledger) -> Status:
         ],
         markets=stored.count_catalog(ledger, VENUE),
         open_review=waiting,
-        backups=[path.name for path in backups.kept(settings.home)],
-        notes=notes + ([] if stored.can_back_up(ledger) else [stored.USE_PG_DUMP]),
+        backups=kept,
+        notes=notes,
     )
 
 

@@ -1,0 +1,165 @@
+"""Making backups: when asked, on a schedule, and before an upgrade."""
+
+import logging
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from typing import IO
+from uuid import uuid4
+
+from oddsmith.core.base import printable
+from oddsmith.core.errors import BadInput, OddsmithError
+from oddsmith.core.times import now
+from oddsmith.keeping import archive, artifacts
+from oddsmith.keeping.results import Copied
+from oddsmith.keeping.store import Store, room_in
+from oddsmith.ledger import Ledger, slots
+from oddsmith.ledger.copying import Contents, snapshot
+from oddsmith.settings import Settings
+from oddsmith.telemetry import event
+
+FOLDER, FILES = "backups", "files"
+#: Only these are ever pruned.
+_SCHEDULED = re.compile(r"scheduled-\d{8}T\d{12}Z\.zip")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def back_up(settings: Settings, ledger: Ledger, destination: Path | None) -> Copied:
+    """To a new file, into a folder, or else to the store."""
+    name = _stamped("oddsmith")
+    if destination is None:
+        return _to_store(settings, ledger, name)
+    path = (destination / name if destination.is_dir() else destination).absolute()
+    if path.exists():
+        raise BadInput(f"{path} exists. Choose another name: a backup replaces nothing.")
+    if not path.parent.is_dir():
+        raise BadInput(f"{path.parent} is not a folder. Make it, or choose another.")
+    if path.resolve().is_relative_to((settings.home / FILES).resolve()):
+        raise BadInput(f"{path.parent} is part of what is backed up. Choose another folder.")
+    with whole(path, 0o600) as file, _verified(ledger) as contents:
+        return _write(settings, contents, file, str(path))
+
+
+def rotate(settings: Settings, ledger: Ledger) -> tuple[Copied, int]:
+    """Also returns how many older ones were removed. None is, until the new one is whole."""
+    store, name = Store(settings), _stamped("scheduled")
+    made = _to_store(settings, ledger, name)
+    old = [each for each in scheduled(store) if each != name][settings.backups.keep - 1 :]
+    for each in old:
+        store.delete(f"{FOLDER}/{each}")
+    return made, len(old)
+
+
+def scheduled(store: Store) -> list[str]:
+    """The newest first."""
+    return sorted(filter(_SCHEDULED.fullmatch, store.listed(FOLDER)), reverse=True)
+
+
+def duties(settings: Settings, ledger: Ledger) -> list[Callable[[], None]]:
+    """To be called often, by every worker."""
+    if (hours := settings.backups.hours) is None:
+        return []
+
+    def work() -> bool:
+        made, removed = rotate(settings, ledger)
+        level = logging.WARNING if made.notes else logging.INFO
+        event("backup made", level, removed=removed, **made.model_dump())
+        return True
+
+    def if_due() -> None:
+        at = now()
+        slots.run_once(ledger, "backups", at - (at - _EPOCH) % timedelta(hours=hours), work)
+
+    return [if_due]
+
+
+def before_upgrade(settings: Settings, contents: Contents) -> str:
+    """Named by its content, so that an upgrade that keeps failing does not fill the disk."""
+    store = Store(settings)
+    key = f"{FOLDER}/format-{contents.format}-{contents.head()[1][:12]}.zip"
+    with store.writing(key) as file:
+        return _write(settings, contents, file, store.address(key)).location
+
+
+@contextmanager
+def whole(path: Path, mode: int = 0o666) -> Iterator[IO[bytes]]:
+    """A file that appears only once all of it is on the disk."""
+    unfinished = path.with_name(f".{uuid4().hex}.partial")
+    with room_in(path.parent):
+        try:
+            with open(unfinished, "xb", opener=partial(os.open, mode=mode)) as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            unfinished.replace(path)
+        finally:
+            unfinished.unlink(missing_ok=True)
+
+
+def _stamped(kind: str) -> str:
+    return f"{kind}-{now():%Y%m%dT%H%M%S%f}Z.zip"
+
+
+def _to_store(settings: Settings, ledger: Ledger, name: str) -> Copied:
+    store, key = Store(settings), f"{FOLDER}/{name}"
+    store.listed(FOLDER)  # if it cannot be used, say so before the work and not after
+    with store.writing(key) as file, _verified(ledger) as contents:
+        return _write(settings, contents, file, store.address(key))
+
+
+@contextmanager
+def _verified(ledger: Ledger) -> Iterator[Contents]:
+    """A copy of a damaged ledger could not be restored, and would push out those that can."""
+    with snapshot(ledger) as contents:
+        if problems := contents.verify().problems:
+            raise OddsmithError(
+                f"no backup was made, as the ledger is damaged: {problems[0]}. `oddsmith verify` "
+                "says more. Restore an earlier backup into a new ledger."
+            )
+        yield contents
+
+
+def _write(settings: Settings, contents: Contents, file: IO[bytes], location: str) -> Copied:
+    """What is already lost is left out, and does not stop the rest from being saved."""
+    losses: list[str] = []
+
+    def others() -> Iterator[archive.Member]:
+        for key, content in artifacts.intact(Store(settings), contents.artifacts(), losses):
+            yield key, [content]
+        yield from _files(settings.home, losses)
+
+    manifest = archive.write(file, contents, others())
+    return Copied(
+        location=location,
+        records=manifest.records,
+        artifacts=len(manifest.within(artifacts.FOLDER)),
+        files=len(manifest.within(FILES)),
+        digest=manifest.digest,
+        notes=[f"Left out: {loss}" for loss in losses],
+    )
+
+
+def _files(home: Path, losses: list[str]) -> Iterator[archive.Member]:
+    def unreadable(error: OSError) -> None:
+        losses.append(printable(f"{error.filename} cannot be read: {error.strerror}."))
+
+    if not (home / FILES).is_dir():
+        return
+    for parent, folders, names in os.walk(home / FILES, onerror=unreadable):
+        links = [name for name in folders if Path(parent, name).is_symlink()]
+        for path in (Path(parent, name) for name in sorted(names + links)):
+            name = path.relative_to(home).as_posix()
+            if not path.is_file() or name != printable(name) or "\\" in name:
+                losses.append(printable(f"{path} is not a plain file with a plain name."))
+                continue
+            try:
+                file = path.open("rb")
+            except OSError as error:
+                unreadable(error)
+                continue
+            with file:
+                yield name, iter(partial(file.read, 1 << 20), b"")
