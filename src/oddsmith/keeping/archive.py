@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,6 +10,8 @@ from itertools import islice
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import IO
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from pydantic import Field
 
 from oddsmith.core.base import Frozen
 from oddsmith.core.errors import BadInput
@@ -24,7 +27,7 @@ Member = tuple[str, Iterable[bytes]]
 
 class Manifest(Frozen):
     #: The ledger's.
-    format: str
+    format: str = Field(pattern=re.compile(r"^(?!0000)\d{4}$"))
     made_at: Instant
     records: int
     digest: str

@@ -1,9 +1,7 @@
 import csv
 import io
 import os
-import sqlite3
 import time
-from contextlib import closing
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -215,23 +213,16 @@ def test_long_settled_markets_that_nobody_traded_leave_the_catalog(oddsmith, wor
     assert library.arena.status().markets == {"open": 1, "resolved": 1}
 
 
-def test_a_backup_is_whole_and_only_the_newest_are_kept(oddsmith, home):
-    configure("budget = 5\nkeep_backups = 2")
+def test_a_backup_is_whole_and_only_the_newest_are_kept(oddsmith, home, database):
+    configure(tables=f"{ONE_MODEL}\n[backups]\nkeep = 2")
     decide(library := oddsmith())
-    (home / "backups").mkdir()
-    (own := home / "backups" / "ledger-mine.db").touch()
-    paths = [Path(library.arena.backup().path) for _ in range(4)]
-    assert set((home / "backups").iterdir()) == {own, *paths[2:]}
-    with closing(sqlite3.connect(paths[-1])) as copy:
-        assert copy.execute("SELECT count(*) FROM trades").fetchone() == (3,)
-    restored = oddsmith(database_url=f"sqlite:///{paths[-1]}")
-    assert restored.verify() == library.verify()
-
-
-def test_on_postgres_a_backup_points_to_pg_dump(cli, database):
-    ran = cli("arena", "backup")
-    is_postgres = database.startswith("postgres")
-    assert (ran.code, "pg_dump" in ran.text) == (int(is_postgres), is_postgres)
+    (home / "backups").mkdir(parents=True)
+    (own := home / "backups" / "scheduled-mine.zip").touch()
+    paths = [Path(library.arena.backup().path) for _ in range(3)]
+    assert set((home / "backups").iterdir()) == {own, *paths[1:]}
+    assert library.arena.status().backups == [paths[2].name, paths[1].name]
+    (restored := oddsmith(database_url="sqlite:///restored.db")).restore(paths[-1])
+    assert (restored.verify(), cash(restored)) == (library.verify(), cash(library))
 
 
 def test_an_export_keeps_text_as_text_and_figures_as_figures(oddsmith, world):
@@ -271,7 +262,8 @@ def test_an_export_has_limits_and_is_kept_for_a_day(oddsmith, home, monkeypatch)
     with pytest.raises(BadInput, match="agents has over 2 rows"):
         admin.export(cohort.id)
     assert len(list((home / "exports").iterdir())) == 2
-    os.utime(admin.exported(exported.name), (time.time() - 86_401,) * 2)
+    assert admin.exported(exported.name) == Path(exported.path).read_bytes()
+    os.utime(exported.path, (time.time() - 86_401,) * 2)
     with pytest.raises(NotFound):
         admin.exported(exported.name)
     assert len(list((home / "exports").iterdir())) == 1

@@ -115,7 +115,7 @@ def test_workers_share_the_jobs_and_a_slow_one_holds_up_no_snapshot(
     monkeypatch.setattr(worker, "DUTY_SECONDS", 0.1)
     libraries, answer = [oddsmith() for _ in range(3)], Event()
     world.replies["acme/one"] = lambda request: answer.wait(90) and HOLD
-    jobs = {job.name for job in scheduler.scheduled(libraries[0]._settings, libraries[0]._ledger)}
+    jobs = {job.name for job in scheduler.scheduled(libraries[0]._settings)}
     with ExitStack() as workers:
         for library in libraries:
             workers.enter_context(library.working())
