@@ -104,7 +104,6 @@ class ArenaSettings(Frozen):
     #: Entrants whose probabilities become trades, named as for `-f`.
     forecasters: tuple[Name, ...] = ()
     families: dict[Name, FamilySettings] = {}
-    keep_backups: int = Field(default=4, ge=1, le=1_000)
 
 
 class BackupSettings(Frozen):

@@ -80,6 +80,8 @@ def begin(
         except Exception as error:  # one forecaster's fault must not lose the batch
             judgement = as_failure(error, settings)
         forecasts.append(as_forecast(task, forecaster.identity, brief, judgement))
+    if work:  # a worker on another machine has none of our files
+        plan = plan.model_copy(update={"inputs": work.inputs.keep()})
     ledger.append([*listing(request.question for request, _ in lineups), *plan.panel, *forecasts])
     return plan, work
 

@@ -72,7 +72,8 @@ def record_blends(ledger: Ledger, plan: Plan) -> dict[Task, Forecast]:
             request, contest = plan.requests[task.request], task.place.contest
             if earlier := blender.own(request.question.id, contest):
                 latest[task] = earlier[-1]
-            brief = briefer.brief(request, blend, plan.as_of(task, now()), not task.is_live)
+            bare = request.model_copy(update={"series": None})  # a worker may lack that file
+            brief = briefer.brief(bare, blend, plan.as_of(task, now()), not task.is_live)
             if made := blender.forecast(brief, request.question.source, contest):
                 with suppress(Refused):  # it has settled, or another command was here first
                     ledger.append([made])

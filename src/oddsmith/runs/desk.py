@@ -108,6 +108,7 @@ class RunDesk:
         """Within the provider's limits and the run's. Returns what was set aside of the cap."""
         job, budget, gate = self._job, self._job.budget, self._job.gate(model.provider)
         ceiling = job.gateway.ceiling(model, prompt) if budget else None
+        await held.enter_async_context(job.shares_of[model.provider])
         await held.enter_async_context(gate.seat())
         async with gate.turn():
             await held.enter_async_context(job.slots)

@@ -37,8 +37,12 @@ class Job:
         self.run_id, self.plan, self.forecasters = run.id, plan, forecasters
         self.settings, self.ledger, self.gateway, self._gates = settings, ledger, gateway, gates
         self.stacks, stacks.gates = stacks, gates
-        self.briefer = Briefer(ledger)
+        self.briefer = Briefer(ledger, stacks.inputs.series)
         self.slots = asyncio.Semaphore(plan.concurrency)
+        #: By provider: of the seats that all workers share, we take no more than we have slots for.
+        self.shares_of: dict[str, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(plan.concurrency)
+        )
         self.budget = None if run.max_cost is None else Budget(ledger, run.id, run.max_cost)
         #: Set from any thread. Calls in flight finish, and no more start.
         self.stopping = False

@@ -34,10 +34,11 @@ class Work:
     ) -> None:
         """Raises `BadInput` for what would fail or overspend. Nothing is called yet."""
         self._settings, self._ledger, self._plan, self._tasks = settings, ledger, plan, tasks
-        self._gateway, self._stacks = Gateway(settings), Stacks(settings, ledger)
+        self._gateway, self._stacks = Gateway(settings), Stacks(settings, ledger, plan.inputs)
+        self.inputs = self._stacks.inputs
         self._forecasters: dict[str, DurableForecaster] = {}
         self._models: dict[ModelChoice, None] = {}
-        briefer, costs = Briefer(ledger), []
+        briefer, costs = Briefer(ledger, self.inputs.series), []
         for task in tasks:
             forecaster, request = members[task.place.forecaster_id], plan.requests[task.request]
             assert isinstance(forecaster, DurableForecaster)

@@ -1,0 +1,215 @@
+"""Kills workers, crashes the database, fills the disk and spoils replies, then audits the ledger.
+
+From the repository: python benchmarks/chaos.py [--questions N] [--seed N] [SCENARIO…]
+`postgres` needs micromamba. `full-disk` needs Linux's `unshare`, to mount a small disk of its own.
+"""
+
+import argparse
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from fleet import Fleet, own_answer, reply_to
+from model_server import ModelServer, Raw
+from own_postgres import OwnPostgres
+
+from oddsmith.core.errors import Unavailable
+from oddsmith.ledger import Ledger
+
+SCENARIOS = ("postgres", "sqlite", "full-disk")
+FAULT_RATE, KILLS, TIMEOUT, OUTAGE = 0.2, 8, 3, 5
+#: Every reply is as long as it may be, so that the cap has no slack.
+CALL_COST = 0.01
+SETTINGS = f"""
+max_tokens = 100
+concurrency = 16
+providers.openai.timeout = {TIMEOUT}
+prices.roomy = {{input = 0, output = 100}}
+prices.tight = {{input = 0, output = 100}}
+"""
+
+
+class Unreliable:
+    """Bills every call that it does not turn away, whether or not the caller stays for it."""
+
+    def __init__(self, seed: int) -> None:
+        self._dice = random.Random(seed)
+        self.calls: list[tuple[str, str]] = []
+
+    def __call__(self, request):
+        is_fault = self._dice.random() < FAULT_RATE
+        kind = self._dice.choice(("429", "500", "hang", "garbage")) if is_fault else "sound"
+        self.calls.append((request.model, kind))
+        if kind.isdigit():
+            headers = {"retry-after": "1"} if self._dice.random() < 0.1 else {}
+            return Raw(int(kind), {"error": {"message": "Not now."}}, headers)
+        if kind == "garbage":
+            return self._dice.choice((Raw(200, b"\xff<html>"), Raw(200, {}), "Who can say?"))
+        time.sleep(TIMEOUT + 1 if kind == "hang" else 0.1)
+        return reply_to(request)
+
+    def billed(self, model: str) -> float:
+        return CALL_COST * sum(m == model and not kind.isdigit() for m, kind in self.calls)
+
+
+class Trial:
+    """Two runs at once: one whose cap has room for it, and a tenth as many with half the money."""
+
+    def __init__(self, scenario: str, questions: int, seed: int, stack: ExitStack) -> None:
+        self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        (self.folder / "oddsmith.toml").write_text(SETTINGS)
+        self.scenario, self.questions, self.dice = scenario, questions, random.Random(seed)
+        self.model, self.home = Unreliable(seed), self.folder / "home"
+        server = stack.enter_context(ModelServer(self.model, output_tokens=100))
+        self.home.mkdir()
+        url = f"sqlite:///{self.home / 'ledger.db'}"
+        if scenario == "postgres":
+            self.postgres = stack.enter_context(OwnPostgres(self.folder))
+            url = self.postgres.new_database()
+        elif scenario == "full-disk":
+            subprocess.run(["mount", "-t", "tmpfs", "-o", "size=200m", "x", self.home], check=True)
+            stack.callback(subprocess.run, ["umount", "--lazy", self.home])
+        variables = server.environment() | {"ODDSMITH_DATABASE_URL": url}
+        self.fleet = stack.enter_context(Fleet(self.folder, variables))
+        few = range(questions, questions + questions // 10)
+        self.asked = {"roomy": range(questions), "tight": few}
+        self.caps = {"roomy": 2 * questions * CALL_COST, "tight": len(few) * CALL_COST / 2}
+        self.runs = {
+            model: self.fleet.queue(numbers, "-f", model, "--max-cost", self.caps[model])
+            for model, numbers in self.asked.items()
+        }
+        self.ledger = Ledger(url)
+        stack.callback(self.ledger.close)
+
+    def play(self) -> Counter:
+        """Each blow falls when a number of calls drawn at random have been made."""
+        blows = [self.kill] * KILLS
+        blows += {"postgres": [self.crash_database], "full-disk": [self.fill_disk]}.get(
+            self.scenario, []
+        )
+        plan = sorted(((self.dice.randrange(self.questions), b) for b in blows), key=lambda p: p[0])
+        self.fleet.hire(3 if self.scenario == "postgres" else 1)
+        dealt, calls, since = Counter(), 0, time.monotonic()
+        while not self._is_over():
+            if len(self.model.calls) > calls:
+                calls, since = len(self.model.calls), time.monotonic()
+                if plan and calls > plan[0][0]:
+                    blow = plan.pop(0)[1]
+                    blow()
+                    dealt[blow.__name__] += 1
+            elif time.monotonic() - since > 120:
+                break  # the audit will say what is unfinished
+            time.sleep(0.1)
+        self.spared = len(plan)
+        return dealt
+
+    def kill(self) -> None:
+        working = [w for w in self.fleet.living if self.fleet.events(w, "call")]
+        victim = self.dice.choice(working or self.fleet.living)
+        victim.kill()
+        victim.wait()
+        self.fleet.hire()
+
+    def crash_database(self) -> None:
+        self.postgres.crash()
+        time.sleep(OUTAGE)
+        self.postgres.start()
+
+    def fill_disk(self) -> None:
+        """Until the worker has met it. A WAL that is being reused needs no new room at first."""
+        filler, [worker] = self.home / "filler", self.fleet.living
+        for _ in range(600):
+            with suppress(OSError), filler.open("ab", buffering=0) as out:
+                out.write(bytes(shutil.disk_usage(self.home).free))
+            if any(self.fleet.events(worker, e) for e in ("ledger_unavailable", "run_paused")):
+                break
+            time.sleep(0.1)
+        else:
+            raise AssertionError("the worker never met the full disk")
+        time.sleep(OUTAGE)
+        filler.unlink()
+
+    def _is_over(self) -> bool:
+        with suppress(Unavailable):
+            return not self.ledger.runs.waiting()
+        return False
+
+    def audit(self) -> tuple[dict, dict[str, bool]]:
+        number = {q.id: int(q.text.split()[2]) for q in self.ledger.questions()}
+        forecasts = self.ledger.forecasts()
+        times = Counter(number[forecast.question_id] for forecast in forecasts)
+        answers = {number[f.question_id]: f.answer["probability"] for f in forecasts if f.answer}
+        shown = [self.fleet.run("runs", run_id) for run_id in self.runs.values()]
+        listed = [len(q["forecasts"]) for run in shown for q in run["result"]["questions"]]
+        billed = {model: round(self.model.billed(model), 2) for model in self.caps}
+        answered = sum(n in answers for n in self.asked["roomy"])
+        figures = {
+            "answered": answered,
+            "failed": sum(n in times for n in self.asked["roomy"]) - answered,
+            "calls": dict(Counter(kind for _, kind in self.model.calls)),
+            "billed of cap": {m: f"${billed[m]:.2f} of ${self.caps[m]:.2f}" for m in billed},
+        }
+        died = [worker for worker in self.fleet.workers if worker.poll() not in (None, -9)]
+        checks = {
+            "every blow was dealt": not self.spared,
+            "both runs finished": all(run["status"] == "finished" for run in shown),
+            "each question has one record": all(times[n] == 1 for n in self.asked["roomy"]),
+            "none has two under the tight cap": all(times[n] <= 1 for n in self.asked["tight"]),
+            "the results list each once": listed == [1] * len(number),
+            "each answer is its question's": all(p == own_answer(n) for n, p in answers.items()),
+            "no failure blames the ledger": not any("ledger" in (f.error or "") for f in forecasts),
+            "the caps were kept": all(billed[m] <= self.caps[m] + 1e-9 for m in billed),
+            "the tight cap was reached": not all(times[n] for n in self.asked["tight"]),
+            "no worker died unkilled": not died,
+            "verify passes": self.fleet.run("verify")["ok"],
+        }
+        return figures, checks
+
+
+def holds(scenario: str, questions: int, seed: int) -> bool:
+    with ExitStack() as stack:
+        trial, started = Trial(scenario, questions, seed, stack), time.monotonic()
+        blows = trial.play()
+        seconds = time.monotonic() - started
+        figures, checks = trial.audit()
+        print(f"{scenario}: {questions:,} questions in {seconds:.0f} s, with {dict(blows)}")
+        print(f"  {figures}")
+        if broken := [check for check, held in checks.items() if not held]:
+            kept = Path(tempfile.mkdtemp(prefix="chaos-"))
+            for log in trial.folder.glob("*.log"):
+                shutil.copy(log, kept)
+            print(f"  NOT TRUE: {'; '.join(broken)}. The workers' logs are in {kept}")
+        else:
+            print(f"  All {len(checks)} checks hold.")
+        sys.stdout.flush()
+        return not broken
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=", ".join(SCENARIOS))
+    parser.add_argument("--questions", type=int, default=2_000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--unshared", action="store_true", help=argparse.SUPPRESS)
+    given, results = parser.parse_args(), []
+    for scenario in given.scenarios or SCENARIOS:
+        if scenario not in SCENARIOS:
+            parser.error(f"the scenarios are {', '.join(SCENARIOS)}")
+        if scenario == "full-disk" and not given.unshared:
+            again = [sys.executable, __file__, scenario, "--unshared"]
+            again += [f"--questions={given.questions}", f"--seed={given.seed}"]
+            results.append(not subprocess.call(["unshare", "--mount", "--map-root-user", *again]))
+        else:
+            results.append(holds(scenario, given.questions, given.seed))
+    sys.exit(not all(results))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,122 @@
+"""Several workers on one Postgres, as real processes."""
+
+import subprocess
+import sys
+import threading
+from collections import Counter
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+from fleet import Fleet, item, own_answer, reply_to
+from support import wait_until
+
+pytestmark = pytest.mark.slow
+on_postgres = pytest.mark.parametrize("database", ["postgres"], indirect=True)
+
+
+class Held:
+    """Keeps every call waiting until it is released."""
+
+    def __init__(self):
+        self.released = threading.Event()
+
+    def __call__(self, request):
+        self.released.wait(90)
+        return reply_to(request)
+
+
+@pytest.fixture
+def fleet(server, database, tmp_path):
+    server.respond = Held()
+    with Fleet(tmp_path, server.environment() | {"ODDSMITH_DATABASE_URL": database}) as made:
+        yield made
+    server.respond.released.set()
+
+
+def answers(run):
+    return [q["forecasts"][0]["answer"] for q in run["result"]["questions"]]
+
+
+def expected(count):
+    return [{"probability": own_answer(number)} for number in range(count)]
+
+
+@on_postgres
+def test_workers_share_a_run_and_outlive_a_kill_and_a_drain(fleet, server, cli):
+    run_id = fleet.queue(range(60), "-f", "m", "--concurrency", 2)
+    killed, drained, kept = fleet.hire(3)
+    wait_until(lambda: len(server.requests) == 6)
+    assert "still going" in cli("resume").text
+    killed.kill()
+    drained.terminate()
+    fleet.wait_for("worker_draining", [drained])
+    server.respond.released.set()
+
+    assert answers(cli.json("runs", run_id, "--wait")) == expected(60)
+    assert drained.wait(60) == 0
+    assert Counter(Counter(map(item, server.requests)).values()) == {1: 58, 2: 2}
+    assert server.most_at_once == 6
+    assert {event["run_id"] for event in fleet.events(kept, "tickets_adopted")} == {run_id}
+    assert cli.json("verify")["counts"]["forecasts"] == 60
+
+
+@on_postgres
+def test_a_cap_and_a_providers_limits_hold_across_workers(fleet, server, cli, tmp_path):
+    (tmp_path / "oddsmith.toml").write_text(
+        "max_tokens = 100\nprices.m = {input = 0, output = 1000}\n"
+        "providers.openai = {concurrency = 3, calls_per_minute = 300}"
+    )
+    server.output_tokens = 50  # half of what each call sets aside
+    run_id = fleet.queue(range(40), "-f", "m", "--concurrency", 2, "--max-cost", 1.01)
+    workers = fleet.hire(2)
+    wait_until(lambda: len(server.requests) == 3)
+    fleet.wait_for("run_started", workers)
+    server.respond.released.set()
+
+    run = cli.json("runs", run_id, "--wait")
+    assert run["result"]["cost"] == pytest.approx(0.95)  # one more could have cost 0.10
+    assert (len(server.requests), server.most_at_once) == (19, 3)
+    assert all(fleet.events(worker, "call") for worker in workers)
+    starts = [request.at for request in server.requests[3:]]
+    assert all(later - earlier > 0.6 for earlier, later in pairwise(starts[::5]))  # 1 s is due
+
+
+@on_postgres
+def test_cancelling_stops_every_worker_and_the_next_run_is_not_held_up(fleet, server, cli):
+    run_id = fleet.queue(range(40), "-f", "m", "--concurrency", 2)
+    workers = fleet.hire(2)
+    wait_until(lambda: len(server.requests) == 4)
+    cli.json("cancel", run_id)
+    lone = fleet.queue([100], "-f", "m")
+    wait_until(lambda: len(server.requests) == 5)
+    server.respond.released.set()
+    assert cli.json("runs", lone, "--wait")["done"] == 1
+    wait_until(lambda: all(fleet.events(worker, "run") for worker in workers))
+    assert cli.json("runs", run_id, "--wait", code=1)["status"] == "cancelled"
+    assert len(server.requests) == 5
+    assert answers({"result": cli.json("resume", run_id)}) == expected(40)
+    assert len(server.requests) == 41
+
+
+def test_sigterm_keeps_the_calls_in_flight_and_the_next_worker_goes_on(fleet, server, cli):
+    run_id = fleet.queue(range(12), "-f", "m", "--concurrency", 3)
+    [first] = fleet.hire()
+    wait_until(lambda: len(server.requests) == 3)
+    first.terminate()
+    fleet.wait_for("worker_draining", [first])
+    server.respond.released.set()
+    assert first.wait(60) == 0
+    assert cli.json("verify")["counts"]["calls"] == len(server.requests) < 12
+    fleet.hire()
+    assert answers(cli.json("runs", run_id, "--wait")) == expected(12)
+    assert len(server.requests) == 12
+
+
+@on_postgres
+def test_chaos(database):
+    """On a smaller scale. It starts a Postgres of its own, and is skipped where others are."""
+    script = Path(__file__).parents[2] / "benchmarks" / "chaos.py"
+    command = [sys.executable, script, "postgres", "--questions=500"]
+    ran = subprocess.run(command, capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stdout + ran.stderr
