@@ -81,8 +81,8 @@ class Crowd:
         with httpx2.Client(**self._options) as client:
             cookie = client.post("/login", data={"password": password}).headers["set-cookie"]
             self._cookie = {"Cookie": cookie.partition(";")[0]}
-            questions_ = [{"text": f"Will item {number} ship?"} for number in range(BATCH)]
-            order = {"questions": questions_, "forecasters": MODELS}
+            batch = [{"text": f"Will item {number} ship?"} for number in range(BATCH)]
+            order = {"questions": batch, "forecasters": MODELS}
             reply = client.post("/api/v1/runs", json=order, headers=self._token)
             self.batch = reply.raise_for_status().json()["id"]
 

@@ -3,8 +3,10 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from bench_world import BenchWorld
 from fastapi.testclient import TestClient
 from live_app import serving
+from paper_venue import PaperArena, PaperVenue, bet
 
 from oddsmith.core.errors import Unavailable
 from oddsmith.ledger import Ledger
@@ -202,6 +204,23 @@ def test_the_public_sees_scores_and_nothing_of_the_questions(visit, library):
     assert client.get("/api/leaderboard?venue=replay").status_code == 401
     log_in(client)
     assert "heron-tag" in client.get("/performance").text
+
+
+@pytest.mark.slow
+def test_the_public_sees_the_bench_and_the_arenas_standings(server, visit, library, tmp_path):
+    world = BenchWorld(tmp_path / "data", markets=70, datasets=80)
+    library.bench.fetch(world.folder)
+    library.bench.import_files([world.submission("<sharp>", due, skill=1) for due in world.dues])
+    server.respond = lambda request: bet(("rain", "Yes", 300, 0.6))
+    arena = PaperArena(library, venue := PaperVenue(rain=0.3), "m")
+    arena.decide()
+    venue.resolve("rain", 1)
+    arena.settle()
+    client, index = visit(public=True), library.bench.board().forecasters["<sharp>"].index_overall
+    shown = client.get("/bench/leaderboard").text
+    assert re.search(rf"&lt;sharp&gt;.*?<b>{index:.1f}</b>", shown, re.S)
+    shown = client.get("/arena").text
+    assert ("+$700.00" in shown, "/decisions" in shown, "rain" in shown) == (True, False, False)
 
 
 @pytest.mark.slow

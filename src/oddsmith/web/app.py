@@ -81,6 +81,8 @@ def listen(host: str, port: int) -> socket.socket:
         raise OddsmithError(
             f"port {port} of {quoted(host)} cannot be used ({error.strerror}). Try {cure}."
         ) from None
+    # asyncio leaves Nagle's delay on for a socket that it did not make. Connections inherit this.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
@@ -117,12 +119,8 @@ def serve(
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
         server: uvicorn.Server = uvicorn.Server(config)
-        Thread(target=_warm_up, args=[library], daemon=True).start()
+        performance.warm_up(library)  # not in a thread, where it would slow every early page
+        Thread(target=bench.warm_up, args=[library], daemon=True).start()
         with library.working() if with_worker else nullcontext(), suppress(KeyboardInterrupt):
             announce(f"http://{f'[{host}]' if ':' in host else host}:{port}")
             server.run([listener])
-
-
-def _warm_up(library: Oddsmith) -> None:
-    performance.warm_up(library)
-    bench.warm_up(library)

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import JSONResponse
 from pydantic import ConfigDict, Field
 
 from oddsmith.arena.running.admin import Acted, Log
@@ -154,8 +154,9 @@ def export(body: Export, library: Library) -> Download:
 
 @router.get("/export/{name}")
 def download(name: str, library: Library) -> Response:
-    path = library.arena.admin.exported(name)
-    return FileResponse(path, filename=path.name)
+    archive = library.arena.admin.exported(name)  # which refuses any name but an export's
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(archive, media_type="application/zip", headers=headers)
 
 
 @router.get("/benchmark")

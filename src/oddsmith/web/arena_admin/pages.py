@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Form, Request, Response
-from fastapi.responses import FileResponse
 
 from oddsmith.arena.running.exports import TABLES
 from oddsmith.arena.running.results import Decided, Ran
@@ -13,7 +12,7 @@ from oddsmith.arena.running.timetable import JOBS
 from oddsmith.core.errors import BadInput, OddsmithError
 from oddsmith.core.notation import counted
 from oddsmith.ledger.logs import Kind, Level
-from oddsmith.web.arena_admin.api import Action, EntryId, act
+from oddsmith.web.arena_admin.api import Action, EntryId, act, download
 from oddsmith.web.context import Library
 from oddsmith.web.login.door import Door, TheDoor
 from oddsmith.web.rendering import page, see
@@ -85,7 +84,7 @@ def export(
         )
     except OddsmithError as error:
         return _back(door, "/export", "bad", str(error))
-    return FileResponse(exported.path, filename=exported.name)
+    return download(exported.name, library)
 
 
 @router.post("/action")

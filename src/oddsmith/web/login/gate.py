@@ -40,8 +40,10 @@ class Gate:
             instead = await self._instead(request)
         except HTTPException as refusal:
             instead = respond(request, refusal)
-        except OddsmithError:  # whose message may hold a path or a database's address
-            instead = respond(request, Unavailable(public.UNAVAILABLE))
+        except (OddsmithError, OSError):  # whose message may hold a path or a database's address
+            instead = respond(
+                request, Unavailable("The ledger cannot be read. Run oddsmith doctor.")
+            )
         # No shared cache may hand a page to someone whom this gate has not seen.
         if scope["path"].startswith(ADMIN):
             send = with_headers(send, {"Cache-Control": "no-store"})
@@ -59,7 +61,7 @@ class Gate:
             request.state.caller = door.by_cron_secret(request)
             return None
         if caller.role == "visitor" and (method, path) == ("GET", "/api/health"):
-            return await run_in_threadpool(public.health, request)
+            return await public.health(request.app.state.library)
         if self._keys.is_locked and (token := bearer(request)) is not None:
             request.state.caller = caller = await run_in_threadpool(door.by_token, request, token)
         if not (caller.may_write or method in READING):

@@ -10,7 +10,6 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
 from oddsmith.library import Oddsmith
-from oddsmith.web import compatible
 from oddsmith.web.pages.arena import figures
 from oddsmith.web.pages.bench.frame import Choices
 from oddsmith.web.pages.bench.scores import standings
@@ -21,12 +20,13 @@ ASSETS = {
     f"/static/{name}"
     for name in ("performance.css", "bench.css", "arena.css", "charts.js", "plotly.js")
 }
-UNAVAILABLE = "The ledger cannot be read. Run oddsmith doctor."
 
 
-def health(request: Request) -> Response:
-    """Without the version, which would tell a stranger which faults to try."""
-    return JSONResponse({"ok": compatible.health(request.app.state.library)["ok"]})
+async def health(library: Oddsmith) -> Response:
+    """Without the version, which would tell a stranger which faults to try. It reads one small
+    table, on a thread that no page uses, so that a busy server is not taken for a dead one."""
+    await asyncio.to_thread(lambda: library.tokens.list())
+    return JSONResponse({"ok": True})
 
 
 def _performance(request: Request, library: Oddsmith) -> Response:
