@@ -1,16 +1,18 @@
-"""Times every page on a large ledger. From the repository: python benchmarks/pages.py [FOLDER]
+"""Times the pages with 100,000 forecasts of all six types. `scale.py` does so with a million.
 
+From the repository: python benchmarks/pages.py [FOLDER]
 A folder that is named keeps the ledger, so that the next run need not build it.
 """
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from datetime import timedelta
 from pathlib import Path
 from random import Random
@@ -26,7 +28,7 @@ from oddsmith.core.times import now
 from oddsmith.ledger import Ledger, listing
 from oddsmith.reports.performance import Focus
 
-QUESTIONS, ANSWERS_EACH, TARGET_MS, REPEATS = 25_000, 4, 300, 5
+QUESTIONS, ANSWERS_EACH, TARGET_MS, REPEATS = 25_000, 4, 300, 3
 LEVELS = [{"label": str(n), "value": n, "direction": "at_least"} for n in (25, 50, 75)]
 #: Each type's share of the questions, its terms and its outcomes.
 TYPES: dict[str, tuple[int, dict[str, Any], list[Any]]] = {
@@ -86,24 +88,29 @@ def build(ledger: Ledger) -> None:
 
 
 def pages(library: Oddsmith) -> list[str]:
+    """Those that this ledger has something for."""
     question_id = library.questions(status="resolved", limit=1).questions[0].id
     tables = {heading.scale.type: heading.key for heading in library.performance(Focus()).headings}
+    tag = next((f"&tag={tag}" for tag in library.tags()), "")
     return [
         "/",
         "POST /ask",
         "/forecasts",
         "/forecasts?q=harbour",
-        "/forecasts?status=resolved&tag=topic-7",
+        f"/forecasts?status=resolved{tag}",
         "/forecasts?sort=text",
+        "/forecasts?sort=activity",
         "/forecasts?page=400",
         f"/forecasts/{question_id}",
         "/performance",
         "/performance?by=tag",
         "/performance?by=family",
         "/performance?a=model-1&b=model-2",
-        "/performance?mode=live&tag=topic-7&days=365&by=horizon",
-        f"/performance?table={tables['numeric']}&by=month",
-        f"/performance?table={tables['categorical']}&a=model-1&b=coin",
+        f"/performance?days=730&by=month{tag}",
+        *(f"/performance?table={tables[t]}" for t in ("numeric", "categorical") if t in tables),
+        "/lab",
+        "/arena",
+        "/bench",
         "/setup",
         "/onboarding",
         "/learn",
@@ -118,33 +125,36 @@ class Server:
     def time(self, page: str) -> tuple[float, float]:
         """Milliseconds on the clock, and of the server's processor time."""
         form = b"prompt=Will+the+tunnel+open%3F" if page.startswith("POST ") else None
-        started, used = time.perf_counter(), self._processor_seconds()
+        started, used = time.perf_counter(), self.processor_seconds()
         with self._open(self._url + page.removeprefix("POST "), form) as reply:  # raises unless 2xx
             reply.read()
-        return 1_000 * (time.perf_counter() - started), 1_000 * (self._processor_seconds() - used)
+        return 1_000 * (time.perf_counter() - started), 1_000 * (self.processor_seconds() - used)
 
-    def settle(self) -> None:
-        """Wait for what it does in the background at its start."""
-        used = -1.0
-        while self._processor_seconds() - used > 0.1:
-            used = self._processor_seconds()
-            time.sleep(1)
-
-    def _processor_seconds(self) -> float:
+    def processor_seconds(self) -> float:
         """Of all its threads, to 10 ms. Only Linux tells."""
-        if not (stat := Path(f"/proc/{self._pid}/stat")).exists():
-            return 0.0
-        user, system = stat.read_text().rpartition(")")[2].split()[11:13]
+        user, system = self._told("stat").rpartition(")")[2].split()[11:13] or (0, 0)
         return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def peak_megabytes(self) -> float:
+        found = re.search(r"VmHWM:\s*(\d+)", self._told("status"))
+        return int(found[1]) / 1_000 if found else 0
+
+    def _told(self, name: str) -> str:
+        path = Path(f"/proc/{self._pid}/{name}")
+        return path.read_text() if path.exists() else ""
+
+
+def environment(home: Path, url: str) -> dict[str, str]:
+    """No settings but where the ledger is."""
+    own = {"ODDSMITH_HOME": str(home), "ODDSMITH_DATABASE_URL": url, "ODDSMITH_SEARCH": "none"}
+    return own | {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
 
 
 @contextmanager
-def serving(home: Path) -> Iterator[Server]:
-    """With no settings but its home."""
-    environment = {"ODDSMITH_HOME": str(home), "ODDSMITH_SEARCH": "none"}
-    environment |= {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
+def serving(home: Path, url: str) -> Iterator[Server]:
     command = [sys.executable, "-m", "oddsmith", "serve", "--port", "0", "--json"]
-    with subprocess.Popen(command, env=environment, cwd=home, stdout=subprocess.PIPE) as process:
+    settings = environment(home, url)
+    with subprocess.Popen(command, env=settings, cwd=home, stdout=subprocess.PIPE) as process:
         assert process.stdout
         try:
             printed = b""
@@ -155,43 +165,53 @@ def serving(home: Path) -> Iterator[Server]:
             process.terminate()
 
 
-def measure(home: Path) -> None:
-    is_built = (home / "ledger.db").exists()
-    ledger = Ledger(f"sqlite:///{home / 'ledger.db'}")
-    if not is_built:
-        build(ledger)
-    ledger.close()
-    with Oddsmith(home, database_url=f"sqlite:///{home / 'ledger.db'}") as library:
+def time_pages(home: Path, url: str, target_ms: int) -> bool:
+    """Whether every figure is within the target. This adds some records to the ledger."""
+    with Oddsmith(home, database_url=url) as library:
         addresses = pages(library)
-        at_once = {}
-        for page in ("/", "/performance"):
-            with serving(home) as server:
-                at_once[page] = server.time(page)[0]
-        print(f"Milliseconds, with the server's processor time in brackets. Target: {TARGET_MS}.")
-        print("A page's first request here comes once the server has finished its start-up work.")
-        print(f"{'':56}{'first':>13}{'median':>13}{'after a write':>15}")
-        with serving(home) as server:
-            server.settle()
-            for page in addresses:
-                first = server.time(page)
-                usual, written = [server.time(page) for _ in range(REPEATS)], []
-                for _ in range(REPEATS):
-                    library.record({"prompt": f"Will {uuid4().hex} happen?"}, 0.5)
-                    written.append(server.time(page))
-                figures = [
-                    first,
-                    *(tuple(map(median, zip(*t, strict=True))) for t in (usual, written)),
-                ]
+        unsettled = library.questions(status="open", type="binary", limit=len(addresses) * REPEATS)
+        waiting = (question.id for question in unsettled.questions)
+        changes: dict[str, Callable[[], object]] = {
+            "again": lambda: None,
+            "+ forecast": lambda: library.record({"prompt": f"Will {uuid4().hex} happen?"}, 0.5),
+            "+ outcome": lambda: library.resolve(next(waiting), "yes"),
+        }
+        started, slowest = time.perf_counter(), 0.0
+        with serving(home, url) as server:
+            clock, used = time.perf_counter() - started, server.processor_seconds()
+            print(f"serve gave its address after {clock:.1f} s ({used:.1f} s of processor time).")
+            print(
+                f"Milliseconds, with the server's processor time in brackets. Target: {target_ms}."
+            )
+            print(f"First visits follow the start without a pause. Others: median of {REPEATS}.")
+            print(f"{'':44}" + "".join(f"{name:>13}" for name in ("first", *changes)))
+            firsts = {page: server.time(page) for page in addresses}
+            for page, first in firsts.items():
+                figures = [first, *(_after(change, server, page) for change in changes.values())]
                 cells = "".join(f"{f'{clock:.0f} ({used:.0f})':>13}" for clock, used in figures)
-                is_met = max(clock for clock, _ in figures) <= TARGET_MS
-                print(f"{page:56}{cells}    {'met' if is_met else 'MISSED'}")
-    for page, clock in at_once.items():
-        verdict = "met" if clock <= TARGET_MS else "MISSED"
-        print(f"{page} the instant that the server starts: {clock:.0f} ({verdict})")
+                worst = max(clock for clock, _ in figures)
+                print(
+                    f"{page:44}{cells}    {'met' if worst <= target_ms else 'MISSED'}", flush=True
+                )
+                slowest = max(slowest, worst)
+            print(f"The server's peak memory: {server.peak_megabytes():,.0f} MB")
+    return slowest <= target_ms
+
+
+def _after(change: Callable[[], object], server: Server, page: str) -> tuple[float, float]:
+    visits = []
+    for _ in range(REPEATS):
+        change()
+        visits.append(server.time(page))
+    return median(clock for clock, _ in visits), median(used for _, used in visits)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(sys.argv[1] if sys.argv[1:] else scratch).absolute()
         folder.mkdir(exist_ok=True)
-        measure(folder)
+        address = f"sqlite:///{folder / 'ledger.db'}"
+        with closing(Ledger(address)) as ledger:
+            if not ledger.length():
+                build(ledger)
+        sys.exit(0 if time_pages(folder, address, TARGET_MS) else 1)

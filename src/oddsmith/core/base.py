@@ -12,8 +12,25 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from oddsmith.core.errors import BadInput, quoted
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_PUNCTUATION = re.compile(r"[\W_]+")
 
-canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
+# What `json.dumps` would build anew for each value, which takes longer than writing a small one.
+_ENCODER = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    markers=None,
+    default=json.JSONEncoder().default,
+    encoder=json.encoder.encode_basestring_ascii,
+    indent=None,
+    key_separator=":",
+    item_separator=",",
+    sort_keys=True,
+    skipkeys=False,
+    allow_nan=False,
+)
+
+
+def canonical(value: object) -> str:
+    """Compact JSON in ASCII, with sorted keys."""
+    return "".join(_ENCODER(value, 0))
 
 
 def digest(*parts: object) -> str:
@@ -32,7 +49,7 @@ def squeeze(text: str) -> str:
 
 def fold(name: str) -> str:
     """One spelling for `resolutionDate`, `resolution_date` and `Resolution Date`."""
-    return re.sub(r"[\W_]+", "", name).casefold()
+    return _PUNCTUATION.sub("", name).casefold()
 
 
 def _line(text: str) -> str:

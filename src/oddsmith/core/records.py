@@ -54,6 +54,9 @@ class Place(NamedTuple):
     #: 0 for the first answer, then one more for each update.
     snapshot: int = 0
 
+    def forecast_id(self, attempt: int) -> str:
+        return digest(*self, attempt)
+
 
 class Forecast(Judgement):
     question_id: str
@@ -87,7 +90,7 @@ class Forecast(Judgement):
 
     @property
     def id(self) -> str:
-        return digest(*self.place, self.attempt)
+        return self.place.forecast_id(self.attempt)
 
     @property
     def status(self) -> Literal["answered", "failed"]:

@@ -1,7 +1,7 @@
 """The answer in an imported row. Unlike a model's reply, a file is never guessed at."""
 
 from collections.abc import Mapping
-from functools import partial
+from functools import lru_cache, partial
 
 from oddsmith.core.base import fold, squeeze
 from oddsmith.core.errors import BadInput, quoted, suggest
@@ -17,7 +17,7 @@ _DERIVED = {fold("probability_delta"), fold("monotonicity_repaired")}
 
 def answer_in(row: Row, question: Question) -> tuple[Answer | None, list[str]]:
     """The answer with the repairs made to it, or None for a failure."""
-    given = [field for field in _COLUMNS if field in row.cells]
+    given = [*filter(row.cells.__contains__, _COLUMNS)]
     if not given and "error" in row.cells:
         return None, []
     if len(given) + ("error" in row.cells) > 1:
@@ -30,13 +30,21 @@ def answer_in(row: Row, question: Question) -> tuple[Answer | None, list[str]]:
         raise BadInput(
             f"{row.where}: a {question.type} question needs an answer like {{{example}}}"
         )
-    [field, *_] = given or [field for field in _COLUMNS if field in row.table.columns]
-    read = _read_percent if field == "probability_percent" else read_probability
-    return {"probability": row.read(field, read)}, []
+    field = given[0] if given else next(filter(row.table.columns.__contains__, _COLUMNS))
+    return row.read(field, _read_percent if field == "probability_percent" else _read_chance), []
 
 
-def _read_percent(cell: object) -> float:
-    return read_probability(str(cell).removesuffix("%") + "%")
+def _read_percent(cell: object) -> Answer:
+    return _binary_answer(str(cell).removesuffix("%") + "%")
+
+
+def _read_chance(cell: object) -> Answer:
+    return _binary_answer(str(cell))
+
+
+@lru_cache(maxsize=2**12)  # forecasters favour round numbers
+def _binary_answer(text: str) -> Answer:
+    return {"probability": read_probability(text)}
 
 
 def _read_answer(question: Question, cell: object) -> tuple[Answer, list[str]]:

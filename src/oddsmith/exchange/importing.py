@@ -1,7 +1,9 @@
 """Adding a file's forecasts and outcomes to the ledger: all of them, or none."""
 
+import gc
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -10,7 +12,7 @@ from typing import get_args
 from oddsmith.core.base import Frozen
 from oddsmith.core.errors import BadInput, quoted
 from oddsmith.core.question import Question
-from oddsmith.core.records import Forecast, Mode, Resolution
+from oddsmith.core.records import Forecast, Mode, Place, Resolution
 from oddsmith.core.times import end_of, now, stamp
 from oddsmith.exchange.archive import is_archive, restore
 from oddsmith.exchange.intake import (
@@ -23,7 +25,8 @@ from oddsmith.exchange.intake import (
 )
 from oddsmith.exchange.outcomes import Verdict
 from oddsmith.ledger import Ledger, listing
-from oddsmith.ledger.rows import Record
+from oddsmith.ledger.finding import outside_ids
+from oddsmith.ledger.rows import Row, encode, encode_import
 from oddsmith.sources.cells import read_prose
 from oddsmith.sources.tables import Table
 
@@ -44,6 +47,19 @@ class Imported(Frozen):
     notes: tuple[str, ...] = ()
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Python would search the whole file's entries for garbage again and again as they grow."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_uncollected()
 def import_file(ledger: Ledger, path: Path) -> Imported:
     table = Table(path, IMPORT_FIELDS)
     if not table.sheet and is_archive(table.file):
@@ -51,7 +67,7 @@ def import_file(ledger: Ledger, path: Path) -> Imported:
         return _counted(rows, added, rows - added.total(), [])
     intake = Intake(table)
     del table  # the file's bytes
-    added = ledger.append(_Merge(ledger, intake, path).records())
+    added = ledger.append_rows(_Merge(ledger, intake, path).rows())
     return _counted(intake.rows, added, intake.rows - added["forecasts"], intake.notes)
 
 
@@ -75,21 +91,23 @@ class _Merge:
     def __init__(self, ledger: Ledger, intake: Intake, path: Path) -> None:
         self._ledger, self._intake, self._path = ledger, intake, path
         self._clock = now()
+        self._recorded_at = stamp(self._clock)
+        self._source = f"imported from {read_prose(path.name)}"
         self._undated = 0
 
-    def records(self) -> Iterator[Record]:
+    def rows(self) -> Iterator[Row]:
         self._note_namesakes()
         aliases = self._aliases()
         listings = iter(self._intake.listings)
         while some := list(islice(listings, _BATCH)):
-            yield from listing(some)
-        ids = iter(self._intake.questions)
+            yield from map(encode, listing(some))
+        ids, unlisted = iter(self._intake.questions), dict(self._intake.forecasters)
         while batch := list(islice(ids, _BATCH)):
             forecasts = list(self._forecasts(batch, aliases))
-            authors = dict.fromkeys(forecast.forecaster_id for forecast in forecasts)
-            yield from map(self._intake.forecasters.__getitem__, authors)
+            authors = dict.fromkeys(row.cells["forecaster_id"] for row in forecasts)
+            yield from (encode(unlisted.pop(author)) for author in authors if author in unlisted)
             yield from forecasts
-            yield from self._resolutions(batch)
+            yield from map(encode, self._resolutions(batch))
         if self._undated:
             self._intake.notes.append(
                 f"outcomes dated today, for want of a resolved_at or a resolution_date that has "
@@ -109,9 +127,8 @@ class _Merge:
 
     def _note_namesakes(self) -> None:
         owners = defaultdict(set)
-        for label in self._ledger.labels():
-            if label.kind == "external_id":
-                owners[label.value].add(label.question_id)
+        for outside_id, question_id in outside_ids(self._ledger):
+            owners[outside_id].add(question_id)
         for question in self._intake.questions.values():
             others = owners.get(question.external_id or "")
             if others and question.id not in others:
@@ -122,7 +139,7 @@ class _Merge:
 
     def _forecasts(
         self, question_ids: list[str], aliases: dict[tuple[str, Mode], str]
-    ) -> Iterator[Forecast]:
+    ) -> Iterator[Row]:
         streams: dict[tuple[str, str, str], list[Entry]] = defaultdict(list)
         # A ledger's own export must not come back as a second copy.
         originals: dict[tuple[str, str, datetime | None], Forecast] = {}
@@ -137,7 +154,7 @@ class _Merge:
                     self._note_if_edited(entry, original)
                     continue
                 earlier = streams[question_id, entry.forecaster_id, entry.contest]
-                if self._is_new(self._intake.questions[question_id], entry, earlier):
+                if not earlier or self._is_new(self._intake.questions[question_id], entry, earlier):
                     yield self._forecast(question_id, entry, earlier)
                     earlier.append(entry)
 
@@ -155,8 +172,6 @@ class _Merge:
         return entry.as_of is None, entry.as_of or self._clock, entry.answer is not None
 
     def _is_new(self, question: Question, entry: Entry, earlier: list[Entry]) -> bool:
-        if not earlier:
-            return True
         answers = [e for e in earlier if e.answer is not None]
         # An answer that is as late, or that cannot be placed in time, leaves no room for this one.
         rivals = [e for e in answers if not (e.as_of and entry.as_of and e.as_of < entry.as_of)]
@@ -172,14 +187,17 @@ class _Merge:
             f"{self._path}, {entry.place}: {_conflict(question, entry, at_once, rivals)}"
         )
 
-    def _forecast(self, question_id: str, entry: Entry, earlier: list[Entry]) -> Forecast:
-        answered = [i for i, e in enumerate(earlier, 1) if e.answer is not None]
-        return Forecast(
-            question_id=question_id,
-            forecaster_id=entry.forecaster_id,
-            contest=entry.contest,
-            snapshot=len(answered),
-            attempt=len(earlier) - max(answered, default=0),
+    def _forecast(self, question_id: str, entry: Entry, earlier: list[Entry]) -> Row:
+        snapshot = attempt = 0
+        for before in earlier:
+            is_answer = before.answer is not None
+            snapshot, attempt = (snapshot + 1, 0) if is_answer else (snapshot, attempt + 1)
+        place = Place(question_id, entry.forecaster_id, entry.contest, snapshot)
+        if entry.answer and not (attempt or entry.extra):
+            return encode_import(place, entry.as_of, entry.answer, self._recorded_at)
+        forecast = Forecast(
+            **place._asdict(),
+            attempt=attempt,
             mode="imported",
             as_of=entry.as_of,
             recorded_at=self._clock,
@@ -187,6 +205,7 @@ class _Merge:
             error=entry.error,
             **entry.extra,
         )
+        return encode(forecast)
 
     def _resolutions(self, question_ids: list[str]) -> Iterator[Resolution]:
         histories = defaultdict(list)
@@ -213,7 +232,7 @@ class _Merge:
                 status=verdict.status,
                 outcome=verdict.outcome,
                 resolved_at=min(resolved_at or self._clock, self._clock),
-                source=f"imported from {read_prose(self._path.name)}",
+                source=self._source,
             )
 
 

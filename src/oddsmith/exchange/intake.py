@@ -5,9 +5,12 @@ from collections.abc import Callable, Collection
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, TypeVar
 
+from pydantic import ValidationError
+
 from oddsmith.core.base import squeeze
 from oddsmith.core.errors import BadInput, located, quoted
 from oddsmith.core.kinds import load_question
+from oddsmith.core.kinds.binary import BinaryQuestion
 from oddsmith.core.notation import read_yes_no
 from oddsmith.core.question import Answer, Question
 from oddsmith.core.records import OFFLINE, Identity, Mode
@@ -15,7 +18,7 @@ from oddsmith.core.request import FIELDS
 from oddsmith.core.times import end_of, now
 from oddsmith.exchange.answers import answer_in
 from oddsmith.exchange.outcomes import Verdict, read_past, verdict_in
-from oddsmith.sources.cells import read_prose, read_time
+from oddsmith.sources.cells import read_date, read_prose, read_time
 from oddsmith.sources.requests import RECORD_FIELDS, gives_probability, request_in
 from oddsmith.sources.tables import Row, Table
 
@@ -27,6 +30,7 @@ IMPORT_FIELDS = FIELDS | RECORD_FIELDS
 _UNUSED = {"mode", "research_treatment", "fixed_evidence", "calibration_guard_variant"}
 _LIMITS = ("evidence_as_of", "cutoff_date")
 _OF_QUESTION = set(FIELDS.values()) - {*_UNUSED, *_LIMITS, "forecast_as_of"}
+_PLAIN = {"text", "criteria", "background", "resolution_date", "source", "external_id", "family"}
 _OF_FORECASTER = ("forecaster", "forecaster_version", "forecaster_label", "track")
 _OF_SETTING = ("forecast_date", "forecast_as_of", "ledger_contest", "forecaster_label", *_LIMITS)
 
@@ -103,7 +107,8 @@ class Intake:
     def _question(self, row: Row, binary: bool) -> Question:
         row.read("text", read_prose)
         cells = {field: cell for field, cell in row.cells.items() if field in _OF_QUESTION}
-        question = request_in(row, cells, binary=binary).question
+        plain = _plain_question(row, cells) if binary else None
+        question = plain or request_in(row, cells, binary=binary).question
         if row.get("simulated", read_yes_no):
             question = load_question(question.model_dump() | {"simulated": True})
         # An export is exempt: a ledger may hold several questions under one outside id.
@@ -126,11 +131,11 @@ class Intake:
             who = imported_forecaster(name, track, version, row.get("forecaster_label", read_prose))
         return self.forecasters.setdefault(who.id, who)
 
-    def _settle(self, row: Row, question_id: str) -> None:
+    def _settle(self, row: Row, question_id: str) -> Verdict:
         question = self.questions[question_id]
         verdict = verdict_in(row, "outcome", question)
         if verdict.status == "reopened":
-            return
+            return verdict
         stated = row.get("resolved_at", read_past, figure=True)
         first = self.settlements.setdefault(question_id, Settlement(row.place, verdict, stated))
         if first.verdict != verdict:
@@ -144,6 +149,21 @@ class Intake:
             written = squeeze(str(row.cells["outcome"]))
             if written.casefold() != str(verdict).casefold():
                 self.notes.append(f"{row.place}: read the outcome {quoted(written)} as {verdict}")
+        return verdict
+
+
+def _plain_question(row: Row, cells: dict[str, Any]) -> Question | None:
+    """Most yes-or-no questions need none of a request's reading, which takes five times as long.
+
+    None leaves a question to that reading, which also says what is wrong with it.
+    """
+    if not (row.table.sheet and cells.keys() <= _PLAIN and len(cells["text"]) <= 1_000):
+        return None
+    due = row.get("resolution_date", read_date, figure=True)
+    try:
+        return BinaryQuestion(**cells | {"text": squeeze(cells["text"]), "resolution_date": due})
+    except ValidationError:
+        return None
 
 
 def _once(read: Callable[..., T], table: Table, fields: Collection[str]) -> Callable[..., T]:
@@ -154,9 +174,9 @@ def _once(read: Callable[..., T], table: Table, fields: Collection[str]) -> Call
     def remembered(row: Row, *context: object) -> T:
         cells = map(row.cells.get, present)
         key = (*context, *(cells if table.sheet else map(repr, cells)))
-        if key not in known:
-            known[key] = read(row, *context)
-        return known[key]
+        if (found := known.get(key)) is None:
+            found = known[key] = read(row, *context)
+        return found
 
     return remembered
 

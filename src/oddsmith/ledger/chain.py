@@ -1,10 +1,13 @@
 """Appending to the hash chain, reading it in order, and checking it."""
 
 import heapq
+import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import groupby, islice
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -40,16 +43,17 @@ def extend(connection: sa.Connection, rows: Iterable[Row]) -> Counter[str]:
     """Append the rows that are new, in order. Returns how many each table gained."""
     seq, previous = connection.execute(LOCK_HEAD).one()
     added: Counter[str] = Counter()
-    for name, same_table in groupby(rows, lambda row: row.table):
-        while batch := list(islice(same_table, BATCH)):
-            values = []
-            for row in _unseen(connection, name, batch):
-                seq, previous = seq + 1, row.hash_after(previous)
-                values.append(dict.fromkeys(COLUMNS[name], None) | row.cells)
-                values[-1] |= {"seq": seq, "hash": previous}
-            if values:
-                connection.execute(_INSERTS[name], values)
-                added[name] += len(values)
+    with _roomy(connection):
+        for name, same_table in groupby(rows, attrgetter("table")):
+            columns = COLUMNS[name]
+            while batch := list(islice(same_table, BATCH)):
+                values = []
+                for row in _unseen(connection, name, batch):
+                    seq, previous = seq + 1, row.hash_after(previous)
+                    values.append((seq, previous, *map(row.cells.get, columns)))
+                if values:
+                    _insert(connection, name, values)
+                    added[name] += len(values)
     connection.execute(_MOVE_HEAD, {"seq": seq, "hash": previous})
     return added
 
@@ -57,24 +61,44 @@ def extend(connection: sa.Connection, rows: Iterable[Row]) -> Counter[str]:
 # Built once: a run appends a row or two at a time, many times a second.
 LOCK_HEAD = head.update().values(seq=head.c.seq).returning(head.c.seq, head.c.hash)
 _MOVE_HEAD = head.update()
-_INSERTS = {name: table.insert() for name, table in CHAINED.items()}
-_LOOKUPS = {
-    name: sa.select(table.c.id, *(table.c[column] for column in _SUBSTANCE.get(name, ()))).where(
-        table.c.id.in_(sa.bindparam("ids", expanding=True))
-    )
-    for name, table in CHAINED.items()
-}
+
+
+@contextmanager
+def _roomy(connection: sa.Connection) -> Iterator[None]:
+    """Ids are hashes, so a bulk append is all over each index. Let SQLite keep them in memory."""
+    driver = connection.connection.driver_connection
+    if not isinstance(driver, sqlite3.Connection):
+        yield
+        return
+    [(usual,)] = driver.execute("PRAGMA cache_size")
+    driver.execute("PRAGMA cache_size=-400000")  # in kB, and taken only as needed
+    try:
+        yield
+    finally:
+        if not connection.invalidated:  # as by Ctrl-C in the middle of a statement
+            driver.execute(f"PRAGMA cache_size={usual}")
+
+
+def _marks(connection: sa.Connection, count: int) -> str:
+    """For the driver's own SQL: SQLAlchemy takes longer to bind a row than SQLite to store it."""
+    return ", ".join(["?" if connection.dialect.name == "sqlite" else "%s"] * count)
+
+
+def _insert(connection: sa.Connection, name: str, values: list[tuple[object, ...]]) -> None:
+    columns = [f'"{column}"' for column in ("seq", "hash", *COLUMNS[name])]
+    into = f"INSERT INTO {name} ({', '.join(columns)})"
+    connection.exec_driver_sql(f"{into} VALUES ({_marks(connection, len(columns))})", values)
 
 
 def _unseen(connection: sa.Connection, name: str, batch: list[Row]) -> Iterator[Row]:
-    found = connection.execute(_LOOKUPS[name], {"ids": [row.cells["id"] for row in batch]})
-    seen = {row_id: substance for row_id, *substance in found}
-    for row in batch:
-        substance = [row.cells.get(column) for column in _SUBSTANCE.get(name, ())]
-        if row.cells["id"] not in seen:
-            seen[row.cells["id"]] = substance
+    columns, ids = ("id", *_SUBSTANCE.get(name, ())), tuple(row.cells["id"] for row in batch)
+    query = f"SELECT {', '.join(columns)} FROM {name} WHERE id IN ({_marks(connection, len(ids))})"
+    seen: dict[str, Any] = {old.id: old._mapping for old in connection.exec_driver_sql(query, ids)}
+    for row_id, row in zip(ids, batch, strict=True):
+        if row_id not in seen:
+            seen[row_id] = row.cells
             yield row
-        elif seen[row.cells["id"]] != substance:
+        elif any(seen[row_id].get(column) != row.cells.get(column) for column in columns):
             if "question_id" not in row.cells:
                 raise Refused(f"the ledger refused: another command recorded those {name} first")
             rival = "answer from this forecaster" if name == "forecasts" else "resolution"
@@ -86,11 +110,15 @@ def _unseen(connection: sa.Connection, name: str, batch: list[Row]) -> Iterator[
 
 def links(connection: sa.Connection, last: int) -> Iterator[Link]:
     def of(table: sa.Table) -> Iterator[Link]:
+        name, columns = table.name, COLUMNS[table.name]
         query = table.select().where(table.c.seq <= last).order_by(table.c.seq)
-        for cells in connection.execute(query.execution_options(yield_per=BATCH)).mappings():
-            yield Link(cells["seq"], cells["hash"], Row.stored(table.name, cells))
+        for seq, hash, *values in connection.execute(query.execution_options(yield_per=BATCH)):
+            cells = {
+                c: value for c, value in zip(columns, values, strict=True) if value is not None
+            }
+            yield Link(seq, hash, Row(name, cells))
 
-    return heapq.merge(*map(of, CHAINED.values()), key=lambda link: link.seq)
+    return heapq.merge(*map(of, CHAINED.values()), key=attrgetter("seq"))
 
 
 def verify(connection: sa.Connection, published: str | None) -> Verification:

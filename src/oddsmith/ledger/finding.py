@@ -2,13 +2,16 @@
 
 from collections import Counter
 from datetime import datetime
+from itertools import filterfalse, repeat
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import sqlalchemy as sa
 
 from oddsmith.core.base import printable
 from oddsmith.core.times import stamp
 from oddsmith.ledger.chain import BATCH
+from oddsmith.ledger.database import translated
 from oddsmith.ledger.ledger import Ledger
 from oddsmith.ledger.runs import UNFINISHED, Run, Spending
 from oddsmith.ledger.schema import (
@@ -27,7 +30,13 @@ from oddsmith.ledger.schema import (
 STATUSES = ("due", "review", "open", "resolved", "annulled")
 SORTS = ("due", "newest", "activity", "deadline", "text")
 _OPEN = STATUSES[:3]
-_URGENCY = {"due": 0, "review": 1}
+_URGENT = STATUSES[:2]
+_ORDERS: dict[str, list[sa.ColumnElement[Any]]] = {
+    "deadline": [questions.c.resolution_date.asc().nulls_last()],
+    "text": [sa.func.lower(questions.c.text)],
+}
+#: For `_latest`, by table: how far it has read, and what it found.
+_kept: WeakKeyDictionary[Ledger, dict[str, tuple[int, dict[int, Any]]]] = WeakKeyDictionary()
 
 
 class Search(NamedTuple):
@@ -50,20 +59,23 @@ def find_questions(
     if search.tag:
         tagged = (labels.c.kind == "tag") & (labels.c.value == printable(search.tag))
         filters.append(questions.c.id.in_(sa.select(labels.c.question_id).where(tagged)))
-    # A status is dear to work out, so one pass serves to count, to filter and to sort.
-    order = (*_order(search.sort), questions.c.seq.desc())
-    found = ledger.select(
-        sa.select(questions.c.id, _standing(clock)).where(*filters).order_by(*order)
-    )
-    tally = Counter(status for _, status in found)
+    order = (*_ORDERS.get(search.sort, ()), questions.c.seq.desc())
+    found = _places(ledger, sa.select(questions.c.seq).where(*filters).order_by(*order))
+    status_of = _statuses(ledger, clock)
+    tally = Counter(map(status_of.get, found, repeat("open")))
     counts = {status: tally[status] for status in STATUSES}
     counts["open"] = sum(tally[status] for status in _OPEN)
     if search.status:
         wanted = _OPEN if search.status == "open" else [search.status]
-        found = [row for row in found if row[1] in wanted]
+        found = [seq for seq in found if status_of.get(seq, "open") in wanted]
     if search.sort == "due":
-        found.sort(key=lambda row: _URGENCY.get(row[1], len(_URGENCY)))
-    return counts, [question_id for question_id, _ in found[offset:][: limit or None]]
+        urgent = {s: [seq for seq in found if status_of.get(seq) == s] for s in _URGENT if tally[s]}
+        first = [seq for theirs in urgent.values() for seq in theirs]
+        found = [*first, *filterfalse(set(first).__contains__, found)]
+    elif search.sort == "activity":
+        last_forecast = _latest(ledger, forecasts.c.seq)
+        found.sort(key=lambda seq: last_forecast.get(seq, seq), reverse=True)
+    return counts, _ids(ledger, found[offset:][: limit or None])
 
 
 def due_for_review(ledger: Ledger, clock: datetime, question_ids: list[str]) -> set[str]:
@@ -80,6 +92,12 @@ def common_tags(ledger: Ledger, most: int) -> list[str]:
     )
 
 
+def outside_ids(ledger: Ledger) -> list[tuple[str, str]]:
+    """Each with the id of its question."""
+    query = sa.select(labels.c.value, labels.c.question_id)
+    return ledger.select(query.where(labels.c.kind == "external_id"))
+
+
 def loose_ends(ledger: Ledger, question_id: str) -> list[Run]:
     """The runs on a question that have not finished, and may never, oldest first."""
     unfinished = runs.c.status.in_([*UNFINISHED, "failed", "cancelled"])
@@ -93,21 +111,46 @@ def spent_on(ledger: Ledger, question_id: str) -> Spending:
     return Spending(count, cost or 0.0, count - priced)
 
 
-def _standing(clock: datetime) -> sa.ColumnElement[str]:
-    """The narrowest status that fits."""
-    settled = (
-        sa.select(sa.func.nullif(resolutions.c.status, "reopened"))
-        .where(resolutions.c.question_id == questions.c.id)
-        .order_by(resolutions.c.number.desc())
-        .limit(1)
-        .scalar_subquery()
-    )
-    unsettled = sa.case(
-        (questions.c.resolution_date < clock.date().isoformat(), "due"),
-        (questions.c.id.in_(_stale(clock)), "review"),
-        else_="open",
-    )
-    return sa.func.coalesce(settled, unsettled)
+def _places(ledger: Ledger, query: sa.Select[Any]) -> list[int]:
+    """A question goes by its `seq` here, which is quicker to fetch and to look up than its id."""
+    with translated(), ledger.engine.connect() as connection:
+        tuples: Any = connection.execute(query).cursor  # spares an object a row
+        return [seq for (seq,) in tuples]
+
+
+def _ids(ledger: Ledger, places: list[int]) -> list[str]:
+    ids: dict[int, str] = {}
+    for start in range(0, len(places), BATCH):
+        wanted = questions.c.seq.in_(places[start : start + BATCH])
+        ids.update(ledger.select(sa.select(questions.c.seq, questions.c.id).where(wanted)))
+    return [ids[seq] for seq in places]
+
+
+def _statuses(ledger: Ledger, clock: datetime) -> dict[int, str]:
+    """The narrowest status that fits, for each question that is more than just open."""
+    asked = sa.select(questions.c.seq)
+    stale = _places(ledger, asked.where(questions.c.id.in_(_stale(clock))))
+    overdue = _places(ledger, asked.where(questions.c.resolution_date < clock.date().isoformat()))
+    statuses = dict.fromkeys(stale, "review") | dict.fromkeys(overdue, "due")
+    settled = _latest(ledger, resolutions.c.status)
+    statuses.update((seq, status) for seq, status in settled.items() if status != "reopened")
+    return statuses
+
+
+def _latest(ledger: Ledger, column: sa.Column[Any]) -> dict[int, Any]:
+    """What each question's latest row holds in this column. Only new rows are read next time."""
+    table, kept = column.table, _kept.setdefault(ledger, {})
+    known, values = kept.get(column.table.name, (0, {}))
+    if (last := ledger.length()) > known:
+        query = sa.select(questions.c.seq, column).join(
+            table, table.c.question_id == questions.c.id
+        )
+        new = query.where(table.c.seq > known, table.c.seq <= last).order_by(table.c.seq)
+        with translated(), ledger.engine.connect() as connection:
+            tuples: Any = connection.execute(new).cursor
+            values = values | dict(iter(tuples))  # a copy, since others may be reading the old
+        kept[table.name] = last, values
+    return values
 
 
 def _stale(clock: datetime) -> sa.Select[Any]:
@@ -138,17 +181,3 @@ def _team(state: sa.FromClause) -> sa.ColumnElement[str]:
 def _has_answer(state: sa.FromClause) -> sa.Exists:
     made = forecasts.c.id == state.c.forecast_id
     return sa.exists().where(made, forecasts.c.answer.is_not(None)).correlate(state)
-
-
-def _order(sort: str) -> list[sa.ColumnElement[Any]]:
-    last_forecast = (
-        sa.select(sa.func.max(forecasts.c.seq))
-        .where(forecasts.c.question_id == questions.c.id)
-        .scalar_subquery()
-    )
-    orders: dict[str, list[sa.ColumnElement[Any]]] = {
-        "activity": [sa.func.coalesce(last_forecast, questions.c.seq).desc()],
-        "deadline": [questions.c.resolution_date.asc().nulls_last()],
-        "text": [sa.func.lower(questions.c.text)],
-    }
-    return orders.get(sort, [])

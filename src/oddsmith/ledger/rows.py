@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from oddsmith.core.arena import Attempt, Claim, Cohort, Decision, Slate, Trade
@@ -13,10 +14,11 @@ from oddsmith.core.evidence import Lookup, Page
 from oddsmith.core.kinds import load_question
 from oddsmith.core.lineup import Lineup, LineupReview, Release
 from oddsmith.core.markets import Listing, Payout, Tick
-from oddsmith.core.question import Question
-from oddsmith.core.records import Forecast, Identity, Label, Paper, Resolution, Review
+from oddsmith.core.question import Answer, Question
+from oddsmith.core.records import Forecast, Identity, Label, Paper, Place, Resolution, Review
 from oddsmith.core.signposts import Sighting, Signpost
 from oddsmith.core.state import ForecastState
+from oddsmith.core.times import stamp
 from oddsmith.ledger.schema import CHAINED
 
 _Forecasting = Question | Label | Identity | Forecast | Resolution | Call | Review | Paper
@@ -95,6 +97,29 @@ def encode(record: Record) -> Row:
             value = value + 0.0  # as a database returns it: never an int, never -0.0
         cells[column] = value
     return Row(table, cells | {"body": canonical(body)})
+
+
+def encode_import(place: Place, as_of: datetime | None, answer: Answer, recorded_at: str) -> Row:
+    """What `encode` makes of an imported answer with nothing else to say, in a fifth of the time.
+
+    There is no record in between to check anything, so all of it must have been read already.
+    """
+    cells: dict[str, Any] = {
+        "id": place.forecast_id(attempt=0),
+        "question_id": place.question_id,
+        "forecaster_id": place.forecaster_id,
+        "contest": place.contest,
+        "snapshot": place.snapshot,
+        "mode": "imported",
+        "recorded_at": recorded_at,
+        "answer": canonical(answer),
+        "body": "{}",
+    }
+    if as_of:
+        cells["as_of"] = stamp(as_of)
+    if "probability" in answer:
+        cells["probability"] = answer["probability"] + 0.0
+    return Row("forecasts", cells)
 
 
 def decode(row: Row) -> Any:

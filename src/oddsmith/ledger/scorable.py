@@ -3,7 +3,8 @@
 The ledger only grows, so a process keeps what it has read, and next time reads only what is new.
 """
 
-from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from threading import Lock
 from typing import Any, NamedTuple, get_args
 from weakref import WeakKeyDictionary
 
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from oddsmith.core.records import Identity, Mode
 from oddsmith.ledger.database import translated
 from oddsmith.ledger.ledger import Ledger
-from oddsmith.ledger.schema import forecasts, head, labels, questions, resolutions
+from oddsmith.ledger.schema import forecasts, labels, questions, resolutions
 
 Column = NDArray[Any]
 #: Columns of equal length, in the order of recording. What is absent is None, NaN or NaT.
@@ -36,19 +37,39 @@ class Scorable(NamedTuple):
     tags: Columns
 
 
-_NOTHING = Scorable(-1, [], [], {}, {}, {}, {})
-_already_read: WeakKeyDictionary[Ledger, Scorable] = WeakKeyDictionary()
+class _Numbers(dict[Any, int]):
+    """Numbers values in the order in which they are first met."""
+
+    def __missing__(self, value: object) -> int:
+        return self.setdefault(value, len(self))
+
+    def of(self, values: Column) -> Column:
+        return np.fromiter(map(self.__getitem__, values), np.intp, len(values))
+
+
+@dataclass
+class _Reading:
+    lock: Lock = field(default_factory=Lock)
+    known: Scorable = field(default_factory=lambda: Scorable(-1, [], [], {}, {}, {}, {}))
+    questions: _Numbers = field(default_factory=_Numbers)
+    families: _Numbers = field(default_factory=_Numbers)
+    contests: _Numbers = field(default_factory=_Numbers)
+
+
+_readings: WeakKeyDictionary[Ledger, _Reading] = WeakKeyDictionary()
 
 
 def read(ledger: Ledger) -> Scorable:
-    known = _already_read.get(ledger, _NOTHING)
-    [(last,)] = ledger.select(sa.select(head.c.seq))
-    if last != known.seq:
-        known = _already_read[ledger] = _extended(known, ledger, last)
-    return known
+    reading = _readings.setdefault(ledger, _Reading())
+    with reading.lock:
+        if (last := ledger.length()) != reading.known.seq:
+            reading.known = _extended(reading, ledger, last)
+        return reading.known
 
 
-def _extended(known: Scorable, ledger: Ledger, last: int) -> Scorable:
+def _extended(reading: _Reading, ledger: Ledger, last: int) -> Scorable:
+    known = reading.known
+
     def fetch(table: sa.Table, *where: Any, **wanted: tuple[Any, str]) -> Columns:
         new = table.c.seq > known.seq, table.c.seq <= last
         return columns_of(ledger, table, *new, *where, **wanted)
@@ -70,7 +91,7 @@ def _extended(known: Scorable, ledger: Ledger, last: int) -> Scorable:
         question=(forecasts.c.question_id, "O"),
         forecaster=(forecasts.c.forecaster_id, "O"),
         contest=(forecasts.c.contest, "O"),
-        mode=(sa.case(_numbered(MODES), value=forecasts.c.mode), "i1"),
+        mode=(sa.case({mode: n for n, mode in enumerate(MODES)}, value=forecasts.c.mode), "i1"),
         snapshot=(forecasts.c.snapshot, "i4"),
         as_of=_instant(forecasts.c.as_of),
         cost=(forecasts.c.cost, "f8"),
@@ -94,18 +115,25 @@ def _extended(known: Scorable, ledger: Ledger, last: int) -> Scorable:
         tag=(labels.c.value, "O"),
     )
 
-    asked, identities = _joined(known.questions, asked), ledger.forecasters()
-    question_numbers = _numbered(asked["id"])
-    contest_numbers = _numbered([*known.contests, *made["contest"]])
+    identities = ledger.forecasters()
+    reading.questions.of(asked["id"])  # first, so that a question's number is its position
+    asked["family"] = reading.families.of(asked["event"])
+    # Text is slow to compare, so each row's is compared once.
+    asked["binary"], settled["yes"] = asked["type"] == "binary", settled["outcome"] == "true"
+    settled["stands"], settled["resolved"] = (
+        settled["status"] != "reopened",
+        settled["status"] == "resolved",
+    )
     for columns in (made, settled, tagged):
-        columns["question"] = _positions(columns["question"], question_numbers)
-    made["forecaster"] = _positions(made["forecaster"], _numbered(identities))
-    made["contest"] = _positions(made["contest"], contest_numbers)
+        columns["question"] = reading.questions.of(columns["question"])
+    authors = _Numbers((key, number) for number, key in enumerate(identities))
+    made["forecaster"] = authors.of(made["forecaster"])
+    made["contest"] = reading.contests.of(made["contest"])
     return Scorable(
         seq=last,
         forecasters=list(identities.values()),
-        contests=list(contest_numbers),
-        questions=asked,
+        contests=list(reading.contests),
+        questions=_joined(known.questions, asked),
         forecasts=_joined(known.forecasts, made),
         resolutions=_joined(known.resolutions, settled),
         tags=_joined(known.tags, tagged),
@@ -130,16 +158,9 @@ def json_of(ledger: Ledger, column: sa.ColumnElement[str]) -> sa.ColumnElement[A
 
 def numbered(values: Column) -> tuple[list[Any], Column]:
     """The distinct values in order of first appearance, and each value's position among them."""
-    numbers = _numbered(values)
-    return list(numbers), _positions(values, numbers)
-
-
-def _numbered(values: Iterable[Any]) -> dict[Any, int]:
-    return {value: number for number, value in enumerate(dict.fromkeys(values))}
-
-
-def _positions(values: Column, numbers: Mapping[Any, int]) -> Column:
-    return np.fromiter(map(numbers.__getitem__, values), np.intp, len(values))
+    numbers = _Numbers()
+    positions = numbers.of(values)
+    return list(numbers), positions
 
 
 def _instant(column: sa.ColumnElement[str]) -> tuple[Any, str]:
@@ -147,4 +168,15 @@ def _instant(column: sa.ColumnElement[str]) -> tuple[Any, str]:
 
 
 def _joined(old: Columns, new: Columns) -> Columns:
-    return {name: np.concatenate([old.get(name, tail[:0]), tail]) for name, tail in new.items()}
+    return {name: _grown(old.get(name), tail) for name, tail in new.items()}
+
+
+def _grown(column: Column | None, tail: Column) -> Column:
+    """A column is the start of a longer array, so that a few more rows need not move the rest."""
+    size = 0 if column is None else len(column)
+    room, end = None if column is None else column.base, size + len(tail)
+    if room is None or len(room) < end:
+        room = np.empty(end + end // 8, tail.dtype)
+        room[:size] = tail[:0] if column is None else column
+    room[size:end] = tail
+    return room[:end]

@@ -205,7 +205,7 @@ def _means(sheet: Sheet, scale: Scale, who: Identity) -> tuple[Column, Column]:
     """The questions that it has a score on, and its mean over its contests on each."""
     computed = who in baselines_on(scale)
     scored = (play(who, sheet, scale) if computed else sheet.where(made_by(sheet, who))).scored()
-    scores = scored.scores(scale)[scale.metric]
+    scores = scored.metric(scale)
     present = ~np.isnan(scores)
     questions, member = np.unique(scored["question"][present], return_inverse=True)
     return questions, np.bincount(member, scores[present]) / np.bincount(member)

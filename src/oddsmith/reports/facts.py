@@ -164,13 +164,15 @@ def experiment(sheet: Sheet) -> Column:
 
 
 def is_a(sheet: Sheet, kind: str) -> Column:
-    found: Column = np.array([scale.type == kind for scale in sheet.scales])[sheet["scale"]]
-    return found
+    fits = np.array([scale.type == kind for scale in sheet.scales])
+    return fits.take(sheet["scale"]) if fits.any() else np.zeros(len(sheet), bool)
 
 
 def score(sheet: Sheet, kind: str, name: str) -> Column:
     """One score of the entries of one type, whatever their units."""
     values = np.full(len(sheet), np.nan)
+    if not any(scale.type == kind for scale in sheet.scales):
+        return values
     wanted = is_a(sheet, kind) & sheet["answered"] & sheet["resolved"]
     scale = BINARY if kind == BINARY.type else Scale(kind)
     values[wanted] = sheet.where(wanted).scores(scale).get(name, np.nan)

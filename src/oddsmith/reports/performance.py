@@ -130,7 +130,7 @@ def performance(ledger: Ledger, focus: Focus) -> Performance:
 
 def _heading(division: Division) -> Heading:
     track, scale, sheet = division
-    return Heading(digest(track, *scale)[:8], track, scale, len(np.unique(sheet["question"])))
+    return Heading(digest(track, *scale)[:8], track, scale, len(distinct(sheet["question"])))
 
 
 def _followed(table: Table, wanted: Sequence[str]) -> list[Row]:
@@ -158,7 +158,9 @@ class _Lines:
             assert row.mode
             self._line[numbers[row.version], MODES.index(row.mode)] = line
         self._scale, self._count = scale, len(rows)
-        self.sheet = sheet.where(self._lines(sheet) >= 0).scored()
+        is_followed = self._line.max(axis=1)[sheet["forecaster"]] >= 0
+        self.sheet = sheet.where(is_followed & sheet["answered"] & sheet["resolved"])
+        self.sheet = self.sheet.where(self._lines(self.sheet) >= 0)
 
     def cuts(self, slices: Slices) -> list[Cut]:
         return [Cut(name, self._scores(part)) for name, part in slices]
@@ -168,12 +170,12 @@ class _Lines:
         return lines
 
     def _scores(self, sheet: Sheet) -> list[Estimate | None]:
-        scores, families = sheet.scores(self._scale)[self._scale.metric], sheet["family"]
+        scores, families = sheet.metric(self._scale), sheet["family"]
         lines = np.where(np.isnan(scores), -1, self._lines(sheet))
         # Hundreds of intervals at once, so by the formula that resampling comes close to.
         return [
-            clustered_mean(scores[own], families[own], resample=False) if own.any() else None
-            for own in (lines == line for line in range(self._count))
+            clustered_mean(scores[own], families[own], resample=False) if len(own) else None
+            for own in (np.flatnonzero(lines == line) for line in range(self._count))
         ]
 
 

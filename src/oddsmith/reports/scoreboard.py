@@ -199,13 +199,13 @@ def notes_on(division: Division, ranking: Table) -> list[str]:
 
 def _notes(sheet: Sheet, ranking: Table) -> Iterator[str]:
     rows = [row for row in ranking.forecasters if row.n]
-    covered = len(distinct(sheet.scored()["question"]))
-    if any(row.questions != covered for row in rows):
+    covered = distinct(sheet["question"][sheet["answered"] & sheet["resolved"]])
+    if any(row.questions != len(covered) for row in rows):
         yield (
             "Rows cover different questions, and some questions are harder than others. "
             "Use compare, which pairs two forecasters on the questions that both answered."
         )
-    if sheet.scored()["is_row"].any():
+    if sheet.questions["is_row"][covered].any():
         yield (
             "ForecastBench rows count one each here, so dataset questions outweigh markets. "
             "ForecastBench weighs the two kinds equally: oddsmith bench runs gives its figure."

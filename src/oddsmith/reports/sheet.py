@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cached_property
+from itertools import pairwise
 from threading import Lock
 from typing import Any, NamedTuple, Self, get_args
 from weakref import WeakKeyDictionary, ref
@@ -18,11 +18,13 @@ from oddsmith.core.question import Answer, Question
 from oddsmith.core.records import Identity, Track
 from oddsmith.core.times import now
 from oddsmith.ledger import Ledger, scorable
-from oddsmith.ledger.scorable import MODES, Column, Columns, numbered
+from oddsmith.ledger.scorable import MODES, Column, Columns
 from oddsmith.reports.marks import Marks
 from oddsmith.scoring import brier_scores, log_scores
 
 DAY = np.timedelta64(1, "D")
+#: After more new records than this, it is quicker to draw up every entry again.
+_MOST_SPLICED = 5_000
 
 
 class Scale(NamedTuple):
@@ -60,6 +62,7 @@ class Sheet:
     #: What it was drawn up from, for the columns that are read only when a dimension needs them.
     records: scorable.Scorable
     ledger: ref[Ledger]
+    _columns: Columns = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @staticmethod
     def read(ledger: Ledger) -> "Sheet":
@@ -74,21 +77,15 @@ class Sheet:
         return len(self.chosen)
 
     def __getitem__(self, name: str) -> Column:
-        if name == "question":
-            return self._asked
-        column: Column = (
-            self.entries[name][self.chosen]
-            if name in self.entries
-            else self.questions[name][self._asked]
-        )
+        """Gathered once and then shared, so it cannot be written to."""
+        if (column := self._columns.get(name)) is None:
+            if name in self.entries:
+                column = self.entries[name].take(self.chosen)
+            else:
+                column = self.questions[name].take(self["question"])
+            column.flags.writeable = False
+            self._columns[name] = column
         return column
-
-    @cached_property
-    def _asked(self) -> Column:
-        """Kept, since every column of the questions is reached through it."""
-        positions: Column = self.entries["question"][self.chosen]
-        positions.flags.writeable = False
-        return positions
 
     def of_forecaster(self, attribute: str) -> Column:
         values = np.array([getattr(who, attribute) for who in self.forecasters], object)
@@ -98,7 +95,9 @@ class Sheet:
     def where(self, selection: Column) -> Self:
         if selection.dtype == bool and selection.all():
             return self
-        return replace(self, chosen=self.chosen[selection])
+        # Indexing by a mask is several times slower where it is true at random.
+        positions = np.flatnonzero(selection) if selection.dtype == bool else selection
+        return replace(self, chosen=self.chosen[positions])
 
     def split(self, keys: Column) -> Iterator[tuple[Any, Self]]:
         """The entries that have each key, by rising key. Keys are numbers or times."""
@@ -107,9 +106,11 @@ class Sheet:
             return
         is_small = keys.dtype.kind == "i" and np.abs(keys).max(initial=0) < 2**15
         order = np.argsort(keys.astype(np.int16) if is_small else keys, kind="stable")  # by radix
-        found, starts = np.unique(keys[order], return_index=True)
-        for key, members in zip(found, np.split(order, starts)[1:], strict=True):
-            yield key, self.where(members)
+        ordered = keys[order]
+        whole = ordered.view(np.int64) if keys.dtype.kind == "M" else ordered  # NaT is not itself
+        starts = np.flatnonzero(np.append(len(keys) > 0, whole[1:] != whole[:-1]))
+        for start, end in pairwise(np.append(starts, len(keys))):
+            yield ordered[start], self.where(order[start:end])
 
     def by_scale(self) -> dict[Scale, Self]:
         return {self.scales[number]: part for number, part in self.split(self["scale"])}
@@ -159,6 +160,12 @@ class Sheet:
         scores = self.marks.of(self["number"], self["resolution"], self._papers)
         return {scale.metric: np.full(len(self), np.nan)} | scores
 
+    def metric(self, scale: Scale) -> Column:
+        """Only the score that ranks."""
+        if scale == BINARY:
+            return brier_scores(self["yes"], self["probability"])
+        return self.scores(scale)[scale.metric]
+
     def _papers(self, selection: Column) -> list[tuple[Question, Answer, str]]:
         sheet = self.where(selection)
         contracts = [self.contracts[position] for position in sheet["question"]]
@@ -189,7 +196,7 @@ _memories: WeakKeyDictionary[Ledger, _Memory] = WeakKeyDictionary()
 
 def _drawn_up(ledger: Ledger, records: scorable.Scorable, memory: _Memory) -> Sheet:
     questions, known = _questions(records), len(memory.scale_of)
-    new = known + np.flatnonzero(((questions["type"] != BINARY.type) & ~questions["whole"])[known:])
+    new = known + np.flatnonzero(~(questions["binary"] | questions["whole"])[known:])
     by_id = {question.id: question for question in ledger.questions(questions["id"][new])}
     memory.scale_of = np.pad(memory.scale_of, (0, len(questions["id"]) - known))
     for position in new.tolist():
@@ -198,7 +205,7 @@ def _drawn_up(ledger: Ledger, records: scorable.Scorable, memory: _Memory) -> Sh
         memory.scale_of[position] = memory.scales.setdefault(scale, len(memory.scales))
     scales = sorted(memory.scales, key=lambda scale: (list(KINDS).index(scale.type), scale))
     questions["scale"] = np.argsort([memory.scales[scale] for scale in scales])[memory.scale_of]
-    entries = _entries(records, questions)
+    entries = _updated(memory.sheet, records, questions)
     return Sheet(
         forecasters=records.forecasters,
         scales=scales,
@@ -216,7 +223,9 @@ def _drawn_up(ledger: Ledger, records: scorable.Scorable, memory: _Memory) -> Sh
 
 def distinct(positions: Column) -> Column:
     """As `np.unique`, and much faster on small whole numbers."""
-    return np.flatnonzero(np.bincount(positions))
+    is_present = np.zeros(positions.max(initial=0) + 1, bool)
+    is_present[positions] = True
+    return np.flatnonzero(is_present)
 
 
 def one_of(known: tuple[str, ...], word: str, what: str) -> int:
@@ -231,36 +240,66 @@ def _questions(records: scorable.Scorable) -> Columns:
     count = len(questions["id"])
     latest = np.full(count, -1)  # -1 picks the blank that is appended to each column
     np.maximum.at(latest, events["question"], np.arange(len(events["question"])))
-    status = np.append(events["status"], "reopened")[latest]
-    questions["open"], questions["resolved"] = status == "reopened", status == "resolved"
+    questions["open"] = ~np.append(events["stands"], False)[latest]
     latest[questions["open"]] = -1
     questions["resolution"] = latest
     questions["outcome"] = np.append(events["outcome"], "null")[latest]
     questions["resolved_at"] = np.append(events["resolved_at"], np.datetime64("NaT"))[latest]
-    questions["yes"] = questions["outcome"] == "true"
+    for name in ("resolved", "yes"):
+        questions[name] = np.append(events[name], False)[latest]
     # A benchmark question as it was put. Its rows carry the same answers, and are scored.
     questions["whole"] = ~np.isnat(questions["round"]) & ~questions["is_row"]
-    questions["family"] = numbered(questions["event"])[1]
 
     # A question is first asked no later than it resolves, so its own outcome is never counted.
     made = records.forecasts
     dated = ~np.isnat(made["as_of"])
     asked = questions["resolved_at"].astype(np.int64)
     np.minimum.at(asked, made["question"][dated], made["as_of"][dated].view(np.int64))
-    history = questions["resolved"] & (questions["type"] == BINARY.type)
-    yes, total = (
-        np.searchsorted(np.sort(questions["resolved_at"][known].view(np.int64)), asked)
-        for known in (history & questions["yes"], history)
-    )
+    history = questions["resolved"] & questions["binary"]
+    known_at = questions["resolved_at"][history].view(np.int64)
+    in_time = np.argsort(known_at)
+    total = np.searchsorted(known_at[in_time], asked)
+    yes = np.append(0, np.cumsum(questions["yes"][history][in_time]))[total]
     questions["base_rate"] = np.asarray(
         Tally._make((yes, total)).base_rate
     )  # whole columns at once
     return questions
 
 
-def _entries(records: scorable.Scorable, questions: Columns) -> Columns:
-    """The forecast that counts in each contest: the last update in time, else any failure."""
-    made = records.forecasts
+def _updated(before: Sheet | None, records: scorable.Scorable, questions: Columns) -> Columns:
+    """All entries, by question. Only a new forecast or resolution changes those of a question."""
+    asked, settled = records.forecasts["question"], records.resolutions["question"]
+    if before is None or records.seq - before.records.seq > _MOST_SPLICED:
+        return _entries(records, questions, np.arange(len(asked)))
+    is_touched = np.zeros(len(questions["id"]), bool)
+    is_touched[asked[len(before.records.forecasts["question"]) :]] = True
+    is_touched[settled[len(before.records.resolutions["question"]) :]] = True
+    if not is_touched.any():
+        return before.entries
+    fresh = _entries(records, questions, np.flatnonzero(is_touched[asked]))
+    # A stretch of old entries goes before each touched question's fresh ones, and one after all.
+    touched = np.flatnonzero(is_touched)
+    old_edges, fresh_edges = (
+        np.searchsorted(entries["question"], [touched, touched + 1])
+        for entries in (before.entries, fresh)
+    )
+    stretches = [*map(slice, [0, *old_edges[1]], [*old_edges[0], None])]
+    inserts = [*map(slice, *fresh_edges), slice(0)]
+    return {
+        name: np.concatenate(
+            [
+                piece
+                for stretch, insert in zip(stretches, inserts, strict=True)
+                for piece in (old[stretch], fresh[name][insert])
+            ]
+        )
+        for name, old in before.entries.items()
+    }
+
+
+def _entries(records: scorable.Scorable, questions: Columns, numbers: Column) -> Columns:
+    """Which of these forecasts counts in each contest: the last update in time, else a failure."""
+    made = {name: column[numbers] for name, column in records.forecasts.items()}
     answered = ~np.isnan(made["probability"]) | made["answer"].astype(bool)
     late = made["as_of"] > questions["resolved_at"][made["question"]]
     credit = np.where(answered & ((made["snapshot"] == 0) | ~late), made["snapshot"], -1)
@@ -272,7 +311,7 @@ def _entries(records: scorable.Scorable, questions: Columns) -> Columns:
 
     kept = ("question", "forecaster", "mode", "as_of", "probability", "answer")
     entries = {name: made[name][standing] for name in kept}
-    entries["number"], entries["answered"] = standing, answered[standing]
+    entries["number"], entries["answered"] = numbers[standing], answered[standing]
     entries["cost"] = np.add.reduceat(made["cost"][order], starts)
     overdue = entries["as_of"] >= (questions["resolution_date"] + DAY)[entries["question"]]
     remembers = np.array([who.remembers for who in records.forecasters], bool)

@@ -3,7 +3,7 @@
 import math
 from functools import lru_cache
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -45,11 +45,10 @@ def clustered_mean(
         raise BadInput("give at least one value, and one family for each")
     if not np.isfinite(scores).all():
         raise BadInput("every value must be a finite number; leave out those that are missing")
-    _, member, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    sizes, residuals = _by_family(labels, scores - scores.mean())
     mean, effective = float(scores.mean()), len(scores) ** 2 / float(sizes @ sizes)
     if len(sizes) < FEWEST_FAMILIES or effective < 2:
         return Estimate(mean, len(scores), len(sizes))
-    residuals = np.bincount(member, scores - mean)
     if len(sizes) > MOST_RESAMPLED or not resample:
         error = math.sqrt(np.sum(residuals**2)) / len(scores)  # Liang and Zeger (1986)
     else:
@@ -72,6 +71,15 @@ def more_questions(gap: Estimate) -> int | None:
         return None
     needed = gap.n * (margin / gap.mean * (_Z + _Z_POWER) / _Z) ** 2
     return max(0, math.ceil(needed) - gap.n)
+
+
+def _by_family(labels: NDArray[Any], values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Each family's size, and the sum of its values. Small whole numbers need no sorting."""
+    if labels.dtype.kind != "i" or labels.min() < 0 or labels.max() > 20 * len(labels):
+        labels = np.unique(labels, return_inverse=True)[1]
+    sizes = np.bincount(labels)
+    present = np.flatnonzero(sizes > 0)
+    return sizes[present], np.bincount(labels, values)[present]
 
 
 @lru_cache(maxsize=4)  # the rows of a table tend to cover the same number of families

@@ -17,7 +17,7 @@ _NO_SEPARATOR = "\x1f"
 _HINT = re.compile(r'"?sep=([^\w"\r\n])"?\W*', re.I)
 _FIGURE = re.compile(r"\W*\d")
 #: What R, pandas, spreadsheets and databases write for a missing value.
-_GAPS = ("NA", "NaN", "#N/A", "NULL")
+_GAPS = frozenset(["NA", "NaN", "#N/A", "NULL"])
 _NOT_TEXT = re.compile(rf"'*([=+\-@]|({'|'.join(_GAPS)})$)")
 
 
@@ -97,7 +97,10 @@ class Sheet:
         number = 0
         try:
             for number, record in enumerate(reader, 1):
-                if any(cells := [self._content(cell.strip()) for cell in record]):
+                cells = [*map(str.strip, record)]
+                if "'" in "".join(cells) or not _GAPS.isdisjoint(cells):
+                    cells = [*map(self._content, cells)]
+                if any(cells):
                     yield number, cells
         except csv.Error as error:
             fault = "a quote is not closed at the end of its cell"

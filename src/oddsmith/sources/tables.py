@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -81,7 +82,7 @@ class Table:
             header = enumerate(self.sheet.header, 1)
             fields = [self.field(name) if name else f"column {i}" for i, name in header]
             for number, cells in self.sheet.rows():
-                filled = {field: cell for field, cell in zip(fields, cells, strict=True) if cell}
+                filled = dict(compress(zip(fields, cells, strict=True), cells))
                 yield Row(self, f"row {number}", filled)
             return
         for place, pairs in self._objects():

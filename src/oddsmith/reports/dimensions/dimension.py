@@ -36,7 +36,7 @@ class Dimension:
     #: Names for the bands, in place of their ranges.
     names: tuple[str, ...] = ()
     absent: str = NOT_APPLICABLE
-    #: In place of an extractor, where slices overlap or have an order of their own.
+    #: In place of an extractor's words, where slices overlap or have an order of their own.
     split: Callable[[Sheet], Slices] | None = None
 
     @property
@@ -67,6 +67,8 @@ class Dimension:
         """For each value: 0 if the alert is silent, 1 if it fires, 2 if it is in the top band."""
         assert self.alert
         _, at_least, under, among = self.alert
+        if values.dtype == float and np.isnan(values).all():  # most do not apply to most ledgers
+            return np.zeros(len(values), np.int8)
         if among:
             return np.isin(values.astype(object), np.array(among, object)).astype(np.int8)
         fires = (values >= at_least) | (values < under)

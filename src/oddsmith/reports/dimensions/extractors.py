@@ -23,6 +23,16 @@ def by_mode(sheet: Sheet) -> Slices:
     return ((MODES[mode], part) for mode, part in sheet.split(sheet["mode"]))
 
 
+def by_family(sheet: Sheet) -> Slices:
+    """In the order of the alphabet. There may be a hundred thousand, so no entry's name is read."""
+    names = np.empty(len(sheet.questions["family"]), object)
+    names[sheet.questions["family"]] = sheet.questions["event"]
+    in_order = sorted(distinct(sheet["family"]).tolist(), key=names.tolist().__getitem__)
+    ranks = np.zeros(len(names), int)
+    ranks[in_order] = np.arange(len(in_order))
+    return ((names[in_order[rank]], part) for rank, part in sheet.split(ranks[sheet["family"]]))
+
+
 def by_round(sheet: Sheet) -> Slices:
     for due, part in sheet.split(sheet["round"]):
         yield "no round" if np.isnat(due) else str(due), part
