@@ -24,7 +24,7 @@ def test_each_request_has_a_line_and_a_span_without_the_callers_words(
             client.get("/api/v1/runs/Zq81?q=Zq81", headers=own),
             client.get("/static/Zq81.css"),
             client.request("Zq81", "/Zq81"),
-            client.get("/api/health", headers={"Host": "Zq81.test"}),
+            client.get("/Zq81", headers={"Host": "Zq81.test"}),
         ]
     logged = lines()
     assert [(line["method"], line.get("route"), line["status"]) for line in logged] == [
@@ -62,3 +62,12 @@ def test_a_500_is_logged_with_its_traceback_which_the_caller_does_not_get(
     [traced] = receiver.spans
     assert traced.status.code == Status.STATUS_CODE_ERROR
     assert attributes(traced.events[0])["exception.stacktrace"] == failed["traceback"]
+
+
+def test_a_request_that_the_gate_refuses_still_has_its_route(oddsmith, observing, lines):
+    client = TestClient(create_app(oddsmith(password="a-long-enough-password")))
+    with observing("serve"):
+        client.post("/api/v1/runs/r1/cancel")
+    [line] = lines()
+    assert (line["route"], line["status"]) == ("/api/v1/runs/{run_id}/cancel", 401)
+    assert line["caller"] == "visitor"

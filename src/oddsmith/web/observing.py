@@ -1,9 +1,12 @@
 """A log line and a span for each request. They name its route, and nothing the caller wrote."""
 
 import logging
+from collections.abc import Container
 from http import HTTPMethod, HTTPStatus
+from re import Pattern
 from secrets import token_hex
 
+from fastapi.routing import iter_route_contexts
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -11,6 +14,17 @@ from oddsmith.telemetry import event, span
 
 
 def observed(app: ASGIApp) -> ASGIApp:
+    routes: list[tuple[Pattern[str], Container[str], str | None]] = []
+
+    def route_of(scope: Scope) -> str | None:
+        """Matched here, because the gate answers some requests before any router sees them."""
+        if not routes and "app" in scope:
+            known = iter_route_contexts(scope["app"].routes)
+            routes.extend((each.path_regex, each.methods or (), each.path_format) for each in known)
+        fitting = [(methods, name) for path, methods, name in routes if path.match(scope["path"])]
+        allowed = [fit for fit in fitting if scope["method"] in fit[0]]
+        return next((name for _, name in allowed or fitting), None)
+
     async def observing(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await app(scope, receive, send)
@@ -31,18 +45,10 @@ def observed(app: ASGIApp) -> ASGIApp:
                 return await app(scope, receive, send_noted)
             except Exception as error:  # Starlette has sent the 500, and raises it again for us
                 ended["error"] = error
-                event("request_failed", logging.ERROR, route=_route(scope), error=error)
+                event("request_failed", logging.ERROR, route=route_of(scope), error=error)
                 raise
             finally:
                 caller = scope.get("state", {}).get("caller")
-                ended.update(route=_route(scope), caller=caller and caller.name)
+                ended.update(route=route_of(scope), caller=caller and caller.name)
 
     return observing
-
-
-def _route(scope: Scope) -> str | None:
-    if "app_root_path" in scope:  # within a mount
-        return f"{scope['root_path']}/{{path}}"
-    # `scope["route"]` lacks the prefix that its router was included under.
-    route = scope.get("fastapi", {}).get("effective_route_context") or scope.get("route")
-    return getattr(route, "path_format", None)
