@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from importlib import import_module
 from threading import Event
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,6 +29,7 @@ def worker(as_json: AsJson = False) -> None:
     stop = _told_to_stop()
     with oddsmith.Oddsmith() as library:
         library.runs(limit=1)  # a ledger that cannot be opened should stop us now
+        import_module("oddsmith.models.apis.chat")  # or the first run would wait seconds for it
         with library.working():
             telemetry.event("worker_started")
             if sys.stderr.isatty():

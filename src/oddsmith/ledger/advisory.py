@@ -22,6 +22,7 @@ _KEEP_ALIVE = sa.text(
     "set_config('tcp_keepalives_interval', '5', false), "
     "set_config('tcp_keepalives_count', '4', false)"
 )
+_PING = sa.text("SELECT 1")
 _IS_HELD = sa.text(
     "SELECT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND granted "
     "AND database = (SELECT oid FROM pg_database WHERE datname = current_database()) "
@@ -66,7 +67,7 @@ class AdvisoryLocks(Presence):
                 self._hang_up()
 
     def _in_doubt(self) -> bool:
-        self._ask(sa.select(1))
+        self._ask(_PING)
         return monotonic() < self._doubt_until
 
     def _release(self, name: str) -> None:
@@ -81,7 +82,7 @@ class AdvisoryLocks(Presence):
                 if not self._ours:
                     self._is_watched = False
                     return
-                self._ask(sa.select(1))
+                self._ask(_PING)
 
     def _ask(self, query: sa.Executable) -> bool:
         if self._connection:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from functools import partial
+from importlib import import_module
 from threading import Event
 
 from oddsmith import telemetry
@@ -31,6 +32,8 @@ def working(
     """Work in the background for the block. Leaving it waits for the calls in flight; the next
     worker goes on from there, as it does after a crash. Each duty sees for itself whether it is
     due, and has a thread of its own so that a slow one holds up no other."""
+    # Now, because while DBOS loads SQLAlchemy's ORM a query in any other thread can fail.
+    import_module("oddsmith.runs.sharing")
     stop, period = Event(), 60 * settings.schedule.minutes
     with ThreadPoolExecutor(THREADS + 2 + len(duties)) as threads, ExitStack() as ending:
         ending.callback(stop.set)
