@@ -163,6 +163,7 @@ def test_a_base_that_is_not_out_yet_is_forecast_too():
     ("series", "late", "days", "said"),
     [
         (dated(walk(0, 19)), 0, 5, "too short: it has 19 values"),
+        (dated([1e308, *walk(0)]), 0, 5, "a value as large as 1e.308. Check"),
         (Series("s", ()), 0, 5, "too short: it has 0 values"),
         (dated(walk(0, 60)), 0, 61, "reaches less far back than the 61 days ahead"),
         (dated(walk(0)), 130, 65, f"stale: it ends on {END}, 130 days .* --as-of {END}"),

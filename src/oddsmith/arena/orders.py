@@ -73,7 +73,7 @@ def read_order(reply: str, situation: Situation) -> Order:
     if not stated:
         raise UnusableAnswer("it has no JSON object with an action")
     fields = stated[-1]
-    action, reasoning = str(fields["action"]).strip().upper(), fields.get("reasoning")
+    action, reasoning = _word(fields, "action").upper(), fields.get("reasoning")
     if not (isinstance(reasoning, str) and printable(reasoning).strip()):
         raise UnusableAnswer("reasoning is missing")
     reasoning = reasoning[:_LONGEST_REASONING]
@@ -103,9 +103,9 @@ def _items(fields: dict[str, Any], key: str) -> list[dict[str, Any]]:
 def _bets(items: list[dict[str, Any]], situation: Situation) -> tuple[Bet, ...]:
     bets, least = [], situation.rules.min_bet
     for item in items:
-        if (offer := situation.offers.get(named := str(item.get("market_id")))) is None:
+        if (offer := situation.offers.get(named := _word(item, "market_id"))) is None:
             raise BadInput(f"market {quoted(named)} is not in the list")
-        side = situation.listings[offer.market_id].side(str(item.get("side")))
+        side = situation.listings[offer.market_id].side(_word(item, "side"))
         if (amount := _figure(item, "amount")) < least:
             raise BadInput(f"a bet is at least ${least}, not ${amount}")
         said = item.get("probability")
@@ -119,12 +119,18 @@ def _bets(items: list[dict[str, Any]], situation: Situation) -> tuple[Bet, ...]:
 def _sales(items: list[dict[str, Any]], situation: Situation) -> tuple[Sale, ...]:
     sales, own = [], {position.id: position for position in situation.account.open.values()}
     for item in items:
-        if (position := own.pop(named := str(item.get("position_id")), None)) is None:
+        if (position := own.pop(named := _word(item, "position_id"), None)) is None:
             raise BadInput(f"{quoted(named)} is not an open position of yours, or is named twice")
         if not 1 <= (percentage := _figure(item, "percentage")) <= 100:
             raise BadInput(f"a percentage is from 1 to 100, not {percentage}")
         sales.append(Sale(position, percentage))
     return tuple(sales)
+
+
+def _word(item: dict[str, Any], key: str) -> str:
+    if not isinstance(value := item.get(key), str | int | float):
+        raise UnusableAnswer(f"{key} must be text, not {quoted(value)}")
+    return str(value).strip()
 
 
 def _figure(item: dict[str, Any], key: str) -> Decimal:

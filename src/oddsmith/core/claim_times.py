@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from oddsmith.core.errors import BadInput
 from oddsmith.core.question import Question
-from oddsmith.core.times import read_day
+from oddsmith.core.times import ordinary, read_day
 from oddsmith.core.wording import MONTH
 
 SPELL_OUT = "Reword it, or give the test: --resolve-if '> 90', '> today' or 'ever > 90'."
@@ -39,13 +39,13 @@ class Times(NamedTuple):
 
 
 def times_in(question: Question, spacing: int, today: date) -> Times:
-    by = question.resolution_date
+    by = question.resolution_date and ordinary(question.resolution_date)
     starts: list[date] = []
     ends: dict[int, date] = {}
 
     def mark(match: re.Match[str]) -> str:
         is_whole = match["year"] or not re.search("[a-z]", match["day"])
-        day = read_day(match["day"]) if is_whole else _nearest(match["day"], by, today)
+        day = ordinary(read_day(match["day"])) if is_whole else _nearest(match["day"], by, today)
         if match["lead"] in ("after", "on or after", "since", "from", "between"):
             starts.append(day + timedelta(days=match["lead"] == "after"))
         else:

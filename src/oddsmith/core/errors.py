@@ -9,9 +9,13 @@ OddsmithError           the work could not be done (exit 1)
     └── UnusableAnswer  a reply or a typed answer is not a forecast of this question
 """
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
+from itertools import islice
+
+_SHOWN = 60
 
 
 class OddsmithError(Exception):
@@ -55,8 +59,16 @@ def located(place: str) -> Iterator[None]:
 
 def quoted(value: object) -> str:
     """A user's value, short enough for a message."""
-    text = str(value)
-    return repr(text if len(text) <= 60 else text[:57] + "...")
+    text = as_written(value)
+    return repr(text if len(text) <= _SHOWN else text[: _SHOWN - 3] + "...")
+
+
+def as_written(value: object) -> str:
+    """`str`, but in JSON's words and not Python's. Of a list or an object, only the start."""
+    if not isinstance(value, dict | list | bool | None):
+        return str(value)
+    pieces = json.JSONEncoder(ensure_ascii=False, skipkeys=True, default=str).iterencode(value)
+    return "".join(islice(pieces, 2 * _SHOWN))
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

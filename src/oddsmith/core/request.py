@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from oddsmith.core.base import Frozen, Line, Name, Prose, fold, squeeze
 from oddsmith.core.errors import BadInput, located, quoted, suggest
@@ -13,7 +13,7 @@ from oddsmith.core.kinds import KINDS, load_question
 from oddsmith.core.links import Link
 from oddsmith.core.notation import read_number
 from oddsmith.core.question import Market, Resolver
-from oddsmith.core.times import LIVE_GRACE, Day, Instant, now, read_instant, stamp
+from oddsmith.core.times import LIVE_GRACE, Day, Instant, now, ordinary, read_instant, stamp
 from oddsmith.core.views import AnyQuestion
 from oddsmith.core.wording import Routing, infer_type
 
@@ -69,6 +69,7 @@ _SPELLINGS = {
 #: The field that each folded spelling stands for.
 FIELDS = {fold(name): field for field, names in _SPELLINGS.items() for name in (field, *names)}
 _TELLS = {"condition": "conditional", "thresholds": "thresholded", "categories": "categorical"}
+_Limit = Annotated[Instant, AfterValidator(ordinary)]
 
 
 def _question(value: object) -> object:
@@ -94,9 +95,9 @@ class Request(_Moded):
 
     question: Annotated[AnyQuestion, BeforeValidator(_question)]
     routing: Routing | None = None
-    forecast_as_of: Instant | None = None
-    evidence_as_of: Instant | None = None
-    cutoff_date: Instant | None = None
+    forecast_as_of: _Limit | None = None
+    evidence_as_of: _Limit | None = None
+    cutoff_date: _Limit | None = None
     research_treatment: Treatment | None = None
     depth: Depth | None = None
     #: Research may be confined to a text, or to the pages of an earlier state, or given a folder.

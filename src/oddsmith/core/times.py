@@ -4,16 +4,19 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import BeforeValidator, PlainSerializer
 
 from oddsmith.core.errors import BadInput, quoted
 
+When = TypeVar("When", bound=date)
+
 _CLOCK = re.compile(r"[T ,]+\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([AP]M)? ?(Z|UTC|[+-]\d\d:?\d\d)?$", re.I)
 _NUMERIC_DAY = re.compile(r"(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)")
 _SPELLINGS = ("%Y %m %d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%d %b %y")
-
+_LONGEST_DAY = 100
+_ORDINARY_YEARS = range(1_000, 9_000)
 
 #: A stated time may trail the clock by this much and still mean now.
 LIVE_GRACE = timedelta(minutes=5)
@@ -68,7 +71,8 @@ def read_day(value: object, *, day_first: bool | None = None) -> date:
     """A day in any common spelling. 03/04/2027 is refused unless `day_first` says which it is."""
     if type(value) is date:
         return value
-    text = _CLOCK.sub("", str(value).strip())
+    text = str(value).strip()
+    text = _CLOCK.sub("", text) if len(text) <= _LONGEST_DAY else ""
     with suppress(ValueError):
         if "W" not in text:  # a week would pass for its Monday
             return date.fromisoformat(text)
@@ -95,6 +99,13 @@ def read_day(value: object, *, day_first: bool | None = None) -> date:
         either = " or ".join(map(str, sorted(readings)))
         raise BadInput(f"{quoted(value)} is ambiguous: it could be {either}. Write YYYY-MM-DD.")
     raise BadInput(f"{quoted(value)} is not a date. Write it as YYYY-MM-DD.")
+
+
+def ordinary(when: When) -> When:
+    """For a day that others are counted from, since a step past the calendar's end overflows."""
+    if when.year not in _ORDINARY_YEARS:
+        raise BadInput(f"{when.isoformat()[:10]} is too far from today. Check the year.")
+    return when
 
 
 Instant = Annotated[

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from oddsmith.core.base import squeeze
-from oddsmith.core.errors import BadInput, located, quoted
+from oddsmith.core.errors import BadInput, as_written, located, quoted
 from oddsmith.core.markets import Listing
 from oddsmith.core.notation import read_probability, read_yes_no
 from oddsmith.core.times import now
@@ -126,7 +126,7 @@ def _key(cell: object) -> str:
 
 
 def _price(cell: object) -> Decimal:
-    return Decimal(f"{read_probability(str(cell).removeprefix('$')):.9f}").normalize()
+    return Decimal(f"{read_probability(as_written(cell).removeprefix('$')):.9f}").normalize()
 
 
 def _outcome(cell: object) -> Decimal | str:

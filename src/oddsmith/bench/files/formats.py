@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from oddsmith.bench.files.documents import CUT_OFF, as_document, as_text
 from oddsmith.core.base import printable, squeeze
 from oddsmith.core.benchmark import DATASET_SOURCES, MARKET_SOURCES, Item, Key
-from oddsmith.core.errors import BadInput, located, quoted
+from oddsmith.core.errors import BadInput, as_written, located, quoted
 from oddsmith.core.times import read_day, read_instant
 from oddsmith.sources.delimited import Sheet
 from oddsmith.sources.text import TextFile
@@ -139,7 +139,7 @@ def name_in(entry: dict[str, Any], field: str) -> str:
 def resolution_day(entry: dict[str, Any]) -> date:
     if (value := entry.get("resolution_date")) in _ABSENT:
         raise BadInput("resolution_date is missing. Add it, as YYYY-MM-DD.")
-    return _day(str(value))
+    return _day(as_written(value))
 
 
 def is_combination(entry: dict[str, Any]) -> bool:
@@ -187,7 +187,7 @@ def _item(due: date, entry: dict[str, Any]) -> Item:
     if (dates := entry.get("resolution_dates")) not in _ABSENT and source not in MARKET_SOURCES:
         if not isinstance(dates, list):
             raise BadInput(f'resolution_dates is {quoted(dates)}. Write a list of dates, or "N/A".')
-        fields["dates"] = sorted(set(map(_day, map(str, dates))))
+        fields["dates"] = sorted(set(map(_day, map(as_written, dates))))
     item = Item.checked(fields | {"round": due, "source": source, "external_id": outside})
     if not item.text or len(item.asked(due)) > 4_000:
         raise BadInput("question is missing, or its first paragraph is over 4,000 characters.")

@@ -21,6 +21,8 @@ _EPOCH = date(1970, 1, 1).toordinal()
 _MONTHS = {range(28, 32): 1, range(89, 93): 3, range(181, 185): 6, range(364, 367): 12}
 #: Up to this share of values at or below zero are freaks, like oil in April 2020.
 _FREAKS = 0.002
+#: Past this, the squares of its changes overflow.
+_LARGEST = 1e100
 
 
 def refusal(cause: str, cure: str) -> BadInput:
@@ -37,6 +39,8 @@ class History:
         self.last = observations[-1]
         days = np.array([o.day.toordinal() - _EPOCH for o in observations]).astype("datetime64[D]")
         values = np.array([o.value for o in observations])
+        if (largest := np.abs(values).max()) > _LARGEST:
+            raise refusal(f"{series.name} has a value as large as {largest:.3g}", "Check its rows")
         self._months = next((n for span, n in _MONTHS.items() if self.spacing in span), 0)
         self.skips_weekends = self.spacing == 1 and bool(np.is_busday(days[-60:]).all())
         if self.skips_weekends:

@@ -1,0 +1,42 @@
+"""Every parser of replies, requests and files, fed damaged copies of valid input.
+
+    python benchmarks/fuzz.py [INPUTS] [SEED] [WORD ...]
+
+INPUTS go to each target whose name has one of the words, or to all. Exits 1 on any fault, and if a
+target accepts nothing or refuses nothing, since then its inputs have not tested it.
+"""
+
+import sys
+from collections import Counter
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from fuzz.targets import TARGETS
+from fuzz.trial import fuzz
+
+COLUMNS = ("accepted", "refused", "faults")
+
+
+def main(inputs="1000", seed="0", *words):
+    total, is_sound = Counter(), True
+    print(f"{'':28}{'tried':>9}", *(f"{column:>9}" for column in COLUMNS))
+    for name, target in TARGETS.items():
+        if words and not any(word in name for word in words):
+            continue
+        verdicts, faults = fuzz(target, int(inputs), int(seed))
+        show(name, verdicts)
+        for fault, content in faults.items():
+            print(f"    {fault}\n        {content[:300]!r}")
+        total += verdicts
+        is_sound &= verdicts.keys() == {"accepted", "refused"}
+    show("all", total)
+    return 0 if is_sound else 1
+
+
+def show(name, verdicts):
+    print(f"{name:28}{verdicts.total():9,}", *(f"{verdicts[c]:9,}" for c in COLUMNS), flush=True)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
