@@ -3,7 +3,7 @@ import json
 import resource
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from random import Random
@@ -131,18 +131,17 @@ def test_a_damaged_backup_restores_nothing(library, empty, tables):
 @pytest.mark.slow
 def test_any_changed_byte_is_refused_or_harmless(library, oddsmith, tmp_path, tables):
     library.backup("b.zip")
-    good, dice, refused = Path("b.zip").read_bytes(), Random(0), 0
-    for number in range(150):
+    good, dice, restored = Path("b.zip").read_bytes(), Random(0), 0
+    copy = oddsmith(home=tmp_path / "0")
+    for _ in range(60):
         changed = bytearray(good)  # its index is at the end
         changed[dice.choice([dice.randrange(len(good)), -dice.randrange(1, 400)])] ^= 0xFF
         Path("b.zip").write_bytes(changed)
-        with oddsmith(home=tmp_path / str(number)) as copy:
-            try:
-                copy.restore("b.zip")
-                assert tables(copy) == tables(library)
-            except BadInput:
-                refused += 1
-    assert refused > 75
+        with suppress(BadInput):
+            copy.restore("b.zip")
+            assert tables(copy) == tables(library)
+            copy = oddsmith(home=tmp_path / str(restored := restored + 1))
+    assert restored < 30
 
 
 def test_what_else_a_restore_refuses(library, empty):

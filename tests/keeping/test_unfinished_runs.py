@@ -1,6 +1,7 @@
 """A run goes on in a home that has none of its files, and none of DBOS's checkpoints."""
 
 import shutil
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -58,7 +59,7 @@ def test_a_run_keeps_the_evidence_that_it_began_with(oddsmith, server, team):
 
 
 def test_restored_research_pays_only_for_the_call_that_was_in_flight(
-    database, oddsmith, elsewhere, server, team, stalled
+    oddsmith, elsewhere, server, team, stalled
 ):
     library = oddsmith()
     stalled.at(lambda request: part(request) == "skeptic" and has_looked(request))
@@ -86,6 +87,7 @@ def test_backups_made_during_a_batch_each_restore_and_finish(oddsmith, server, t
         wait_until(lambda: len(server.requests) > 3)
         while len(server.requests) < 50:
             made.append(library.backup(tmp_path))
+            time.sleep(0.1)
         assert run.communicate(timeout=60) and run.returncode == 0
     assert all(library.verify(each.digest).ok for each in made)
     copy, server.latency = oddsmith(home=tmp_path / "copy"), 0

@@ -67,7 +67,7 @@ def duties(settings: Settings, ledger: Ledger) -> list[Callable[[], None]]:
     def work() -> bool:
         made, removed = rotate(settings, ledger)
         level = logging.WARNING if made.notes else logging.INFO
-        event("backup made", level, removed=removed, **made.model_dump())
+        event("backup_made", level, removed=removed, **made.model_dump())
         return True
 
     def if_due() -> None:

@@ -18,7 +18,7 @@ def open_ledger(settings: Settings, url: str | None = None) -> Ledger:
 
     def back_up(old: Contents) -> str:
         backup = before_upgrade(settings, old)
-        event(f"upgrading the ledger, after a backup to {backup}", logging.WARNING)
+        event("ledger_upgrading", logging.WARNING, backup=backup)
         return backup
 
     database.upgrade(url, lambda connection: back_up(Contents(connection)))
