@@ -61,10 +61,14 @@ def run_server(
 ) -> None:
     import webbrowser
 
+    from oddsmith import telemetry
     from oddsmith.web.app import serve
 
     def announce(url: str) -> None:
-        print(f"Oddsmith is at {url}. Ctrl-C stops it.", file=sys.stderr)
+        if sys.stderr.isatty():
+            print(f"Oddsmith is at {url}. Ctrl-C stops it.", file=sys.stderr)
+        else:
+            telemetry.event("server_started", url=url)
         if prints_json:
             print_json({"url": url})
         sys.stdout.flush()

@@ -110,6 +110,7 @@ def serve(
         library.runs(limit=1)  # a ledger that cannot be opened should stop us now
         config = uvicorn.Config(
             ending_streams(create_app(library, is_demo=is_demo), lambda: server.should_exit),
+            log_config=None,  # which would replace our handlers
             log_level="critical",
             lifespan="off",
             proxy_headers=False,
