@@ -59,7 +59,7 @@ def fills(played, before=date.max):
 
 
 @pytest.mark.slow
-def test_a_few_rows_by_hand_trade_at_a_price_only_after_its_day(cli):
+def test_a_few_rows_by_hand_trade_at_a_price_only_after_its_day(database, cli):
     saved([RAIN], [(1, 1, 0.25), (1, 2, 0.9)])
     command = [
         "arena",

@@ -48,7 +48,9 @@ def submitted(cli, name, due=DUE):
 
 
 @pytest.mark.slow
-def test_one_call_gives_each_horizon_its_own_forecast_with_placeholders_filled(cli, world, model):
+def test_one_call_gives_each_horizon_its_own_forecast_with_placeholders_filled(
+    database, cli, world, model
+):
     run = cli.json("bench", "run", "-f", "m", "--round", DUE)
     assert (run["questions"], run["rows"], run["calls"], len(model.requests)) == (5, 11, 5, 5)
     for request in model.requests:

@@ -59,7 +59,7 @@ def test_a_plan_writes_its_manifest_and_records_nothing(library, lab):
     assert (library.verify().records, lab.batches().batches) == (0, [])
 
 
-def test_one_id_links_the_phases(library, lab):
+def test_one_id_links_the_phases(database, library, lab):
     library.record({"prompt": "Will something else happen?"}, 0.2)
     folder = lab.batch_run(cases("a", "b"), "coin", execute=True).folder
     assert findings(lab) == ("needs_attention", {"missing_phase", "no_scores"})

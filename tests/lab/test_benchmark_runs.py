@@ -121,7 +121,7 @@ def test_spending_at_no_known_price_is_not_nothing(library):
 
 
 @pytest.mark.slow
-def test_the_commands(library, cli):
+def test_the_commands(database, library, cli):
     assert "This is a plan" in cli("lab", "benchmark", "mine", "-f", "fox").text
     assert cli("lab", "benchmark", "mine", "-f", "fox", "-f", "first", "--execute").code == 0
     assert "The gate is shut" in cli("lab", "gate", "fox").text

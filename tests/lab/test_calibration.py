@@ -266,7 +266,7 @@ def test_a_promoted_guard_that_does_harm_raises_alerts_and_excludes_platt(librar
 
 
 @pytest.mark.slow
-def test_the_commands(library, passed, cli):
+def test_the_commands(database, library, passed, cli):
     assert "promote-candidate" in cli("lab", "calibrate", "bold").text
     assert cli.json("lab", "promote-candidate", passed.id, "--note", "[red]Yes")["is_active"]
     assert "[red]Yes" in cli("lab", "candidates").text

@@ -57,13 +57,13 @@ def full(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def database(full):
+def exported(full):
     with duckdb.connect(full.lab.export(full.home / "all.duckdb").path, read_only=True) as opened:
         yield opened
 
 
-def rows(database, query):
-    found = database.sql(query)
+def rows(opened, query):
+    found = opened.sql(query)
     return [dict(zip(found.columns, row, strict=True)) for row in found.fetchall()]
 
 
@@ -81,8 +81,8 @@ def client_of(library):
     return TestClient(create_app(library), base_url="http://127.0.0.1")
 
 
-def test_the_query_in_the_docs_reproduces_score(full, database):
-    board, found = full.score(), rows(database, QUERY)
+def test_the_query_in_the_docs_reproduces_score(full, exported):
+    board, found = full.score(), rows(exported, QUERY)
     tables = [board, *board.tables]
     assert len(found) == sum(len(table.forecasters) for table in tables) > 30
     for table in tables:
@@ -93,21 +93,21 @@ def test_the_query_in_the_docs_reproduces_score(full, database):
             assert [row[f] for f in FIGURES] == pytest.approx([getattr(ranked, f) for f in FIGURES])
 
 
-def test_scores_follow_from_the_other_tables(database):
+def test_scores_follow_from_the_other_tables(exported):
     query = """
         SELECT max(abs(score - (made.probability - (outcome = 'true')::INT) ** 2)), count(*)
         FROM osf_forecast_scores JOIN osf_forecast_snapshots made USING (forecast_id)
         JOIN osf_questions asked ON asked.question_id = made.question_id
         WHERE asked.type = 'binary' AND score IS NOT NULL"""
-    assert database.sql(query).fetchall() == [(pytest.approx(0), 30)]
+    assert exported.sql(query).fetchall() == [(pytest.approx(0), 30)]
 
 
 @pytest.mark.parametrize("by", ["source", "binary_confidence", "month", "numeric_miss"])
-def test_a_dimension_column_gives_the_slices_of_score(full, database, by):
+def test_a_dimension_column_gives_the_slices_of_score(full, exported, by):
     query = QUERY.replace("SELECT", f"SELECT by_{by} AS slice,")
     found = {
         (r["slice"], r["type"], r["unit"], r["version"], r["mode"]): r["score"]
-        for r in rows(database, query)
+        for r in rows(exported, query)
         if r["mode"]
     }
     ranked = {
@@ -119,10 +119,22 @@ def test_a_dimension_column_gives_the_slices_of_score(full, database, by):
     assert found == pytest.approx(ranked)
 
 
-def test_every_column_is_documented(database):
+@pytest.mark.slow
+def test_each_database_exports_the_same(database, oddsmith, full, exported):
+    with Path("all.jsonl").open("w", newline="") as out:
+        full.export(out)
+    (copy := oddsmith()).import_file("all.jsonl")
+    with duckdb.connect(copy.lab.export("copy.duckdb").path) as again:
+        for (table,) in exported.sql("SHOW TABLES").fetchall():
+            query = f"FROM {table} ORDER BY ALL"
+            assert again.sql(query).fetchall() == exported.sql(query).fetchall(), table
+    assert samples(copy.lab.metrics()).keys() == samples(full.lab.metrics()).keys()
+
+
+def test_every_column_is_documented(exported):
     assert DOCS.endswith(reference()), "put catalogue.reference() at the end of the page"
     query = "SELECT table_name, column_name, comment FROM duckdb_columns() WHERE NOT internal"
-    comments = {(table, column): text for table, column, text in database.sql(query).fetchall()}
+    comments = {(table, column): text for table, column, text in exported.sql(query).fetchall()}
     assert all(comments.values())
     assert {("osf_forecast_scores", column) for column in SLICED} < comments.keys()
 
