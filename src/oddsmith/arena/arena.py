@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from oddsmith.arena.running.timetable import job_named
+from oddsmith.core.arguments import several
 from oddsmith.core.base import Frozen
 from oddsmith.forecasters.base import Panelist
 from oddsmith.ledger import Ledger
@@ -98,8 +99,8 @@ class Arena:
             self._settings,
             self._ledger,
             (Path(markets), Path(prices)),
-            [forecasters] if isinstance(forecasters, str) else forecasters,
-            [models] if isinstance(models, str) else models,
+            several(forecasters),
+            several(models),
             (since, until),
             {"kelly": kelly, "min_edge": min_edge},
             max_cost,

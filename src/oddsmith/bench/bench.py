@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oddsmith.bench.selection import Selection, Wanted
+from oddsmith.core.arguments import several
 from oddsmith.core.errors import located
 from oddsmith.core.times import now, read_day
 from oddsmith.forecasters.base import Panelist
@@ -174,8 +175,7 @@ class Bench:
         from oddsmith.bench.studies.side_by_side import side_by_side
         from oddsmith.bench.studies.study import Study
 
-        names = [forecasters] if isinstance(forecasters, str) else forecasters
-        return side_by_side(Study.read(self._ledger, rounds), names, shared)
+        return side_by_side(Study.read(self._ledger, rounds), several(forecasters), shared)
 
     def analysis(
         self, forecaster: str, rounds: Selection | Wanted = (), *, worst: int = 10
@@ -231,5 +231,5 @@ class Bench:
     ) -> "Contest":
         from oddsmith.bench.lineups import set_up
 
-        chosen = [forecasters] if isinstance(forecasters, str) else forecasters
+        chosen = several(forecasters)
         return set_up(self._settings, self._ledger, chosen, Selection.of(rounds), track, series)

@@ -11,6 +11,7 @@ from oddsmith.cli.tables import (
     ABSENT,
     Columns,
     column_widths,
+    interval,
     number,
     print_columns,
     print_notes,
@@ -93,7 +94,7 @@ def show_comparison(console: Console, comparison: Comparison) -> None:
             f"Difference in {metric}: {number(comparison.delta)} (below 0 favours the first).",
         ]
     if comparison.low is not None:
-        lines.append(f"95% interval: {_interval(comparison)}.")
+        lines.append(f"95% interval: {interval(comparison.low, comparison.high)}.")
     if comparison.more_questions:
         lines.append(
             f"If that gap is real, about {comparison.more_questions:,} more questions would "
@@ -154,7 +155,7 @@ def _ranking(table: Table) -> Columns:
     rows = table.forecasters
     return {
         _heading(table.metric): [number(row.score) for row in rows],
-        "95% interval": [_interval(row) for row in rows],
+        "95% interval": [interval(row.low, row.high) for row in rows],
         "n": [f"{row.n:,}" for row in rows],
         "Failed": [f"{row.failed:,}" for row in rows],
         "Pending": [f"{row.pending:,}" if row.pending else ABSENT for row in rows],
@@ -221,10 +222,6 @@ def _score(name: str, value: float | None) -> str:
     if value is not None and name.startswith("coverage"):
         return percent(value)
     return f"{value:.1f}" if value is not None and name == "brier_index" else number(value)
-
-
-def _interval(result: Row | Comparison) -> str:
-    return ABSENT if result.low is None else f"{number(result.low)} to {number(result.high)}"
 
 
 def _cost(row: Row) -> str:

@@ -74,3 +74,7 @@ def number(value: float | None) -> str:
     if size >= 1e12 or 1e-12 < size < 5e-5:  # too long, or would be shown as 0
         return f"{value:.1e}"
     return f"{value:z,.{4 if size < 10 else 2 if size < 1_000 else 0}f}"
+
+
+def interval(low: float | None, high: float | None) -> str:
+    return ABSENT if low is None else f"{number(low)} to {number(high)}"

@@ -13,6 +13,14 @@ if TYPE_CHECKING:
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 MaxCost = Annotated[float | None, typer.Option(metavar="USD", help="A hard cap on spending.")]
+Concurrency = Annotated[int | None, typer.Option(metavar="N", help="Calls at once.")]
+Execute = Annotated[bool, typer.Option("--execute", help="Do it. Without this, only plan.")]
+Forecasters = Annotated[
+    list[str] | None,
+    typer.Option("--forecaster", "-f", metavar="NAME", help="Any forecaster. Repeat it."),
+]
+Note = Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.")]
+Reviewer = Annotated[str | None, typer.Option(metavar="NAME", help="Who decides.")]
 Result = TypeVar("Result", bound="BaseModel")
 
 

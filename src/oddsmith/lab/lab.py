@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from oddsmith.core.arguments import several
 from oddsmith.forecasters.base import Panelist
 from oddsmith.ledger import Ledger
 from oddsmith.runs.results import Watcher
@@ -140,7 +141,7 @@ class Lab:
         """Freeze a list of resolved yes-or-no questions, and hold out a share (half) of them."""
         from oddsmith.lab.benchmarks.suites import make_suite
 
-        wanted, file = [rounds] if isinstance(rounds, str) else rounds, Path(btf2) if btf2 else None
+        wanted, file = several(rounds), Path(btf2) if btf2 else None
         made = make_suite(self._ledger, name, wanted, resolved, file, tag, answered_by, holdout)
         return self._register().suite(made.name)
 
@@ -167,8 +168,7 @@ class Lab:
         """Plan a suite for forecasters, and with `execute` ask them. Answers are reused."""
         from oddsmith.lab.benchmarks.runs import Order, carry_out
 
-        chosen = [forecasters] if isinstance(forecasters, str) else forecasters
-        order = Order(suite, chosen, mode, development, max_cases, label)
+        order = Order(suite, several(forecasters), mode, development, max_cases, label)
         return carry_out(self._settings, self._ledger, order, execute, max_cost, concurrency, watch)
 
     def benchmarks(self) -> "Benchmarks":
@@ -276,8 +276,8 @@ class Lab:
             batch,
             self._batch_folder(batch, out_dir),
             Path(input),
-            only=_several(cases),
-            forecasters=_several(forecasters),
+            only=several(cases),
+            forecasters=several(forecasters),
             execute=execute,
             max_cost=max_cost,
             watch=watch,
@@ -297,7 +297,7 @@ class Lab:
 
         batch = steps.begun_batch(self._ledger, batch_id)
         folder = self._batch_folder(batch, out_dir)
-        return phases.resolve(self._ledger, batch, folder, Path(input), _several(cases), execute)
+        return phases.resolve(self._ledger, batch, folder, Path(input), several(cases), execute)
 
     def batch_report(self, batch_id: str, *, out_dir: str | Path | None = None) -> "BatchReport":
         """Write its scores, backlog and health, and bring each case's files up to date."""
@@ -339,7 +339,3 @@ class Lab:
         from oddsmith.lab.batches.folder import folder_of
 
         return folder_of(self._settings.home, batch, Path(out_dir) if out_dir else None)
-
-
-def _several(names: str | Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names

@@ -86,7 +86,8 @@ def _decode(text: str, position: int) -> tuple[Any, int]:
     raise BadInput(_TOO_DEEP)
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook`. Left alone, `json` keeps the last of two values."""
     if len(found := dict(pairs)) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise BadInput(f"the key {quoted(key)} appears twice in one object. Keep one.")
@@ -103,4 +104,6 @@ def _constant(name: str) -> NoReturn:
     raise BadInput(f"{name} is not JSON. Write a number, or null for a missing value.")
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_int=_integer, parse_constant=_constant)
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=unique_keys, parse_int=_integer, parse_constant=_constant
+)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from oddsmith.core.arguments import several
 from oddsmith.core.errors import BadInput
 from oddsmith.forecasters.base import Panelist
 from oddsmith.ledger import Ledger
@@ -33,7 +34,7 @@ class Tournament:
 
         if limit is not None and limit < 1:
             raise BadInput("the limit is a number of questions, 1 or more")
-        chosen = [forecasters] if isinstance(forecasters, str) else forecasters
+        chosen = several(forecasters)
         bot = Bot(self._settings, self._ledger, Metaculus(self._settings), str(tournament), chosen)
         if not execute:
             return bot.plan(limit)

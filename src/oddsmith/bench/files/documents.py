@@ -3,11 +3,11 @@
 import hashlib
 import json
 import re
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from oddsmith.core.errors import BadInput, quoted
+from oddsmith.sources.objects import unique_keys
 
 LARGEST_FILE = 200_000_000
 CUT_OFF = "is cut off before its end. Download or copy it again."
@@ -62,7 +62,7 @@ def as_document(content: bytes, records: str) -> dict[str, Any]:
     """One JSON object, unless it is another kind of file than those that list `records`."""
     text = as_text(content).strip()
     try:
-        document = json.loads(text, object_pairs_hook=_object)
+        document = json.loads(text, object_pairs_hook=unique_keys)
     except json.JSONDecodeError as error:
         raise BadInput(CUT_OFF if _ends_early(error) else _not_json(error)) from None
     except BadInput:
@@ -88,10 +88,3 @@ def _not_json(error: json.JSONDecodeError) -> str:
         f"is not one JSON object ({error.msg.removesuffix(' at')} at line {error.lineno}, "
         f"character {error.colno}, found {there}). Check the quotes, commas and brackets there."
     )
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(found := dict(pairs)) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise BadInput(f"has the key {quoted(key)} twice in one object. Keep one.")
-    return found

@@ -12,6 +12,7 @@ from oddsmith.bench.files.loading import FOLDERS, is_wanted
 from oddsmith.core.base import printable
 from oddsmith.core.errors import BadInput, SourceFailed
 from oddsmith.settings import Settings
+from oddsmith.sources.saving import save
 from oddsmith.sources.web.services import is_http
 
 if TYPE_CHECKING:
@@ -99,10 +100,7 @@ class Mirror:
         if _git_hash(content) != entry.sha:
             differs = f"does not match the repository's hash of it. {_CURE}"
             raise BadInput(CUT_OFF if len(content) < entry.size else differs)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f".{path.name}.part")
-        partial.write_bytes(content)
-        partial.replace(path)
+        save(path, content)
         self.downloaded += 1
 
     def _get(self, client: "httpx2.Client", url: str, query: dict[str, str] | None = None) -> bytes:

@@ -34,6 +34,7 @@ from oddsmith.forecasters.base import DurableForecaster
 from oddsmith.forecasters.blend import Blend
 from oddsmith.ledger import Ledger
 from oddsmith.settings import Settings
+from oddsmith.sources.saving import save
 
 
 class Submitted(Frozen):
@@ -148,16 +149,9 @@ def _row(key: Key, forecast: Forecast, reasoning: bool) -> dict[str, object]:
 
 
 def _write(path: Path, document: dict[str, object]) -> None:
-    """Whole or not at all: half a file must never take the place of a good one."""
     if path.exists() and not path.is_file():
         raise BadInput(f"{path} is not a regular file. Give --out a file or a folder.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.getpid()}.part")
-    try:
-        draft.write_text(json.dumps(document, indent=1, allow_nan=False) + "\n", "utf-8")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    save(path, f"{json.dumps(document, indent=1, allow_nan=False)}\n".encode())
 
 
 def _cautions(due: date, answers: list[Forecast], rows: int) -> Iterator[str]:

@@ -7,7 +7,14 @@ import typer
 from typer import Argument, Option
 
 import oddsmith
-from oddsmith.cli.terminal import AsJson, MaxCost, console, report, show_notes
+from oddsmith.cli.terminal import (
+    AsJson,
+    Forecasters,
+    MaxCost,
+    console,
+    report,
+    show_notes,
+)
 
 app = typer.Typer()
 
@@ -20,10 +27,7 @@ Venue = Annotated[
 def replay(
     markets: Annotated[Path, Option(metavar="JSONL", help="The markets, and how they ended.")],
     prices: Annotated[Path, Option(metavar="CSV", help="Columns: market, date, yes_price.")],
-    forecasters: Annotated[
-        list[str] | None,
-        Option("--forecaster", "-f", metavar="NAME", help="Any forecaster. Repeat it."),
-    ] = None,
+    forecasters: Forecasters = None,
     models: Annotated[
         list[str] | None,
         Option("--model", metavar="NAME", help="A model that decides by prompt. Repeat it."),

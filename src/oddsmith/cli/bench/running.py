@@ -7,11 +7,17 @@ import typer
 from typer import Argument, Option
 
 import oddsmith
-from oddsmith.cli.terminal import AsJson, MaxCost, report
+from oddsmith.cli.terminal import (
+    AsJson,
+    Concurrency,
+    Execute,
+    Forecasters,
+    MaxCost,
+    report,
+)
 
 app = typer.Typer()
 
-Concurrency = Annotated[int | None, Option(metavar="N", help="Calls at once.")]
 SeriesFolder = Annotated[
     Path | None, Option(metavar="DIR", help="CSV series, each named by a question's id.")
 ]
@@ -29,10 +35,7 @@ def rounds(as_json: AsJson = False) -> None:
 @app.command()
 def run(
     more: Annotated[list[str] | None, Argument(metavar="[DATE]...", help="More rounds.")] = None,
-    forecasters: Annotated[
-        list[str] | None,
-        Option("--forecaster", "-f", metavar="NAME", help="Any forecaster. Repeat it."),
-    ] = None,
+    forecasters: Forecasters = None,
     wanted: Annotated[
         list[str] | None,
         Option("--round", metavar="DATE", help="A due date, A..B, latest, latest:N or all."),
@@ -96,7 +99,7 @@ def recipe(
     ] = None,
     max_cost: MaxCost = None,
     series: SeriesFolder = None,
-    execute: Annotated[bool, Option("--execute", help="Do it, and not only plan.")] = False,
+    execute: Execute = False,
     concurrency: Concurrency = None,
     as_json: AsJson = False,
 ) -> None:

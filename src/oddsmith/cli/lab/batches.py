@@ -7,7 +7,13 @@ import typer
 from typer import Argument, Option
 
 import oddsmith
-from oddsmith.cli.terminal import AsJson, MaxCost, report
+from oddsmith.cli.terminal import (
+    AsJson,
+    Execute,
+    Forecasters,
+    MaxCost,
+    report,
+)
 
 app = typer.Typer()
 batch = typer.Typer(
@@ -24,15 +30,12 @@ Cases = Annotated[
 OutDir = Annotated[
     Path | None, Option(metavar="DIR", help="For its files. Default: under batches/ in the home.")
 ]
-Execute = Annotated[bool, Option("--execute", help="Do it. Without this, only plan.")]
 
 
 @batch.command()
 def run(
     input: Annotated[Path, Option(metavar="FILE", help="Lines of {id, body}, or CSV of requests.")],
-    forecasters: Annotated[
-        list[str] | None, Option("--forecaster", "-f", metavar="NAME", help="As for ask.")
-    ] = None,
+    forecasters: Forecasters = None,
     batch_id: Annotated[str | None, Option(metavar="NAME", help="Default: the file's.")] = None,
     cases: Cases = None,
     out_dir: OutDir = None,

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from oddsmith.cli.tables import ABSENT, number, print_columns, print_notes, print_title
+from oddsmith.cli.tables import ABSENT, interval, number, print_columns, print_notes, print_title
 from oddsmith.core.notation import counted, dollars
 from oddsmith.lab.benchmarks.costs import Costs
 from oddsmith.lab.benchmarks.proposals import Proposal, Proposals
-from oddsmith.lab.benchmarks.rulings import Gap
 from oddsmith.lab.benchmarks.views import (
     EFFECTS,
     Benchmark,
@@ -73,7 +72,7 @@ def show_gate(out: Console, found: Benchmark) -> None:
         "Pairs": [f"{gap.n:,}" for gap in gaps],
         "Families": [f"{gap.families:,}" for gap in gaps],
         "Brier gap": [number(gap.delta) for gap in gaps],
-        "95% interval": list(map(_interval, gaps)),
+        "95% interval": [interval(gap.low, gap.high) for gap in gaps],
     }
     print_columns(out, [Text("All"), Text("Held out")], columns, "Cases")
     tier = _plain(found.tier or "none")
@@ -140,10 +139,6 @@ def _print_entries(out: Console, entries: Sequence[Entry], more: dict[str, list[
     }
     names = [Text(e.forecaster + (f" ({e.label})" if e.label else "")) for e in entries]
     print_columns(out, names, columns | more)
-
-
-def _interval(gap: Gap) -> str:
-    return ABSENT if gap.low is None else f"{number(gap.low)} to {number(gap.high)}"
 
 
 def _looks(found: Benchmark) -> str:

@@ -7,7 +7,16 @@ import typer
 from typer import Argument, Option
 
 import oddsmith
-from oddsmith.cli.terminal import AsJson, MaxCost, report
+from oddsmith.cli.terminal import (
+    AsJson,
+    Concurrency,
+    Execute,
+    Forecasters,
+    MaxCost,
+    Note,
+    Reviewer,
+    report,
+)
 
 app = typer.Typer()
 
@@ -15,8 +24,6 @@ Reference = Annotated[str, Argument(metavar="BENCHMARK", help="Its id, label or 
 Against = Annotated[
     str | None, Option(metavar="BENCHMARK", help="The baseline, if not the primary one.")
 ]
-Note = Annotated[str, Option(metavar="TEXT", help="Why.")]
-Reviewer = Annotated[str | None, Option(metavar="NAME", help="Who decides.")]
 
 
 @app.command()
@@ -65,19 +72,16 @@ def suites(as_json: AsJson = False) -> None:
 @app.command()
 def benchmark(
     suite: Annotated[str, Argument(help="A suite's name.")],
-    forecasters: Annotated[
-        list[str] | None,
-        Option("--forecaster", "-f", metavar="NAME", help="Any forecaster. Repeat it."),
-    ] = None,
+    forecasters: Forecasters = None,
     mode: Annotated[
         str, Option("--mode", metavar="MODE", help="pastcasting or fixed_evidence.")
     ] = "pastcasting",
     development: Annotated[bool, Option("--development", help="Spare the holdout.")] = False,
     max_cases: Annotated[int | None, Option(metavar="N", help="Only so many cases.")] = None,
     label: Annotated[str | None, Option(metavar="TEXT", help="A name for the experiment.")] = None,
-    execute: Annotated[bool, Option("--execute", help="Do it, and not only plan.")] = False,
+    execute: Execute = False,
     max_cost: MaxCost = None,
-    concurrency: Annotated[int | None, Option(metavar="N", help="Calls at once.")] = None,
+    concurrency: Concurrency = None,
     as_json: AsJson = False,
 ) -> None:
     """Put a suite to forecasters. Finished answers are reused."""

@@ -6,7 +6,7 @@ import typer
 from typer import Argument, Option
 
 import oddsmith
-from oddsmith.cli.terminal import AsJson, report
+from oddsmith.cli.terminal import AsJson, Note, Reviewer, report
 
 if TYPE_CHECKING:
     from oddsmith.lab.calibration.results import Candidate
@@ -15,8 +15,6 @@ app = typer.Typer()
 
 CandidateId = Annotated[str, Argument(metavar="ID", help="As `lab candidates` lists it.")]
 DraftId = Annotated[str, Argument(metavar="DRAFT", help="As `lab guards` lists it.")]
-Note = Annotated[str, Option(metavar="TEXT", help="Why, for the record.")]
-Reviewer = Annotated[str | None, Option(metavar="NAME", help="Who decides.")]
 
 
 @app.command()

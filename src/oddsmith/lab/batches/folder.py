@@ -15,6 +15,7 @@ from oddsmith.ledger import Ledger
 from oddsmith.reports import research
 from oddsmith.reports.document import Section, as_markdown, markdown
 from oddsmith.runs.results import Estimate
+from oddsmith.sources.saving import save
 
 _PLAIN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,59}")
 
@@ -76,7 +77,6 @@ def folder_of(home: Path, batch: Batch, out_dir: Path | None) -> Path:
 
 def claim(folder: Path, batch: Batch) -> None:
     """Before anything is spent, so that a folder that cannot be written stops us first."""
-    folder.mkdir(parents=True, exist_ok=True)
     if not (manifest := folder / "manifest.json").exists():
         empty = Manifest(batch_id=batch.id, folder=str(folder), executed=False, steps=[], cases=[])
         write(manifest, empty)
@@ -90,10 +90,8 @@ def _owner(manifest: Path) -> object:
 
 
 def write(path: Path, content: BaseModel | str) -> None:
-    """Whole, or not at all."""
     text = content if isinstance(content, str) else content.model_dump_json(indent=2) + "\n"
-    (partial := path.with_name(f"{path.name}.partial")).write_text(text, encoding="utf-8")
-    partial.replace(path)
+    save(path, text.encode())
 
 
 def entry_of(result: CaseResult) -> Entry:
@@ -109,7 +107,7 @@ def entry_of(result: CaseResult) -> Entry:
 
 
 def write_case(ledger: Ledger, batch: Batch, folder: Path, result: CaseResult) -> None:
-    (own := folder / "cases" / file_name(result.case_id)).mkdir(parents=True, exist_ok=True)
+    own = folder / "cases" / file_name(result.case_id)
     studied = research.report(ledger, result.states[-1]) if result.states else None
     headline = f"Case {result.case_id} of batch {batch.id}: {result.status}"
     text = as_markdown(result.question.text, headline, _sections(result))

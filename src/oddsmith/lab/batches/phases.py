@@ -1,14 +1,14 @@
 """Forecasting and resolving a batch. Both only plan unless they are told to execute."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 from oddsmith.core.base import printable, squeeze
 from oddsmith.core.errors import BadInput, NotFound, quoted, suggest
 from oddsmith.core.question import Question
-from oddsmith.core.records import Label
+from oddsmith.core.records import Label, Resolution
 from oddsmith.core.request import Request
 from oddsmith.core.times import now
 from oddsmith.exchange import resolving
@@ -92,10 +92,11 @@ def resolve(
         cure = suggest(reference, batch.cases)
         raise NotFound(f"{quoted(reference)} is no case of batch {quoted(batch.id)}. {cure}")
 
-    found = resolving.resolve_file(rehearsal := _Rehearsal(ledger), input, find)
+    held: list[Resolution] = []
+    found = resolving.resolve_file(ledger, input, find, append=held.extend)
     events = [event for event in found.events if event.question_id in wanted]
     if execute:
-        ledger.append(record for record in rehearsal.held if record.question_id in wanted)
+        ledger.append(record for record in held if record.question_id in wanted)
         publish(ledger, take_step(ledger, batch, step), folder)
     return BatchResolved.model_validate(
         {
@@ -127,18 +128,6 @@ def publish(
     )
     write(folder / "manifest.json", manifest)
     return manifest
-
-
-class _Rehearsal(Ledger):
-    """Reads as a ledger does, and holds back what is appended."""
-
-    def __init__(self, ledger: Ledger) -> None:
-        vars(self).update(vars(ledger))
-        self.held: list[Any] = []
-
-    def append(self, records: Iterable[Any]) -> Counter[str]:
-        self.held += records
-        return Counter()
 
 
 def _step(phase: Phase, input: Path) -> Step:
