@@ -278,3 +278,5 @@ def _read_config(path: Path) -> dict[str, Any]:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise BadInput(f"it cannot be read as UTF-8 TOML: {error}") from None
+    except RecursionError:
+        raise BadInput("it is nested too deep to be read. Flatten it.") from None

@@ -1,6 +1,7 @@
 """How a run is going, read from the ledger, so that any process can follow it."""
 
 from contextlib import suppress
+from functools import lru_cache
 from typing import Literal
 
 from oddsmith.core.base import Frozen
@@ -73,7 +74,7 @@ def run_view(ledger: Ledger, run_id: str) -> RunView:
     plan = Plan.model_validate_json(run.plan)
     left = len(open_tasks(ledger, plan))
     return RunView(
-        **dict(_summary(run, plan)),
+        **dict(_summary(run)),
         requests=plan.requests,
         forecasters=list(dict.fromkeys(member.name for member in plan.panel)),
         total=len(plan.tasks),
@@ -99,7 +100,7 @@ def newest(ledger: Ledger, limit: int, offset: int) -> Runs:
     if not (0 < limit <= 1_000 and 0 <= offset < 2**31):
         raise BadInput("limit is from 1 to 1,000 runs, and offset is 0 or more")
     total, page = ledger.runs.newest(limit, offset)
-    return Runs(total=total, runs=[_summary(r, Plan.model_validate_json(r.plan)) for r in page])
+    return Runs(total=total, runs=list(map(_summary, page)))
 
 
 def events(ledger: Ledger, run_id: str, after: int) -> list[Event]:
@@ -124,12 +125,16 @@ def events(ledger: Ledger, run_id: str, after: int) -> list[Event]:
     return found
 
 
-def _summary(run: Run, plan: Plan) -> RunSummary:
-    return RunSummary.model_validate(
-        {name: getattr(run, name) for name in ("id", "status", "started_at", "error")}
-        | {"question_ids": [request.question.id for request in plan.requests]}
-        | {"text": plan.requests[0].question.text}
-    )
+def _summary(run: Run) -> RunSummary:
+    ids, text = _subject(run.plan)
+    own = {name: getattr(run, name) for name in ("id", "status", "started_at", "error")}
+    return RunSummary.model_validate(own | {"question_ids": ids, "text": text})
+
+
+@lru_cache(maxsize=64)  # a batch's plan is slow to read, and is listed on every visit
+def _subject(plan: str) -> tuple[list[str], str]:
+    questions = [request.question for request in Plan.model_validate_json(plan).requests]
+    return [question.id for question in questions], questions[0].text
 
 
 def _said(question: Question, call: Call) -> str:
