@@ -140,7 +140,7 @@ def test_nan_and_null_are_gaps_and_harmless_spellings_are_read(library, world):
 BAD_ROWS = [
     ({"forecast": 62}, "forecast 28: '62' is not a probability"),
     ({"forecast": float("inf")}, "'inf' is not a probability"),
-    ({"forecast": True}, "'True' is not a probability"),
+    ({"forecast": True}, "'true' is not a probability"),
     ({"forecast": "0.6"}, "is text"),
     ({"resolution_date": None}, "resolution_date is missing"),
     ({"resolution_date": "2025-11-02"}, "has another value in forecast 25"),

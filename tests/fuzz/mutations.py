@@ -40,7 +40,19 @@ TEXTS = [
         "$x",
     ),
     *("(", "[", "*", "=1+1", "<b>", "|", ",", "-", ".", "null", "nan", "sNaN", "inf", "N/A", "yes"),
-    *("never", "annulled", "today", "1/0", "1:0", "200%", "1e999k", "x" * 201, "x" * 4_001),
+    *(
+        "never",
+        "annulled",
+        "today",
+        "1/0",
+        "1:0",
+        "200%",
+        "1e999k",
+        "@0",
+        "@99999999",
+        "x" * 201,
+        "x" * 4_001,
+    ),
     *("ab " * 40_000, " " * 30_000 + "x", "1," * 15_000, "(" * 30_000, "if a " * 700),
 ]
 #: As JSON is written, so that they can hold what no encoder would write.
@@ -66,6 +78,8 @@ def damaged(draw, seeds, format):
     """The bytes of one of the seeds, after one to three slips."""
     dice = draw(st.randoms(use_true_random=True))
     slips, text = _Slips(dice, lambda: json.dumps(draw(_VALUES))), dice.choice(seeds)
+    if format == "bytes":
+        return slips.bytes(text)
     if dice.random() < 0.7:
         text = getattr(slips, format)(text)
     elif dice.random() < 0.5:

@@ -57,6 +57,14 @@ ON_A_SERIES = [
         )
     ),
 ]
+CLAIMS = [
+    "Will oil be higher on 1 March 2024 than on 2024-01-15?",
+    "Will oil top $90 at any time in Q1 2024?",
+    "Will oil hit 90 between February 5th and 15/03/2024?",
+    "Will oil be at most 70.5 on any day in the next 200 days?",
+    "What will oil close at by the end of March?",
+    "When will oil first fall below 0.07k, after 2024-02-10?",
+]
 WORDINGS = [
     "Will the tunnel open by 30 June 2090?",
     "If the vote passes in 2089, will the tunnel open before Q3 2090?",
@@ -146,6 +154,7 @@ SERIES = "date,close,published,split\n" + "".join(
     for day in range(1, 32)
 )
 MARKDOWN = '---\ntitle: "The tunnel"\ndate: 2025-05-01\n---\n# Works\n\nThe lining is finished.\n'
+CLOCKED = "---\nlastmod: Thu, 1 May 2025 9:05 PM GMT+01:00\ndate: 1746090000\n---\nIt is lined."
 HTML = """\
 <html><head><meta charset="utf-8"><title>The tunnel</title>
 <meta property="article:published_time" content="2025-05-01T09:00:00Z">
@@ -175,6 +184,9 @@ MARKETS = [
 ]
 PRICES = "market,date,yes_price\n1,2025-05-31,0.25\n1,2025-06-02,0.9\n2,2025-05-31,0.4\n"
 PROMPT = "Today is $today. Forecast this, for $$5:\n${question}\n$format"
+DOTENV = (
+    'ODDSMITH_PANEL="fox, coin"\nexport ODDSMITH_CONCURRENCY=8  # at once\nODDSMITH_SEED=${N:-3}\n'
+)
 CONFIG = """\
 panel = ["fox", "careful"]
 concurrency = 8

@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Callable
+from contextlib import contextmanager
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -13,13 +14,16 @@ from bench_world import BenchWorld
 from paper_venue import HOLD, PaperVenue, bet
 
 from fuzz import seeds
+from fuzz.trial import library_in
 from oddsmith.arena.accounts import Account
 from oddsmith.arena.orders import Situation, read_order
 from oddsmith.core.arena import Offer, Rules, Slate, Trade
 from oddsmith.core.brief import Brief
+from oddsmith.core.claims import read_claim
 from oddsmith.core.errors import OddsmithError
 from oddsmith.core.evidence import Evidence
 from oddsmith.core.request import Request
+from oddsmith.core.series import Observation, Series
 from oddsmith.core.study import Belief, Component, Round
 from oddsmith.core.times import now, read_day, read_instant, stamp
 from oddsmith.forecasters.prompts import load_prompt
@@ -35,7 +39,7 @@ from oddsmith.sources.requests import read_requests
 
 
 class Target(NamedTuple):
-    #: How its seeds are laid out: json, jsonl, csv, toml or text.
+    #: How its seeds are laid out: json, jsonl, csv, toml, text or bytes.
     format: str
     #: Or a function that fills the library's ledger and returns them.
     seeds: list[str] | Callable
@@ -117,6 +121,8 @@ SITUATION = situation()
 
 # Requests
 
+TODAY = date(2024, 2, 1)
+
 
 def with_series(library):
     (library.home / "files").mkdir(parents=True, exist_ok=True)
@@ -133,6 +139,11 @@ def asked(forecaster, library, text):
 
 def worded(library, text):
     return library.prepare(text, "fox"), library.ask(text, "fox")
+
+
+def claimed(library, text):
+    question = Request.parse({"prompt": text, "by": "2024-06-28"}).question
+    return read_claim(question, Series("oil", (Observation(TODAY, 80),)), TODAY)
 
 
 def six_questions(library):
@@ -186,11 +197,25 @@ def imported(library, path):
     return scored(library, library.import_file(path))
 
 
+@contextmanager
+def another():
+    """A library with a few records, to fill the target's from."""
+    Path("few.csv").write_text(seeds.IMPORT_SHEET)
+    with library_in(Path("other").absolute()) as other:
+        other.import_file("few.csv")
+        yield other
+
+
 def archive(library):
-    with type(library)(library.home / "other", search="none") as other:
-        other.import_file(Target("", [], None, "few.csv").given(seeds.IMPORT_SHEET.encode()))
+    with another() as other:
         other.export(out := io.StringIO())
     return [out.getvalue()]
+
+
+def backup(library):
+    with another() as other:
+        other.backup("whole.zip")
+    return [Path("whole.zip").read_bytes()]
 
 
 def resolved(library, path):
@@ -301,6 +326,7 @@ TARGETS = {
     "request": Target("json", list(map(json.dumps, seeds.REQUESTS)), partial(asked, "fox")),
     "request on a series": Target("json", with_series, partial(asked, "series")),
     "question's wording": Target("text", seeds.WORDINGS, worded),
+    "claim on a series": Target("text", seeds.CLAIMS, claimed),
     "requests, JSON": Target(
         "json", [json.dumps(seeds.REQUESTS)], lambda _, path: read_requests(path), "asks.json"
     ),
@@ -327,10 +353,17 @@ TARGETS = {
         "text", ["2025-03-01", "2025-03-01T09:00+01:00", "Sat, 1st March 2025", "13/1/25"], dated
     ),
     "oddsmith.toml": Target("toml", [seeds.CONFIG], configured, "own.toml"),
+    ".env": Target("text", [seeds.DOTENV], lambda library, _: configured(library, None), ".env"),
+    "choice of rounds": Target(
+        "text",
+        lambda library: world(library) and ["latest:1", "2025-10-01..2025-11-01", "2025-10-26"],
+        lambda library, text: library.bench.estimate("coin", text),
+    ),
     "prompt file": Target("text", [seeds.PROMPT], lambda _, path: load_prompt(path), "prompt.txt"),
     "import, CSV": Target("csv", [seeds.IMPORT_SHEET], imported, "forecasts.csv"),
     "import, JSON Lines": Target("jsonl", [seeds.lines(IMPORTS)], imported, "forecasts.jsonl"),
     "archive": Target("jsonl", archive, imported, "all.jsonl"),
+    "backup": Target("bytes", backup, lambda library, path: library.restore(path), "backup.zip"),
     "resolutions, CSV": Target("csv", after_asking(RESOLUTION_SHEET), resolved, "outcomes.csv"),
     "resolutions, JSON Lines": Target(
         "jsonl", after_asking(seeds.lines(RESOLUTIONS)), resolved, "outcomes.jsonl"
@@ -338,7 +371,10 @@ TARGETS = {
     "batch outcomes": Target("jsonl", batch, batch_resolved, "outcomes.jsonl"),
     "series": Target("csv", [seeds.SERIES], forecast_from, "oil.csv"),
     "evidence, Markdown": Target(
-        "text", [seeds.MARKDOWN], lambda _, path: read_folder(path.parent), "evidence/works.md"
+        "text",
+        [seeds.MARKDOWN, seeds.CLOCKED],
+        lambda _, path: read_folder(path.parent),
+        "evidence/works.md",
     ),
     "evidence, HTML": Target(
         "text", [seeds.HTML], lambda _, path: read_folder(path.parent), "evidence/works.html"

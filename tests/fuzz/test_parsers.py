@@ -73,6 +73,8 @@ def order(**terms):
         ("request on a series", on_a_series(cutoff="0001-01-01"), "Check the year"),
         ("request", json.dumps([{"prompt": None}]), """not '[{"prompt": null}]'"""),
         ("request", json.dumps({"prompt": "Will it?", "market": {"x" * 4_000: 1}}), "xxx..."),
+        ("claim on a series", "Will oil be higher than @99999999?", "another unit"),
+        ("choice of rounds", "latest:" + "9" * 5_000, "as in latest:3"),
         ("date or time", "1" + " " * 100_000 + "x", "is not a date"),
         ("arena decision", order(), "position_id must be text, not 'null'"),
         ("arena decision", order(action={"a": 1}), "action must be text"),
@@ -84,6 +86,11 @@ def order(**terms):
 def test_what_once_escaped_is_refused(name, text, said):
     with prepared(TARGETS[name]) as (_, feed):
         assert said in str(feed(text.encode()))
+
+
+def test_a_page_with_a_long_gap_is_read_at_once():
+    with prepared(TARGETS["evidence, HTML"]) as (_, feed):
+        assert not feed(seeds.HTML.replace("lining", " " * 200_000).encode())
 
 
 @pytest.mark.parametrize(

@@ -73,8 +73,10 @@ def prepared(target):
         home = stack.enter_context(closing(_Home(Path(folder))))
         seeds = target.seeds(home.library) if callable(target.seeds) else target.seeds
         home.keep()
-        for text in seeds:
-            target.read(home.library, target.given(text.encode()))
+        for each in seeds:
+            target.read(
+                home.library, target.given(each if target.format == "bytes" else each.encode())
+            )
             home.restore()
 
         def feed(content):
@@ -95,6 +97,12 @@ def prepared(target):
                 home.restore()
 
         yield seeds, feed
+
+
+def library_in(home):
+    """With its own ledger and store, whatever the environment says."""
+    url = f"sqlite:///{home / 'ledger.db'}"
+    return Oddsmith(home, database_url=url, artifacts_url=str(home), search="none")
 
 
 class _Home:
@@ -128,8 +136,7 @@ class _Home:
         self._file.close()
 
     def _open(self):
-        url = f"sqlite:///{self._folder / 'home/ledger.db'}"
-        self.library = Oddsmith(self._folder / "home", database_url=url, search="none")
+        self.library = library_in(self._folder / "home")
 
     def _data_version(self):
         return self._file.execute("PRAGMA data_version").fetchone()

@@ -1,12 +1,13 @@
 """Choosing among rounds, and among a round's questions."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import date
 from random import Random
 
-from oddsmith.core.base import digest
+from oddsmith.core.base import digest, squeeze
 from oddsmith.core.benchmark import Item
 from oddsmith.core.errors import BadInput, NotFound, located, quoted
 from oddsmith.core.times import read_day
@@ -72,7 +73,7 @@ def _matching(words: str, usable: Sequence[date], known: Sequence[date]) -> Sequ
     if words == "all":
         return usable
     if word == "latest":
-        if not (count or "1").isdecimal() or not int(count or 1):
+        if not re.fullmatch(r"([1-9][0-9]{0,8})?", count):
             raise BadInput("write latest, or a count as in latest:3")
         return usable[-int(count or 1) :]
     first, dots, last = words.partition("..")
@@ -81,10 +82,10 @@ def _matching(words: str, usable: Sequence[date], known: Sequence[date]) -> Sequ
     if found := [due for due in usable if start <= due <= end]:
         return found
     if any(start <= due <= end for due in known):
-        raise BadInput(f"{words} is held out. Choose an earlier round, or hold out fewer.")
+        raise BadInput(f"{squeeze(words)} is held out. Choose an earlier round, or hold out fewer.")
     nearest = min(known, key=lambda due: abs(due - start))
     raise NotFound(
-        f"there is none at {words}. The nearest is {nearest}; `bench rounds` lists them."
+        f"there is none at {squeeze(words)}. The nearest is {nearest}; `bench rounds` lists them."
     )
 
 

@@ -52,7 +52,8 @@ def times_in(question: Question, spacing: int, today: date) -> Times:
             ends[day.toordinal()] = day - timedelta(days=match["lead"] == "before")
         return f"{match['lead'] or ''} @{day.toordinal()}".lstrip()
 
-    text, against, period = _DAY.sub(mark, question.text.casefold()), None, ""
+    wording = question.text.casefold().replace("@", "")  # so that every `@` is a mark of ours
+    text, against, period = _DAY.sub(mark, wording), None, ""
     if (found := AGAINST.search(text)) and found["when"].startswith("@"):
         against = date.fromordinal(int(found["when"][1:]))
         ends.pop(against.toordinal(), None)

@@ -10,6 +10,8 @@ from oddsmith.sources.web.dates import is_date_key
 
 #: Their dates are not the page's.
 _NOT_THE_PAGE = ("WebSite", "Organization", "Person", "ImageObject")
+#: Trafilatura takes time as the square of the length of such a run.
+_LONG_GAP = re.compile(r"(?<![^\S\r\n])[^\S\r\n]{200,}")
 _MODIFIED = re.compile(r'"dateModified"\s*:\s*"([^"]*)"')
 
 
@@ -24,6 +26,7 @@ def read_html(html: str) -> Article:
     _hush()
     from trafilatura import extract, html2txt, load_html
 
+    html = _LONG_GAP.sub(" ", html)
     tree = load_html(f"<html>{html}")  # without the tag, a fragment is taken for something else
     if tree is None:
         return Article("", "", [])
