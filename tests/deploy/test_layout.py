@@ -80,7 +80,7 @@ class Layout:
         return (self.project.folder / f"{name}.log").read_text()
 
     def events(self, name, event):
-        whole = [t for t in self.log(name).split("\n")[:-1] if not t.startswith("Oddsmith is at")]
+        whole = self.log(name).split("\n")[:-1]
         return [line for line in map(json.loads, whole) if line["event"] == event]
 
     def wait(self, condition):
@@ -158,7 +158,7 @@ def test_a_team_server_from_first_start_to_sigterm(project, database):
         layout.finish(refused := layout.queue("Will the Zq81 tunnel open?"))
         backed_up = 'oddsmith_job_age_seconds{job_name=~".*backup.*", status="done"}'
         layout.wait(lambda: evaluate(backed_up))  # by a worker, to the object store
-        check_the_dashboard(layout, evaluate)
+        check_the_queries(layout, evaluate)
 
         drained = stop_during_a_call(layout, models, workers)
         assert json.loads(layout.exec("verify", "--json"))["ok"]
@@ -177,11 +177,12 @@ def test_a_team_server_from_first_start_to_sigterm(project, database):
         }
         assert traced == {line["span_id"]: line["run_id"] for line in calls}
         left = "".join(map(layout.log, ["app", *workers])) + str(collector.batches)
+        assert re.findall('.*"level": "error".*', left) == []
         private = [*project.secrets.values(), key, token, *layout.web.cookies.values(), "Zq81"]
         assert [word for word in private if word in left] == []
 
 
-def check_the_dashboard(layout, evaluate):
+def check_the_queries(layout, evaluate):
     """Each query gives something, as it would not with a metric or a label that is misspelt."""
     dashboard = layout.project.root / "deploy/grafana/dashboards/oddsmith.json"
     panels = json.loads(dashboard.read_text())["panels"]
@@ -190,7 +191,11 @@ def check_the_dashboard(layout, evaluate):
     layout.wait(lambda: evaluate("oddsmith_score_mean"))
     layout.wait(lambda: evaluate("count_over_time(sum(oddsmith_calls)[1m:1s]) > 2"))
     quicker = [q.replace("$__rate_interval", "1m").replace(":30s]", ":1s]") for q in queries]
-    names = re.findall(r"oddsmith_\w+", " ".join(queries))  # `or` would hide a wrong one
+    docs = (layout.project.root / "docs/observability.md").read_text()
+    alerts = re.findall(r"`([^`]*oddsmith_\w+\{[^`]*)`", docs)
+    assert [evaluate(alert) for alert in alerts][::2] == [[], []]  # a key did stop working
+    # `or` would hide a wrong name.
+    names = re.findall(r"oddsmith_\w+(?:\{.*?\})?", " ".join(queries + alerts))
     assert [query for query in [*quicker, *names] if not evaluate(query)] == []
 
 

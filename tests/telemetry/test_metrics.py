@@ -54,6 +54,7 @@ def test_sums_follow_what_other_processes_record(oddsmith, database):
         assert {key: found[key] for key in once} == {key: batch * n for key, n in once.items()}
 
 
+@pytest.mark.slow
 def test_waiting_runs_and_scheduled_jobs_show_their_age(oddsmith, database, server):
     library = oddsmith()
     with turned_back_to(now() - timedelta(hours=2)):
@@ -67,6 +68,7 @@ def test_waiting_runs_and_scheduled_jobs_show_their_age(oddsmith, database, serv
     assert scraped(library)["oldest_run_seconds", "queued"] < 120
 
 
+@pytest.mark.slow
 def test_slow_scores_do_not_hold_up_a_scrape(oddsmith, monkeypatch):
     library, finish, began = oddsmith(), threading.Event(), []
 

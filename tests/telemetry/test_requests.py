@@ -48,6 +48,7 @@ def test_each_request_has_a_line_and_a_span_without_the_callers_words(
     assert "zq8" not in f"{logged}{spans}".lower()
 
 
+@pytest.mark.slow
 def test_a_500_is_logged_with_its_traceback_which_the_caller_does_not_get(
     client, observing, receiver, lines, monkeypatch
 ):
@@ -64,6 +65,7 @@ def test_a_500_is_logged_with_its_traceback_which_the_caller_does_not_get(
     assert attributes(traced.events[0])["exception.stacktrace"] == failed["traceback"]
 
 
+@pytest.mark.slow
 def test_a_request_that_the_gate_refuses_still_has_its_route(oddsmith, observing, lines):
     client = TestClient(create_app(oddsmith(password="a-long-enough-password")))
     with observing("serve"):
