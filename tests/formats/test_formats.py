@@ -1,0 +1,66 @@
+"""Today's code on a home, and a backup, of every format. `make.py` writes them."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+from scripted_team import Team, part
+
+from oddsmith.ledger import schema
+from oddsmith.ledger.database import MIGRATIONS
+from oddsmith.ledger.rows import decode, encode
+
+HERE = Path(__file__).parent
+FORMATS = sorted(path.name[:4] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
+
+
+@pytest.fixture(params=FORMATS)
+def pinned(request, tmp_path):
+    with tarfile.open(HERE / f"{request.param}.tar.xz") as fixture:
+        fixture.extractall(tmp_path, filter="data")
+    return json.loads((HERE / f"{request.param}.json").read_text()) | {"format": request.param}
+
+
+def assert_as_pinned(library, pinned):
+    verified = library.verify()
+    assert (verified.problems, verified.digest) == ([], pinned["digest"])
+    assert (verified.records, verified.counts["artifacts"]) == (pinned["records"], 1)
+    if pinned["format"] == schema.FORMAT:
+        assert [table for table in schema.CHAINED if not verified.counts[table]] == []
+    for link in library._ledger.links():
+        assert encode(decode(link.row)).cells["id"] == link.row.cells["id"]
+    scores = [
+        [each.name, each.n, pytest.approx(each.brier)] for each in library.score().forecasters
+    ]
+    assert pinned["scores"] == scores != []
+
+
+def assert_its_run_finishes(library, server):
+    server.respond = Team()
+    [question] = library.resume().questions
+    assert question.forecasts[0].status == "answered"
+    assert [part(request) for request in server.requests] == ["evaluator", "reviewer"]
+    assert library.verify().ok
+
+
+def test_every_format_has_a_fixture():
+    assert FORMATS[-1] == schema.FORMAT
+    assert sorted(path.name[:4] for path in HERE.glob("*.tar.xz")) == FORMATS
+
+
+def test_a_home_reads_as_it_did(oddsmith, pinned):
+    assert_as_pinned(oddsmith(), pinned)
+
+
+@pytest.mark.slow
+def test_a_homes_unfinished_run_finishes(oddsmith, pinned, server):
+    assert_its_run_finishes(oddsmith(), server)
+
+
+@pytest.mark.slow
+def test_a_backup_restores_and_its_run_finishes(oddsmith, pinned, database, server, tmp_path):
+    library = oddsmith(home=tmp_path / "new")
+    library.restore("backup.zip")
+    assert_as_pinned(library, pinned)
+    assert_its_run_finishes(library, server)
