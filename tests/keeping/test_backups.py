@@ -210,3 +210,13 @@ def test_workers_make_one_for_each_interval_and_prune_only_those(database, oddsm
     assert len(seen) == 3
     assert set((home / "backups").iterdir()) == {by_hand, *sorted(seen)[1:]}
     assert backups.duties(oddsmith().settings, workers[0]._ledger) == []
+
+
+def test_a_new_ledger_prunes_none_of_a_lost_ones_backups(database, oddsmith, fill, home):
+    lost = fill(oddsmith(database_url="sqlite:///lost.db")).arena.backup().path
+    new = oddsmith(backups={"keep": 1})
+    new.arena.backup()
+    new.ask([f"Will item {number} ship?" for number in range(20)], "parrot")
+    new.arena.backup()
+    latest = new.arena.backup().path
+    assert set((home / "backups").iterdir()) == {Path(lost), Path(latest)}

@@ -23,16 +23,17 @@ from oddsmith.settings import Settings
 from oddsmith.telemetry import event
 
 FOLDER, FILES = "backups", "files"
-#: Only these are ever pruned.
-_SCHEDULED = re.compile(r"scheduled-\d{8}T\d{12}Z\.zip")
+#: Only these are ever pruned. After the time come the count of records and the digest's start.
+_SCHEDULED = re.compile(r"scheduled-\d{8}T\d{12}Z-(\d{1,15})-([0-9a-f]{12})\.zip")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def back_up(settings: Settings, ledger: Ledger, destination: Path | None) -> Copied:
     """To a new file, into a folder, or else to the store."""
-    name = _stamped("oddsmith")
+    name = f"oddsmith-{_stamp()}.zip"
     if destination is None:
-        return _to_store(settings, ledger, name)
+        with _verified(ledger) as contents:
+            return _to_store(settings, contents, name)
     path = (destination / name if destination.is_dir() else destination).absolute()
     if path.exists():
         raise BadInput(f"{path} exists. Choose another name: a backup replaces nothing.")
@@ -46,9 +47,15 @@ def back_up(settings: Settings, ledger: Ledger, destination: Path | None) -> Cop
 
 def rotate(settings: Settings, ledger: Ledger) -> tuple[Copied, int]:
     """Also returns how many older ones were removed. None is, until the new one is whole."""
-    store, name = Store(settings), _stamped("scheduled")
-    made = _to_store(settings, ledger, name)
-    old = [each for each in scheduled(store) if each != name][settings.backups.keep - 1 :]
+    store = Store(settings)
+    earlier = scheduled(store)
+    with _verified(ledger) as contents:
+        records, digest = contents.head()
+        made = _to_store(settings, contents, f"scheduled-{_stamp()}-{records}-{digest[:12]}.zip")
+        # Only those that this one includes. After a loss, an empty ledger may share the store.
+        named = filter(None, map(_SCHEDULED.fullmatch, earlier))
+        ours = [name[0] for name in named if contents.digest_at(int(name[1])).startswith(name[2])]
+    old = ours[settings.backups.keep - 1 :]
     for each in old:
         store.delete(f"{FOLDER}/{each}")
     return made, len(old)
@@ -79,10 +86,8 @@ def duties(settings: Settings, ledger: Ledger) -> list[Callable[[], None]]:
 
 def before_upgrade(settings: Settings, contents: Contents) -> str:
     """Named by its content, so that an upgrade that keeps failing does not fill the disk."""
-    store = Store(settings)
-    key = f"{FOLDER}/format-{contents.format}-{contents.head()[1][:12]}.zip"
-    with store.writing(key) as file:
-        return _write(settings, contents, file, store.address(key)).location
+    name = f"format-{contents.format}-{contents.head()[1][:12]}.zip"
+    return _to_store(settings, contents, name).location
 
 
 @contextmanager
@@ -100,14 +105,13 @@ def whole(path: Path, mode: int = 0o666) -> Iterator[IO[bytes]]:
             unfinished.unlink(missing_ok=True)
 
 
-def _stamped(kind: str) -> str:
-    return f"{kind}-{now():%Y%m%dT%H%M%S%f}Z.zip"
+def _stamp() -> str:
+    return f"{now():%Y%m%dT%H%M%S%f}Z"
 
 
-def _to_store(settings: Settings, ledger: Ledger, name: str) -> Copied:
+def _to_store(settings: Settings, contents: Contents, name: str) -> Copied:
     store, key = Store(settings), f"{FOLDER}/{name}"
-    store.listed(FOLDER)  # if it cannot be used, say so before the work and not after
-    with store.writing(key) as file, _verified(ledger) as contents:
+    with store.writing(key) as file:
         return _write(settings, contents, file, store.address(key))
 
 

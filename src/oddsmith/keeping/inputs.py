@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
+from oddsmith.core.base import printable
 from oddsmith.core.series import Series
 from oddsmith.keeping import artifacts
 from oddsmith.keeping.store import Store
@@ -29,7 +30,7 @@ class Inputs:
         self._read: dict[str, Any] = {}
 
     def folder(self, path: Path) -> Folder:
-        return self._once(str(path), Folder, partial(read_folder, path))
+        return self._once(str(path), Folder, partial(_folder, path))
 
     def series(self, path: Path, column: str | None) -> Series:
         return self._once(f"{path}#{column or ''}", Series, partial(read_cached, path, column))
@@ -46,6 +47,12 @@ class Inputs:
             self._read[key] = read()
         found: Input = self._read[key]
         return found
+
+
+def _folder(path: Path) -> Folder:
+    """A note may name a file in bytes that are not text, which JSON cannot hold."""
+    pages, notes = read_folder(path)
+    return Folder(pages, [printable(note) for note in notes])
 
 
 def _packed(read: Folder | Series) -> bytes:

@@ -1,5 +1,6 @@
 """What every process must see, outside the database: in the home, another folder, or S3."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -41,6 +42,9 @@ class Store:
     def put(self, key: str, content: bytes | IO[bytes]) -> None:
         with self._translated(key):
             self._backend.put(key, content, max_concurrency=2)
+            if self.folder:  # obstore does not wait for the disk, and the ledger will
+                with (self.folder / key).open("r+b") as written:
+                    os.fsync(written.fileno())
 
     @contextmanager
     def writing(self, key: str) -> Iterator[IO[bytes]]:

@@ -13,6 +13,7 @@ from oddsmith.core.errors import Refused
 from oddsmith.ledger import chain, schema
 from oddsmith.ledger.database import engine_for, format_of, migrate_to, translated
 from oddsmith.ledger.ledger import Ledger
+from oddsmith.ledger.rows import GENESIS
 
 #: Its table, and its values in the order of that table's columns.
 Stored = tuple[str, Sequence[Any]]
@@ -38,6 +39,11 @@ class Contents:
         """How many records there are, and their digest."""
         seq, digest = self._connection.execute(schema.head.select()).one()
         return seq, digest
+
+    def digest_at(self, records: int) -> str:
+        """What it was when there were so many records; empty if there never were."""
+        hashes = (sa.select(t.c.hash).where(t.c.seq == records) for t in schema.CHAINED.values())
+        return (self._connection.scalar(sa.union_all(*hashes)) or "") if records else GENESIS
 
     def verify(self) -> chain.Verification:
         return chain.verify(self._connection, None)
