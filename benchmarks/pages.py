@@ -106,7 +106,7 @@ def pages(library: Oddsmith) -> list[str]:
         "/performance?by=tag",
         "/performance?by=family",
         "/performance?a=model-1&b=model-2",
-        f"/performance?days=730&by=month{tag}",
+        f"/performance?days=3650&by=month{tag}",
         *(f"/performance?table={tables[t]}" for t in ("numeric", "categorical") if t in tables),
         "/lab",
         "/arena",
@@ -145,8 +145,9 @@ class Server:
 
 
 def environment(home: Path, url: str) -> dict[str, str]:
-    """No settings but where the ledger is."""
+    """Where the ledger is, and none of the user's settings or keys."""
     own = {"ODDSMITH_HOME": str(home), "ODDSMITH_DATABASE_URL": url, "ODDSMITH_SEARCH": "none"}
+    own["ODDSMITH_LOG_LEVEL"] = "warning"
     return own | {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
 
 

@@ -62,6 +62,9 @@ class Run(NamedTuple):
     megabytes: float
     said: dict[str, Any]
 
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} ({self.processor_seconds:.1f}) {self.megabytes:5,.0f} MB"
+
 
 def run(home: Path, url: str, *words: str) -> Run:
     """A whole command, start-up included."""
@@ -75,7 +78,9 @@ def run(home: Path, url: str, *words: str) -> Run:
         sys.exit(f"oddsmith {' '.join(words)} failed: {printed.decode()}")
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     seconds = time.perf_counter() - started
-    return Run(seconds, usage.ru_utime + usage.ru_stime, megabytes, json.loads(printed))
+    done = Run(seconds, usage.ru_utime + usage.ru_stime, megabytes, json.loads(printed))
+    print(f"{' '.join(words)}: {done}", file=sys.stderr)
+    return done
 
 
 @contextmanager
@@ -118,14 +123,10 @@ def compare(sizes: list[int], small: dict[str, Run], large: dict[str, Run]) -> b
             "memory": many.megabytes < MOST_MEGABYTES,
             "time": line != "import forecasts.csv" or many.seconds < MOST_IMPORT_SECONDS,
         }
-        cells = [
-            f"{done.seconds:.1f} ({done.processor_seconds:.1f}) {done.megabytes:5,.0f} MB"
-            for done in (few, many)
-        ]
         grew = f"{growth:.1f} ({many.processor_seconds / few.processor_seconds:.1f})"
         missed = ", ".join(name for name, is_kept in limits.items() if not is_kept)
         verdict = f"MISSED: {missed}" if missed else "met"
-        print(f"{line:22}{cells[0]:>24}{cells[1]:>24}{grew:>14}    {verdict}", flush=True)
+        print(f"{line:22}{few!s:>24}{many!s:>24}{grew:>14}    {verdict}", flush=True)
         is_met &= not missed
     return is_met
 

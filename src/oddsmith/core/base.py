@@ -89,11 +89,11 @@ def explained(error: ValidationError, *, echo: bool = True) -> BadInput:
     """Pydantic's findings in plain words. Without `echo` they omit values, which may be secret."""
     findings = []
     for finding in error.errors()[:5]:
-        message = finding["msg"].removeprefix("Value error, ")
+        message = finding["msg"].removeprefix("Value error, ").partition(" for <class")[0]
         if finding["type"] == "extra_forbidden":
             message = "is not a known key; correct its spelling or remove it"
         elif echo and finding["type"] not in ("value_error", "missing"):
             message += f", not {quoted(finding['input'])}"
-        place = ".".join(map(str, finding["loc"]))
+        place = ".".join(quoted(part)[1:-1] for part in finding["loc"])
         findings.append(f"{place}: {message}" if place else message)
     return BadInput("; ".join(findings))

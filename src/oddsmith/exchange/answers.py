@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache, partial
 
 from oddsmith.core.base import fold, squeeze
-from oddsmith.core.errors import BadInput, quoted, suggest
+from oddsmith.core.errors import BadInput, as_written, quoted, suggest
 from oddsmith.core.notation import read_probability
 from oddsmith.core.question import Answer, Question
 from oddsmith.sources.cells import read_nested
@@ -75,7 +75,11 @@ def _pairs(answer: object) -> list[tuple[str, object]]:
     if isinstance(answer, Mapping):
         return list(answer.items())
     if isinstance(answer, list) and all(isinstance(entry, Mapping) for entry in answer):
-        return [(str(e.get("category", e.get("threshold"))), e.get("probability")) for e in answer]
+        labels = [entry.get("category", entry.get("threshold")) for entry in answer]
+        if None in labels:
+            unnamed = quoted(answer[labels.index(None)])
+            raise BadInput(f"{unnamed} names no category or threshold. Add the one that it is for.")
+        return [(as_written(k), e.get("probability")) for k, e in zip(labels, answer, strict=True)]
     raise BadInput(
         f'{quoted(answer)} is not an answer. Write a JSON object, as in {{"p10": 4, …}}.'
     )

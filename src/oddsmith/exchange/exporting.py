@@ -3,7 +3,7 @@
 import csv
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
 from typing import Any, Literal, TextIO
@@ -17,6 +17,7 @@ from oddsmith.exchange.archive import write_archive
 from oddsmith.exchange.intake import exported_version
 from oddsmith.exchange.outcomes import annulling_word, spelled
 from oddsmith.ledger import Ledger
+from oddsmith.ledger.finding import every_question
 from oddsmith.sources.conventions import unambiguous
 from oddsmith.sources.delimited import as_text
 
@@ -38,10 +39,10 @@ def export(ledger: Ledger, out: TextIO, format: Literal["jsonl", "csv"]) -> dict
     if format != "csv":
         raise BadInput(f"{quoted(format)} is not an export format. Use jsonl or csv.")
     # A benchmark question's answers are all on its rows too.
-    return write_csv(ledger, out, [q for q in ledger.questions() if q.is_row or not q.round])
+    return write_csv(ledger, out, (q for q in every_question(ledger) if q.is_row or not q.round))
 
 
-def write_csv(ledger: Ledger, out: TextIO, wanted: list[Question]) -> dict[str, int]:
+def write_csv(ledger: Ledger, out: TextIO, wanted: Iterable[Question]) -> dict[str, int]:
     writer = csv.DictWriter(out, COLUMNS)
     writer.writeheader()
     questions, forecasts = set(), 0

@@ -29,6 +29,7 @@ from oddsmith.sources.series import read_series
 from oddsmith.sources.tables import Posted, Row, Table, spellings
 
 Change = Literal["resolved", "corrected", "annulled", "reopened", "unchanged"]
+Appender = Callable[[list[Resolution]], object]
 #: The question that an id stands for.
 Finder = Callable[[str], Question]
 
@@ -105,16 +106,20 @@ def resolve(
     return _record(ledger, [ruling])
 
 
-def resolve_file(ledger: Ledger, path: Path, find: Finder | None = None) -> Resolved:
-    """Record every line of a file, or none."""
-    return _resolve_table(ledger, Table(path, _FIELDS), find or ledger.question)
+def resolve_file(
+    ledger: Ledger, path: Path, find: Finder | None = None, *, append: Appender | None = None
+) -> Resolved:
+    """Record every line of a file, or none. For a rehearsal, `append` takes the ledger's place."""
+    return _resolve_table(ledger, Table(path, _FIELDS), find or ledger.question, append)
 
 
 def resolve_line(ledger: Ledger, line: Mapping[str, object], find: Finder) -> Resolved:
     return _resolve_table(ledger, Posted("the resolution", line, _FIELDS), find)
 
 
-def _resolve_table(ledger: Ledger, table: Table, find: Finder) -> Resolved:
+def _resolve_table(
+    ledger: Ledger, table: Table, find: Finder, append: Appender | None = None
+) -> Resolved:
     notes = table.extras(_IGNORED)
     table.require(*_REFERENCES, example="taskId or question_id")
     table.require(*_VALUES, *_CONDITIONAL, "annulled", example="resolvedValue or outcome")
@@ -142,7 +147,8 @@ def _resolve_table(ledger: Ledger, table: Table, find: Finder) -> Resolved:
     if not rulings and not blank:
         raise BadInput(f"{table.path} holds no resolutions. Add a line for each question.")
     notes += table.gap_notes()
-    return _record(ledger, rulings, [p for key, p in blank.items() if key not in latest], notes)
+    pending = [waiting for key, waiting in blank.items() if key not in latest]
+    return _record(ledger, rulings, pending, notes, append)
 
 
 def resolve_automatically(ledger: Ledger, settings: Settings) -> Resolved:
@@ -236,6 +242,7 @@ def _record(
     rulings: Sequence[_Ruling],
     pending: Sequence[Pending] = (),
     notes: Sequence[str] = (),
+    append: Appender | None = None,
 ) -> Resolved:
     latest = {e.question_id: e for e in ledger.resolutions(r.question.id for r in rulings)}
     appended, events = [], []
@@ -255,7 +262,7 @@ def _record(
             resolved_at=latest[question.id].resolved_at if question.id in latest else None,
         )
         events.append(event)
-    ledger.append(appended)
+    (append or ledger.append)(appended)
     return _summed(events, pending, notes)
 
 

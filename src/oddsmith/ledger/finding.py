@@ -1,6 +1,7 @@
-"""Searching the ledger's questions, and what surrounds one, without loading records."""
+"""Searching the ledger's questions, and what surrounds one, without loading them all."""
 
 from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime
 from itertools import filterfalse, repeat
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from weakref import WeakKeyDictionary
 import sqlalchemy as sa
 
 from oddsmith.core.base import printable
+from oddsmith.core.question import Question
 from oddsmith.core.times import stamp
 from oddsmith.ledger.chain import BATCH
 from oddsmith.ledger.database import translated
@@ -90,6 +92,13 @@ def common_tags(ledger: Ledger, most: int) -> list[str]:
     return sorted(
         tag for (tag,) in ledger.select(used.order_by(sa.func.count().desc()).limit(most))
     )
+
+
+def every_question(ledger: Ledger) -> Iterator[Question]:
+    """Oldest first, with only a batch in memory."""
+    places = _places(ledger, sa.select(questions.c.seq).order_by(questions.c.seq))
+    for start in range(0, len(places), BATCH):
+        yield from ledger.records(questions, questions.c.seq.in_(places[start : start + BATCH]))
 
 
 def outside_ids(ledger: Ledger) -> list[tuple[str, str]]:

@@ -42,6 +42,7 @@ class Scale(NamedTuple):
 
 
 BINARY = Scale("binary")
+_BINARY_SCORES = {"brier": brier_scores, "log": log_scores}
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,8 @@ class Sheet:
         if (column := self._columns.get(name)) is None:
             if name in self.entries:
                 column = self.entries[name].take(self.chosen)
+            elif name in _BINARY_SCORES:
+                column = _BINARY_SCORES[name](self["yes"], self["probability"])
             else:
                 column = self.questions[name].take(self["question"])
             column.flags.writeable = False
@@ -155,16 +158,13 @@ class Sheet:
     def scores(self, scale: Scale) -> Columns:
         """Every score of these scored entries, all of one scale. NaN where an entry has none."""
         if scale == BINARY:
-            forecasts = self["yes"], self["probability"]
-            return {"brier": brier_scores(*forecasts), "log": log_scores(*forecasts)}
+            return {name: self[name] for name in _BINARY_SCORES}
         scores = self.marks.of(self["number"], self["resolution"], self._papers)
         return {scale.metric: np.full(len(self), np.nan)} | scores
 
     def metric(self, scale: Scale) -> Column:
         """Only the score that ranks."""
-        if scale == BINARY:
-            return brier_scores(self["yes"], self["probability"])
-        return self.scores(scale)[scale.metric]
+        return self["brier"] if scale == BINARY else self.scores(scale)[scale.metric]
 
     def _papers(self, selection: Column) -> list[tuple[Question, Answer, str]]:
         sheet = self.where(selection)

@@ -51,7 +51,8 @@ class Dimension:
         assert self.extract
         with np.errstate(all="ignore"):
             values = self.extract(sheet)
-            return values.round(6) if self.cuts else values  # 0.35 - 0.25 is 10 points exactly
+            is_measure = self.cuts and not _is_blank(values)
+            return values.round(6) if is_measure else values  # 0.35 - 0.25 is 10 points exactly
 
     def __call__(self, sheet: Sheet) -> Slices:
         if self.split:
@@ -67,7 +68,7 @@ class Dimension:
         """For each value: 0 if the alert is silent, 1 if it fires, 2 if it is in the top band."""
         assert self.alert
         _, at_least, under, among = self.alert
-        if values.dtype == float and np.isnan(values).all():  # most do not apply to most ledgers
+        if _is_blank(values):
             return np.zeros(len(values), np.int8)
         if among:
             return np.isin(values.astype(object), np.array(among, object)).astype(np.int8)
@@ -81,6 +82,11 @@ class Dimension:
         if self.names and not self.unit:
             return self.names[np.digitize(value, self.cuts)]
         return f"{round(value, 2):g} {self.unit}".rstrip()
+
+
+def _is_blank(values: Column) -> bool:
+    """Most dimensions apply to no entry of a large import, and then need no work."""
+    return bool(values.dtype == float and np.isnan(values).all())
 
 
 def by_word(sheet: Sheet, words: Column, absent: str) -> Slices:
