@@ -65,6 +65,10 @@ CLAIMS = [
     "What will oil close at by the end of March?",
     "When will oil first fall below 0.07k, after 2024-02-10?",
 ]
+ADDRESSES = [
+    "https://www.metaculus.com/questions/12345/tunnel/?sub-question=7",
+    "<polymarket.com/event/tunnel-2025#top>",
+]
 WORDINGS = [
     "Will the tunnel open by 30 June 2090?",
     "If the vote passes in 2089, will the tunnel open before Q3 2090?",

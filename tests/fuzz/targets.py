@@ -8,6 +8,7 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import panels
 from bench_world import BenchWorld
@@ -22,6 +23,7 @@ from oddsmith.core.brief import Brief
 from oddsmith.core.claims import read_claim
 from oddsmith.core.errors import OddsmithError
 from oddsmith.core.evidence import Evidence
+from oddsmith.core.links import Link
 from oddsmith.core.request import Request
 from oddsmith.core.series import Observation, Series
 from oddsmith.core.study import Belief, Component, Round
@@ -144,6 +146,12 @@ def worded(library, text):
 def claimed(library, text):
     question = Request.parse({"prompt": text, "by": "2024-06-28"}).question
     return read_claim(question, Series("oil", (Observation(TODAY, 80),)), TODAY)
+
+
+def linked(library, text):
+    """Only read, and never followed."""
+    link = Link.of(Request.parse({"prompt": text}).question.text)
+    return link and link.platform and urlsplit(link.url)
 
 
 def six_questions(library):
@@ -327,6 +335,7 @@ TARGETS = {
     "request on a series": Target("json", with_series, partial(asked, "series")),
     "question's wording": Target("text", seeds.WORDINGS, worded),
     "claim on a series": Target("text", seeds.CLAIMS, claimed),
+    "market's address": Target("text", seeds.ADDRESSES, linked),
     "requests, JSON": Target(
         "json", [json.dumps(seeds.REQUESTS)], lambda _, path: read_requests(path), "asks.json"
     ),

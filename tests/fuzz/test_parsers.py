@@ -10,6 +10,7 @@ from fuzz import seeds, trial
 from fuzz.targets import TARGETS, Target
 from fuzz.trial import fuzz, prepared
 from oddsmith.core.errors import BadInput
+from oddsmith.core.links import Link
 
 pytestmark = pytest.mark.slow
 
@@ -86,6 +87,10 @@ def order(**terms):
 def test_what_once_escaped_is_refused(name, text, said):
     with prepared(TARGETS[name]) as (_, feed):
         assert said in str(feed(text.encode()))
+
+
+def test_a_host_that_is_no_name_belongs_to_no_platform():
+    assert Link.of("https://[.metaculus.com/questions/1/").platform is None
 
 
 def test_a_page_with_a_long_gap_is_read_at_once():

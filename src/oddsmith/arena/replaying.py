@@ -1,6 +1,5 @@
 """Playing one cohort through recorded history, a day at a time, with the live arena's engine."""
 
-import math
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
@@ -14,6 +13,7 @@ from oddsmith.arena.results.rankings import agent_row
 from oddsmith.arena.results.views import Replay, ReplayAgent
 from oddsmith.arena.staking import BASELINES
 from oddsmith.core.arena import METHODOLOGY, Agent, Cohort, Decision, Rules, sunday_of
+from oddsmith.core.arguments import require_cap
 from oddsmith.core.base import digest
 from oddsmith.core.errors import BadInput, located
 from oddsmith.core.notation import counted
@@ -42,8 +42,7 @@ def replay(
     changes: dict[str, float | None],
     max_cost: float | None,
 ) -> Replay:
-    if max_cost is not None and not 0 <= max_cost < math.inf:
-        raise BadInput("the cost cap is an amount in US dollars, 0 or more")
+    require_cap(max_cost)
     given = {name: value for name, value in changes.items() if value is not None}
     rules = Rules.checked(dict(settings.arena.rules) | given | {"fills": "midpoint"})
     with located("the first or last day"):

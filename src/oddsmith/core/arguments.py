@@ -1,10 +1,19 @@
-"""The library's methods take one name wherever they take several."""
+"""Arguments that many of the library's methods take alike."""
 
+import math
 from collections.abc import Sequence
 from typing import TypeVar
+
+from oddsmith.core.errors import BadInput
 
 Item = TypeVar("Item")
 
 
 def several(given: str | Sequence[Item]) -> Sequence[str | Item]:
+    """One name will do wherever several are taken."""
     return [given] if isinstance(given, str) else given
+
+
+def require_cap(max_cost: float | None) -> None:
+    if max_cost is not None and not 0 <= max_cost < math.inf:
+        raise BadInput("the cost cap is an amount in US dollars, 0 or more")

@@ -15,6 +15,7 @@ _ADDRESS = re.compile(
     r"""(?P<path>/[^\s?#<>"']*)?(?P<rest>[?#][^\s<>"']*)?[>"']?""",
     re.IGNORECASE,
 )
+_SITE = re.compile(r"(?:[a-z0-9-]+\.)*([a-z]+\.[a-z]+)")
 
 
 class Link(NamedTuple):
@@ -29,7 +30,8 @@ class Link(NamedTuple):
         if not (parts := _ADDRESS.fullmatch(text.strip())):
             return None
         host, path = parts["host"].lower(), parts["path"] or ""
-        platform = PLATFORMS.get(".".join(host.split(".")[-2:]))
+        site = _SITE.fullmatch(host)
+        platform = PLATFORMS.get(site[1]) if site else None
         if not (platform or parts["scheme"]):
             return None
         segments = tuple(map(unquote, filter(None, path.split("/"))))

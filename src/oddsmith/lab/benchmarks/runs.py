@@ -1,9 +1,9 @@
 """Planning benchmarks, and carrying them out under one cost cap."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple, cast, get_args
 
+from oddsmith.core.arguments import require_cap
 from oddsmith.core.base import Frozen, Name, digest
 from oddsmith.core.errors import BadInput
 from oddsmith.forecasters import registry
@@ -40,8 +40,7 @@ def carry_out(
     concurrency: int | None,
     watch: Watcher | None,
 ) -> BenchmarkRun:
-    if max_cost is not None and not 0 <= max_cost < math.inf:
-        raise BadInput("the cost cap is an amount in US dollars, 0 or more")
+    require_cap(max_cost)
     suite, label = suite_named(ledger, order.suite), _Labelled.checked({"label": order.label}).label
     mode = cast(EvalMode, choice(order.mode, get_args(EvalMode), "a mode"))
     cases = _cases(suite, order.development, order.max_cases)
