@@ -89,6 +89,11 @@ def test_what_once_escaped_is_refused(name, text, said):
         assert said in str(feed(text.encode()))
 
 
+def test_a_decisions_reasoning_can_be_stored():
+    reply = order(action="HOLD", sells=[], reasoning="No\ud800thing\0.")
+    assert TARGETS["arena decision"].read(None, reply).reasoning == "Nothing."
+
+
 def test_a_host_that_is_no_name_belongs_to_no_platform():
     assert Link.of("https://[.metaculus.com/questions/1/").platform is None
 

@@ -76,7 +76,7 @@ def read_order(reply: str, situation: Situation) -> Order:
     action, reasoning = _word(fields, "action").upper(), fields.get("reasoning")
     if not (isinstance(reasoning, str) and printable(reasoning).strip()):
         raise UnusableAnswer("reasoning is missing")
-    reasoning = reasoning[:_LONGEST_REASONING]
+    reasoning = printable(reasoning[:_LONGEST_REASONING])
     try:
         if action == "BET":
             return Order("BET", reasoning, bets=_bets(_items(fields, "bets"), situation))
