@@ -98,16 +98,17 @@ class Driver:
             await DBOS.start_workflow_async(workflows.answer, request, as_of)
             await asyncio.sleep(0)  # if it is new, it starts here
         while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(POLL_SECONDS):
+                    await assignment.started.wait()
             if assignment.started.is_set():
                 await assignment.ended.wait()
                 if assignment.started.is_set():
                     return
                 assignment.ended.clear()
-            with suppress(Unavailable), translated():  # the next look at the run's status waits
+            with suppress(Unavailable), translated():  # `drive` waits the outage out
                 if await asyncio.to_thread(self.engine.is_over, workflow_id):
                     return
-            with suppress(TimeoutError):
-                await asyncio.wait_for(assignment.started.wait(), POLL_SECONDS)
 
     async def _stop(self, work: asyncio.Task[None]) -> None:
         # DBOS drops the result of a step whose workflow is cancelled, so let steps end first.

@@ -29,12 +29,13 @@ def record_topical(
 ) -> dict[str, list[ForecastView]]:
     """By question. Of the guards that match its wording, the first applies."""
     views, wording = defaultdict(list), opted_in(plan)
+    authors = ledger.forecasters() if wording else {}
     for raw in answers:
         if not (raw.answer and raw.question_id in wording):
             continue
         guards = plan.topic_guards.items()
         if found := next((g for g in guards if g[1].covers(wording[raw.question_id])), None):
-            pair = _beside(raw, ledger.forecasters()[raw.forecaster_id], *found)
+            pair = _beside(raw, authors[raw.forecaster_id], *found)
             with suppress(Refused):  # it has settled
                 ledger.append(pair)
                 views[raw.question_id].append(ForecastView.of(*pair))
