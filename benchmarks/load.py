@@ -138,7 +138,7 @@ def new_database(server: str) -> Iterator[str]:
 
 @contextmanager
 def serving(home: Path, variables: dict[str, str]) -> Iterator[str]:
-    """With no settings but these."""
+    """With no settings but these. It is an error if SIGTERM does not end it in a minute."""
     kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
     command = [sys.executable, "-m", "oddsmith", "serve", "--port", "0", "--json"]
     with subprocess.Popen(command, env=kept | variables, cwd=home, stdout=subprocess.PIPE) as child:
@@ -147,6 +147,10 @@ def serving(home: Path, variables: dict[str, str]) -> Iterator[str]:
             yield json.loads(child.stdout.readline() or sys.exit("It did not start."))["url"]
         finally:
             child.terminate()
+            try:
+                child.wait(60)
+            finally:
+                child.kill()
 
 
 def measure(seconds: float, postgres: str | None) -> bool:
@@ -172,10 +176,10 @@ def measure(seconds: float, postgres: str | None) -> bool:
             calls = len(models.requests)
             asyncio.run(crowd.press(seconds))
             calls, batch = len(models.requests) - calls, library.run(crowd.batch)
-        is_whole = library.verify().ok
-    print(f"\n{'Postgres' if postgres else 'SQLite'}: {CLIENTS} clients for {seconds:g} s")
-    crowd.show()
-    print(f"Model calls meanwhile: {calls}. The batch was then {batch.status}. Verify: {is_whole}.")
+            print(f"\n{'Postgres' if postgres else 'SQLite'}: {CLIENTS} clients for {seconds:g} s")
+            crowd.show()
+            print(f"Model calls meanwhile: {calls}. The batch was then {batch.status}.", flush=True)
+        print(f"It stopped on SIGTERM. Verify passes: {(is_whole := library.verify().ok)}.")
     return not crowd.faults and calls > 0 and batch.status != "failed" and is_whole
 
 
