@@ -65,7 +65,7 @@ def run_server(
     from oddsmith.web.app import serve
 
     def announce(url: str) -> None:
-        if sys.stderr.isatty():
+        if is_demo or sys.stderr.isatty():
             print(f"Oddsmith is at {url}. Ctrl-C stops it.", file=sys.stderr)
         else:
             telemetry.event("server_started", url=url)
