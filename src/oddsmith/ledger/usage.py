@@ -57,11 +57,6 @@ def run_rows(ledger: Ledger) -> list[Any]:
     return ledger.select(sa.select(*kept).order_by(runs.c.started_at))
 
 
-def run_counts(ledger: Ledger) -> dict[str, int]:
-    by_status = sa.select(runs.c.status, sa.func.count()).group_by(runs.c.status)
-    return dict(map(tuple, ledger.select(by_status)))
-
-
 def state_ids(ledger: Ledger) -> list[str]:
     return [key for (key,) in ledger.select(sa.select(states.c.id).order_by(states.c.seq))]
 

@@ -86,7 +86,7 @@ def _wilson(share: float, n: float) -> tuple[float, float]:
 
 def _trends(sheet: Sheet, who: Identity, mode: Mode, scale: Scale) -> Iterator[Item]:
     """The shortest window that is worse than all before it, by more than luck explains."""
-    scores, period = sheet.scores(scale)[scale.metric], DIMENSIONS["period"]
+    scores, period = sheet.metric(scale), DIMENSIONS["period"]
     sheet, scores = sheet.where(~np.isnan(scores)), scores[~np.isnan(scores)]
     ages, families = period.values(sheet), sheet["family"]
     for days in period.cuts:

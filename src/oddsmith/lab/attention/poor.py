@@ -57,6 +57,8 @@ class Poor:
     def __init__(self, scored: Sheet) -> None:
         limits, scores = np.full(len(scored), -1), np.zeros(len(scored))
         for number, limit in enumerate(LIMITS):
+            if all(scale.type != limit.type for scale in scored.scales):
+                continue
             values = facts.score(scored, limit.type, limit.score)
             reached = (limits < 0) & (values.round(9) >= limit.worst)
             limits[reached], scores[reached] = number, values[reached]
