@@ -434,7 +434,10 @@ class Oddsmith:
     def doctor(self) -> Diagnosis:
         from oddsmith.arena.running.checkup import checkup
 
-        return diagnose(self._settings, checkup(self._settings))
+        def lend() -> Ledger:
+            return self._ledger
+
+        return diagnose(self._settings, checkup(self._settings, lend), lend)
 
 
 def _requests(requests: Askable | Iterable[Askable]) -> list[Request]:

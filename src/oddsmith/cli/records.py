@@ -116,7 +116,7 @@ def verify(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check that no record was edited or removed, and print a digest to publish."""
+    """Check that no record or artifact was changed or lost; print a digest to publish."""
     from oddsmith.cli.views import show_verification
 
     with oddsmith.Oddsmith() as library:
@@ -130,6 +130,7 @@ def doctor(as_json: AsJson = False) -> None:
     """Say what is configured, what is missing and how to fix it."""
     from oddsmith.cli.views import show_diagnosis
 
-    diagnosis = oddsmith.Oddsmith().doctor()
+    with oddsmith.Oddsmith() as library:
+        diagnosis = library.doctor()
     report(diagnosis, as_json, show_diagnosis)
     raise typer.Exit(0 if diagnosis.ok else 1)

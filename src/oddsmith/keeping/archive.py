@@ -16,7 +16,7 @@ from pydantic import Field
 from oddsmith.core.base import Frozen
 from oddsmith.core.errors import BadInput
 from oddsmith.core.times import Instant, now
-from oddsmith.ledger import database
+from oddsmith.ledger import schema
 from oddsmith.ledger.copying import Contents, Stored
 
 MANIFEST, ROWS = "backup.json", "ledger.jsonl"
@@ -81,17 +81,17 @@ class Archive:
             self._zip = ZipFile(file)
             written = json.loads(self._zip.read(MANIFEST))
             format = written["format"]
-            is_newer = format > database.FORMAT
+            is_newer = format > schema.FORMAT
         if is_newer:  # whose manifest may have more in it
             raise BadInput(
-                f"{name} has format {format}, and this Oddsmith reads up to {database.FORMAT}. "
+                f"{name} has format {format}, and this Oddsmith reads up to {schema.FORMAT}. "
                 "Upgrade Oddsmith."
             )
         with self._reading():
             self.manifest = Manifest.model_validate(written)
             for member in dict.fromkeys([ROWS, *self.manifest.sha256]):
                 with self._zip.open(member) as content:
-                    found = hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[arg-type]
+                    found = hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[call-overload]
                 if found != self.manifest.sha256[member] or not _stays_inside(member):
                     raise ValueError(member)
 

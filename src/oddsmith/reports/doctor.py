@@ -1,7 +1,7 @@
 """What is configured, what is missing and how to fix it. Calls no model and shows no secret."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, nullcontext
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -13,6 +13,7 @@ from oddsmith.forecasters import registry
 from oddsmith.forecasters.model import ModelForecaster
 from oddsmith.keeping.health import keeping_health
 from oddsmith.keeping.opening import open_ledger
+from oddsmith.ledger import Ledger
 from oddsmith.models import Gateway, policy_health, providers
 from oddsmith.models.health import Health
 from oddsmith.settings import CONFIG_NAME, PREFIX, Settings
@@ -49,10 +50,13 @@ class Diagnosis(Frozen):
     checks: list[Check]
 
 
-def diagnose(settings: Settings, arena: Iterable[Health] = ()) -> Diagnosis:
+def diagnose(
+    settings: Settings, arena: Iterable[Health] = (), lend: Callable[[], Ledger] | None = None
+) -> Diagnosis:
+    """A server `lend`s its ledger, so that requests for this open no connections of their own."""
     parts: list[tuple[Group, Iterable[Health]]] = [
         ("general", _setup(settings)),
-        ("general", _ledger(settings)),
+        ("general", _ledger(settings, lend)),
         ("general", keeping_health(settings)),
         ("models", _providers(settings)),
         ("panel", _panel(settings)),
@@ -89,11 +93,12 @@ def _setup(settings: Settings) -> Iterator[Health]:
             yield Health(name, "missing", "is not a setting", suggest(name, known))
 
 
-def _ledger(settings: Settings) -> Iterator[Health]:
+def _ledger(settings: Settings, lend: Callable[[], Ledger] | None) -> Iterator[Health]:
     try:
-        with closing(open_ledger(settings)) as ledger:
+        with nullcontext(lend()) if lend else closing(open_ledger(settings)) as ledger:
+            unfinished = ledger.runs.unfinished()
             yield Health("ledger", "ok", ledger.address)
-            for run in ledger.runs.unfinished():
+            for run in unfinished:
                 if ledger.presence.is_held(run.lock):
                     yield Health(f"run {run.id}", "ok", "is going now")
                 else:

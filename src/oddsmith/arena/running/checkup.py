@@ -1,13 +1,12 @@
 """The arena's lines in `oddsmith doctor`."""
 
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from oddsmith.arena.running.entrants import Entrants
 from oddsmith.arena.running.status import SWITCH_ON, status
 from oddsmith.core.errors import BadInput, OddsmithError
 from oddsmith.core.notation import dollars
-from oddsmith.keeping.opening import open_ledger
 from oddsmith.ledger import Ledger
 from oddsmith.models.health import Health
 from oddsmith.settings import Settings
@@ -15,7 +14,7 @@ from oddsmith.settings import Settings
 _SECRETS = {"ADMIN_PASSWORD": "arena admin", "CRON_SECRET": "arena cron"}
 
 
-def checkup(settings: Settings) -> Iterator[Health]:
+def checkup(settings: Settings, lend: Callable[[], Ledger]) -> Iterator[Health]:
     arena = settings.arena
     if not arena.enabled:
         yield Health("arena", "missing", "not enabled", SWITCH_ON)
@@ -32,8 +31,8 @@ def checkup(settings: Settings) -> Iterator[Health]:
         else:
             yield Health(name, "missing", "refuses everyone", f"To use it, set {variable}.")
     # The ledger's own line says why, if it cannot be opened.
-    with suppress(OddsmithError, OSError), closing(open_ledger(settings)) as ledger:
-        yield from _on_record(settings, ledger)
+    with suppress(OddsmithError, OSError):
+        yield from _on_record(settings, lend())
 
 
 def _on_record(settings: Settings, ledger: Ledger) -> Iterator[Health]:
