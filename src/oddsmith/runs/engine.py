@@ -17,6 +17,7 @@ from oddsmith.core.errors import OddsmithError, Unavailable
 from oddsmith.core.gate import Gate
 from oddsmith.core.times import now
 from oddsmith.ledger import Ledger
+from oddsmith.ledger.checkpoints import driver_options
 from oddsmith.ledger.database import translated
 
 #: DBOS's default hashes our source, which would strand unfinished runs at every upgrade.
@@ -105,6 +106,7 @@ class Engine:
                 "log_level": "CRITICAL",
                 "max_executor_threads": 8,
                 "sys_db_pool_size": 6,
+                "db_engine_kwargs": {"connect_args": driver_options(self._ledger)},
                 "notification_listener_polling_interval_sec": 0.1,
             }
         )
