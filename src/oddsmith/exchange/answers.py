@@ -35,11 +35,11 @@ def answer_in(row: Row, question: Question) -> tuple[Answer | None, list[str]]:
 
 
 def _read_percent(cell: object) -> Answer:
-    return _binary_answer(str(cell).removesuffix("%") + "%")
+    return _binary_answer(as_written(cell).removesuffix("%") + "%")
 
 
 def _read_chance(cell: object) -> Answer:
-    return _binary_answer(str(cell))
+    return _binary_answer(as_written(cell))
 
 
 @lru_cache(maxsize=2**12)  # forecasters favour round numbers

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from oddsmith.core.base import Frozen
 from oddsmith.core.claims import spans_days
-from oddsmith.core.errors import BadInput, SourceFailed, located
+from oddsmith.core.errors import BadInput, SourceFailed, as_written, located
 from oddsmith.core.notation import read_yes_no
 from oddsmith.core.question import Outcome, Question, Resolver
 from oddsmith.core.records import Resolution
@@ -130,7 +130,7 @@ def _resolve_table(
     for row in table:
         named = [field for field in _REFERENCES if field in row.cells]
         named = named or [field for field in _REFERENCES if field in table.columns]
-        question = row.read(named[0], lambda cell: find(str(cell)))
+        question = row.read(named[0], lambda cell: find(as_written(cell)))
         if (ruling := _ruling_in(row, question)) is None:
             blank[question.id] = Pending(question_id=question.id, reason=f"{row.place} is blank")
             continue

@@ -4,7 +4,7 @@ import re
 from datetime import date, datetime, timedelta
 
 from oddsmith.core.base import printable
-from oddsmith.core.errors import BadInput, quoted
+from oddsmith.core.errors import BadInput, as_written, quoted
 from oddsmith.core.times import read_day, read_instant
 from oddsmith.sources.objects import read_json
 
@@ -25,7 +25,7 @@ def read_date(cell: object) -> date:
 
 def read_time(cell: object) -> datetime:
     """A time with its zone, or a day in any spelling, which stands for the end of that day."""
-    text = _MIDNIGHT.sub("", str(cell))  # how spreadsheets and pandas write a bare day
+    text = _MIDNIGHT.sub("", as_written(cell))  # how spreadsheets and pandas write a bare day
     return read_instant(text if ":" in text else read_date(text))
 
 
