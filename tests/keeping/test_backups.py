@@ -67,6 +67,7 @@ def test_either_database_restores_the_others_backup(database, library, elsewhere
     assert elsewhere.verify(made.digest).published_records == made.records
 
 
+@pytest.mark.slow
 def test_a_backup_is_of_one_instant_and_holds_up_no_writer(
     database, library, oddsmith, tmp_path, tables, monkeypatch
 ):
@@ -87,6 +88,7 @@ def test_a_backup_is_of_one_instant_and_holds_up_no_writer(
     assert tables(copy) == before != tables(library)
 
 
+@pytest.mark.slow
 def test_the_commands(cli, library, home, tmp_path, monkeypatch):
     digest = library.verify().digest
     assert digest in cli("backup", tmp_path).text
@@ -144,6 +146,7 @@ def test_any_changed_byte_is_refused_or_harmless(library, oddsmith, tmp_path, ta
     assert restored < 30
 
 
+@pytest.mark.slow
 def test_what_else_a_restore_refuses(library, empty):
     library.backup("b.zip")
     with pytest.raises(NotFound, match=r"no backup c\.zip"):
@@ -162,6 +165,7 @@ def test_what_else_a_restore_refuses(library, empty):
         empty.restore("b.zip")
 
 
+@pytest.mark.slow
 def test_a_full_disk_leaves_no_half_file_and_no_half_ledger(library, empty, home, tmp_path):
     (home / "files/large").write_bytes(Random(0).randbytes(3_000_000))
     (folder := tmp_path / "out").mkdir()
@@ -176,6 +180,7 @@ def test_a_full_disk_leaves_no_half_file_and_no_half_ledger(library, empty, home
     assert empty.restore("b.zip").digest == library.verify().digest
 
 
+@pytest.mark.slow
 def test_what_is_lost_already_is_named_and_the_rest_is_saved(library, empty, home):
     [artifact] = (home / "artifacts").iterdir()
     artifact.write_bytes(b"altered")
@@ -188,6 +193,7 @@ def test_what_is_lost_already_is_named_and_the_rest_is_saved(library, empty, hom
     assert artifact.name in empty.restore("b.zip").notes[0]
 
 
+@pytest.mark.slow
 def test_a_damaged_ledger_pushes_out_no_good_backup(oddsmith, fill, home):
     library = fill(oddsmith(backups={"keep": 1}))
     good = library.arena.backup().path
@@ -198,6 +204,7 @@ def test_a_damaged_ledger_pushes_out_no_good_backup(oddsmith, fill, home):
     assert list((home / "backups").iterdir()) == [Path(good)]
 
 
+@pytest.mark.slow
 def test_workers_make_one_for_each_interval_and_prune_only_those(database, oddsmith, home):
     workers = [oddsmith(backups={"hours": 6, "keep": 2}) for _ in range(3)]
     duties = [duty for each in workers for duty in backups.duties(each.settings, each._ledger)]
@@ -212,6 +219,7 @@ def test_workers_make_one_for_each_interval_and_prune_only_those(database, oddsm
     assert backups.duties(oddsmith().settings, workers[0]._ledger) == []
 
 
+@pytest.mark.slow
 def test_a_new_ledger_prunes_none_of_a_lost_ones_backups(database, oddsmith, fill, home):
     lost = fill(oddsmith(database_url="sqlite:///lost.db")).arena.backup().path
     new = oddsmith(backups={"keep": 1})

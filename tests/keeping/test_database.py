@@ -51,6 +51,7 @@ def sql(library, statement):
         connection.exec_driver_sql(statement)
 
 
+@pytest.mark.slow
 def test_one_of_many_migrates_after_a_backup_that_the_old_version_restores(
     database, oddsmith, fill, tables, newer, home, tmp_path
 ):
@@ -71,6 +72,7 @@ def test_one_of_many_migrates_after_a_backup_that_the_old_version_restores(
     assert (tables(back), back.verify()) == (rows, verified)
 
 
+@pytest.mark.slow
 def test_a_failed_migration_changes_nothing(database, oddsmith, fill, tables, newer, home):
     rows = tables(fill(oddsmith()))
     for _ in range(2):
@@ -92,6 +94,7 @@ def test_without_a_backup_there_is_no_migration(oddsmith, fill, newer, home):
     assert messages(oddsmith()) == ["Noted."]
 
 
+@pytest.mark.slow
 def test_an_old_backup_is_migrated_as_it_is_restored(oddsmith, fill, elsewhere, newer):
     made = fill(oddsmith()).backup("b.zip")
     with elsewhere:

@@ -42,6 +42,7 @@ def test_a_home_in_use_is_not_moved(cli, oddsmith, fill, postgres, monkeypatch):
     assert "Unfinished runs: 1" in moved["notes"][0]
 
 
+@pytest.mark.slow
 def test_a_move_that_cannot_begin_says_why_and_shows_no_password(cli, oddsmith):
     nobody = f"postgresql://me:{PASSWORD}@127.0.0.1:1/none"
     assert "no ledger at" in cli("move", nobody).text
