@@ -6,6 +6,7 @@ INPUTS go to each target whose name has one of the words, or to all. Exits 1 on 
 target accepts nothing or refuses nothing, since then its inputs have not tested it.
 """
 
+import logging
 import sys
 from collections import Counter
 from pathlib import Path
@@ -19,6 +20,7 @@ COLUMNS = ("accepted", "refused", "faults")
 
 
 def main(inputs="1000", seed="0", *words):
+    logging.getLogger("dotenv").setLevel(logging.ERROR)  # it warns of each damaged line
     total, is_sound = Counter(), True
     print(f"{'':28}{'tried':>9}", *(f"{column:>9}" for column in COLUMNS))
     for name, target in TARGETS.items():

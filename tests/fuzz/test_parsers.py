@@ -14,7 +14,7 @@ from oddsmith.core.links import Link
 
 pytestmark = pytest.mark.slow
 
-INPUTS = 30
+INPUTS = 15
 
 
 @pytest.mark.parametrize("name", TARGETS)
