@@ -8,6 +8,7 @@ import pytest
 from scripted_team import Team, part
 
 from oddsmith.ledger import schema
+from oddsmith.ledger.copying import artifacts_of
 from oddsmith.ledger.database import MIGRATIONS
 from oddsmith.ledger.rows import decode, encode
 
@@ -25,7 +26,7 @@ def pinned(request, tmp_path):
 def assert_as_pinned(library, pinned):
     verified = library.verify()
     assert (verified.problems, verified.digest) == ([], pinned["digest"])
-    assert (verified.records, verified.counts["artifacts"]) == (pinned["records"], 1)
+    assert (verified.records, len(artifacts_of(library._ledger))) == (pinned["records"], 1)
     if pinned["format"] == schema.FORMAT:
         assert [table for table in schema.CHAINED if not verified.counts[table]] == []
     for link in library._ledger.links():

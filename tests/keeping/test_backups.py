@@ -101,7 +101,7 @@ def test_the_commands(cli, library, home, tmp_path, monkeypatch):
     assert "not empty" in cli.json("restore", file, code=2)["error"]
     monkeypatch.setenv("ODDSMITH_DATABASE_URL", "sqlite:///new.db")
     assert cli.json("restore", stored.name)["digest"] == digest
-    assert cli.json("verify", "--digest", digest)["counts"]["artifacts"] == 1
+    assert cli.json("verify", "--digest", digest)["ok"]
 
 
 def test_a_damaged_backup_restores_nothing(library, empty, tables):

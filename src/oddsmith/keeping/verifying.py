@@ -18,5 +18,4 @@ def verify(ledger: Ledger, store: Store, published: str | None) -> Verification:
         )
     for _ in artifacts.intact(store, noted, problems):
         pass
-    counts = found.counts | ({"artifacts": len(noted)} if noted else {})
-    return found.model_copy(update={"ok": not problems, "problems": problems, "counts": counts})
+    return found.model_copy(update={"ok": not problems, "problems": problems})
