@@ -52,7 +52,7 @@ class Choices(BaseModel):
 def warm_up(library: Oddsmith) -> None:
     """A large ledger takes seconds to read and score the first time, and a moment after that."""
     with suppress(OddsmithError):  # the page will say what is wrong
-        library.score()
+        library.performance(Focus.checked(Choices().given()))
         library.questions(sort="activity", limit=1)
         library.lab.attention(limit=1)
 
