@@ -76,6 +76,7 @@ def order(**terms):
         ("request", json.dumps({"prompt": "Will it?", "market": {"x" * 4_000: 1}}), "xxx..."),
         ("claim on a series", "Will oil be higher than @99999999?", "another unit"),
         ("choice of rounds", "latest:" + "9" * 5_000, "as in latest:3"),
+        ("resolutions, JSON Lines", '{"taskId": {"a": null}, "outcome": 1}', '{"a": null}'),
         ("date or time", "1" + " " * 100_000 + "x", "is not a date"),
         ("arena decision", order(), "position_id must be text, not 'null'"),
         ("arena decision", order(action={"a": 1}), "action must be text"),
