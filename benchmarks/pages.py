@@ -22,6 +22,7 @@ from urllib.request import ProxyHandler, build_opener
 from uuid import uuid4
 
 from oddsmith import Oddsmith
+from oddsmith.backstage import Backstage
 from oddsmith.core.kinds import load_question
 from oddsmith.core.records import Forecast, Identity, Resolution
 from oddsmith.core.times import now
@@ -90,8 +91,11 @@ def build(ledger: Ledger) -> None:
 def pages(library: Oddsmith) -> list[str]:
     """Those that this ledger has something for."""
     question_id = library.questions(status="resolved", limit=1).questions[0].id
-    tables = {heading.scale.type: heading.key for heading in library.performance(Focus()).headings}
-    tag = next((f"&tag={tag}" for tag in library.tags()), "")
+    tables = {
+        heading.scale.type: heading.key
+        for heading in Backstage(library).performance(Focus()).headings
+    }
+    tag = next((f"&tag={tag}" for tag in Backstage(library).tags()), "")
     return [
         "/",
         "POST /ask",

@@ -16,6 +16,7 @@ from pydantic import BaseModel
 
 import oddsmith
 from oddsmith.arena.arena import Arena
+from oddsmith.arena.running.admin import Admin
 from oddsmith.bench.bench import Bench
 from oddsmith.cli import app as command_line
 from oddsmith.lab.lab import Lab
@@ -26,6 +27,7 @@ from oddsmith.web.app import create_app
 
 PINS = Path(__file__).parent / "surface" / "pinned.txt"
 PARTS = {"arena": Arena, "bench": Bench, "lab": Lab, "tokens": Tokens, "tournament": Tournament}
+PARTS["arena.admin"] = Admin
 #: Before a word, this says that callers must give it.
 NEEDED = "!"
 

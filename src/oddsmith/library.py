@@ -26,7 +26,6 @@ from oddsmith.lab.lab import Lab
 from oddsmith.ledger import Ledger, finding
 from oddsmith.ledger.chain import Verification
 from oddsmith.ledger.tokens import Tokens
-from oddsmith.reports import overview as overviews
 from oddsmith.reports import questions as question_reports
 from oddsmith.reports import research
 from oddsmith.reports.doctor import CONNECT, Diagnosis, diagnose
@@ -40,12 +39,11 @@ from oddsmith.runs.markets import MarketBinder
 from oddsmith.runs.plans import Lineup
 from oddsmith.runs.results import Asked, Estimate, Watcher
 from oddsmith.settings import Settings
-from oddsmith.sources.requests import anchored, confined
+from oddsmith.sources.requests import anchored
 from oddsmith.tournament.tournament import Tournament
 
 if TYPE_CHECKING:  # these bring numpy, which most commands can do without
     from oddsmith.reports.comparison import Comparison
-    from oddsmith.reports.performance import Focus, Performance
     from oddsmith.reports.scoreboard import Scoreboard
 
 #: A question's text, or a request with the keys of a request file.
@@ -65,14 +63,6 @@ class Oddsmith:
     @property
     def home(self) -> Path:
         return self._settings.home
-
-    @property
-    def settings(self) -> Settings:
-        return self._settings
-
-    def confined(self, body: object) -> Request:
-        """Read a request from someone who may name only what is in the home's folder `files`."""
-        return confined(body, self.home / "files")
 
     @cached_property
     def _ledger(self) -> Ledger:
@@ -331,11 +321,6 @@ class Oddsmith:
         find = partial(monitor.question_of, self._ledger)
         return resolving.resolve_file(self._ledger, Path(path), find)
 
-    def resolve_line(self, line: Mapping[str, object]) -> resolving.Resolved:
-        """As `resolve_file`, for one line. Its `taskId` is the id of a run or of a question."""
-        find = partial(monitor.question_of, self._ledger)
-        return resolving.resolve_line(self._ledger, line, find)
-
     def resolve_automatically(self) -> resolving.Resolved:
         """Settle every question whose resolver's series now has its outcome."""
         return resolving.resolve_automatically(self._ledger, self._settings)
@@ -352,12 +337,6 @@ class Oddsmith:
         from oddsmith.reports.scoreboard import scoreboard
 
         return scoreboard(self._ledger, by=by, mode=mode, track=track, tag=tag, days=days)
-
-    def performance(self, focus: "Focus") -> "Performance":
-        """One table of `score`, with its trend, its slices and a person's paired comparisons."""
-        from oddsmith.reports.performance import performance
-
-        return performance(self._ledger, focus)
 
     def compare(
         self,
@@ -387,18 +366,6 @@ class Oddsmith:
     ) -> question_reports.Listing:
         wanted = finding.Search(search, status, type, tag, sort)
         return question_reports.list_questions(self._ledger, wanted, limit, offset)
-
-    def tags(self, limit: int = 200) -> list[str]:
-        """The most used, in alphabetical order."""
-        return finding.common_tags(self._ledger, limit)
-
-    def overview(self, question_id: str, state_id: str | None = None) -> overviews.Overview:
-        """A question's answer and the work behind it, now or at one of its research states."""
-        return overviews.overview(self._ledger, question_id, state_id)
-
-    def export_question(self, question_id: str, out: TextIO) -> dict[str, int]:
-        """Its forecasts, as the CSV that `export` writes."""
-        return exporting.write_csv(self._ledger, out, [self._ledger.question(question_id)])
 
     def show(self, question_id: str) -> question_reports.QuestionRecord:
         """Everything on record about a question. The id may be cut short, or an outside one."""

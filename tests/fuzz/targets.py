@@ -18,6 +18,7 @@ from fuzz import seeds
 from fuzz.trial import library_in
 from oddsmith.arena.accounts import Account
 from oddsmith.arena.orders import Situation, read_order
+from oddsmith.backstage import Backstage
 from oddsmith.core.arena import Offer, Rules, Slate, Trade
 from oddsmith.core.brief import Brief
 from oddsmith.core.claims import read_claim
@@ -134,7 +135,7 @@ def with_series(library):
 
 def asked(forecaster, library, text):
     """Confined as over the wire, so that no file outside the home is read."""
-    request = library.confined(read_json(text))
+    request = Backstage(library).confined(read_json(text))
     draft, answers = library.prepare(request, forecaster), library.ask(request, forecaster)
     return scored(library, (draft, answers, request.series and library.resolve_automatically()))
 

@@ -8,6 +8,8 @@ import sqlalchemy as sa
 from scripted_team import Team
 from support import service
 
+from oddsmith.backstage import Backstage
+
 
 @pytest.fixture
 def postgres():
@@ -73,7 +75,7 @@ def fill():
         library.record(second.id, 0.4)
         library.resolve(second.id, "yes")
         logs.write(library._ledger, "job", "backup", "Noted.")
-        plan = {"inputs": {"a": artifacts.put(Store(library.settings), b"evidence")}}
+        plan = {"inputs": {"a": artifacts.put(Store(Backstage(library).settings), b"evidence")}}
         text = json.dumps(plan, separators=(",", ":"))
         library._ledger.runs.add(Run("r1", "finished", "2026-01-01", 1.5, 0.1, text))
         Path(library.home, "files/notes").mkdir(parents=True)

@@ -9,6 +9,7 @@ import pytest
 from scripted_team import evidence_folder, has_looked, part
 from support import questions_file, start, wait_until
 
+from oddsmith.backstage import Backstage
 from oddsmith.ledger.copying import artifacts_of
 
 pytestmark = pytest.mark.slow
@@ -28,7 +29,7 @@ def test_a_worker_that_shares_only_postgres_and_s3_finishes_an_apps_run(
             "evidence": "tunnel",
             "series": "cars.csv",
         }
-        run = app.submit(app.confined(body), ["research:m", "blend:m+parrot"])
+        run = app.submit(Backstage(app).confined(body), ["research:m", "blend:m+parrot"])
     shutil.rmtree(home)
     research = server.respond
     server.respond = lambda r: research(r) if "Your role" in r.text or _is_staged(r) else "0.3"

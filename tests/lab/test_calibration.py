@@ -10,6 +10,7 @@ from live_app import serving
 from reports.books import Book, day
 from support import wait_until
 
+from oddsmith.backstage import Backstage
 from oddsmith.core.brief import Judgement
 from oddsmith.core.errors import BadInput, NotFound, Refused
 from oddsmith.core.kinds import load_question
@@ -133,7 +134,7 @@ def test_promotion_adds_a_forecast_beside_later_answers_until_rolled_back(librar
     assert (beside.forecaster, beside.parents) == ("bold/calibrated", (raw.id,))
     again = library.ask({"text": "Late?", "by": "2099-01-01"}, [Bold()])
     assert again.questions[0].calibrated == [beside] and "raw 99%" in again.notes[-1]
-    assert library.overview(asked.id).headline.answer == raw.answer
+    assert Backstage(library).overview(asked.id).headline.answer == raw.answer
 
     library.resolve(asked.id, "no")
     [used] = library.lab.candidates().candidates

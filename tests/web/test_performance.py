@@ -7,6 +7,7 @@ import pytest
 from live_app import serving
 from pytest import approx
 
+from oddsmith.backstage import Backstage
 from oddsmith.core.kinds import load_question
 from oddsmith.core.records import Forecast, Identity, Resolution
 from oddsmith.ledger import listing
@@ -71,7 +72,7 @@ def test_forecasts_without_outcomes_are_listed_as_pending(client, library):
 
 
 def test_the_board_is_that_of_score_with_failures_and_pending(client, library, season):
-    assert library.performance(Focus()).table.forecasters == library.score().forecasters
+    assert Backstage(library).performance(Focus()).table.forecasters == library.score().forecasters
     page = client.get("/performance").text
     assert "model model · live 0.011 0.011 to 0.012 14 1 1" in words(page)
     ranking = charts(page)[0]
@@ -80,7 +81,7 @@ def test_the_board_is_that_of_score_with_failures_and_pending(client, library, s
 
 
 def test_tracks_and_types_have_tables_of_their_own(client, library, season):
-    _, numeric, assisted = library.performance(Focus()).headings
+    _, numeric, assisted = Backstage(library).performance(Focus()).headings
     assert "helped" not in [
         dot["name"] for dot in charts(client.get("/performance").text)[0]["data"]
     ]
@@ -92,7 +93,7 @@ def test_tracks_and_types_have_tables_of_their_own(client, library, season):
 
 
 def test_i_am_paired_with_the_market_first_and_as_compare_would(library, season):
-    rivals = library.performance(Focus()).rivals
+    rivals = Backstage(library).performance(Focus()).rivals
     assert [(pair.b.name, pair.n, pair.verdict) for pair in rivals][:3] == [
         ("market", 7, "better"),
         ("model", 7, "worse"),
@@ -112,7 +113,7 @@ def test_any_two_are_compared_within_the_filters(client, season):
     ("filters", "scored"), [({"days": 30}, 5), ({"tag": "odd"}, 7), ({"track": "autonomous"}, 14)]
 )
 def test_filters_narrow_the_board(library, season, filters, scored):
-    rows = library.performance(Focus(**filters)).table.forecasters
+    rows = Backstage(library).performance(Focus(**filters)).table.forecasters
     assert {row.name: row.n for row in rows}["model"] == scored
 
 
@@ -122,7 +123,7 @@ def test_filters_that_leave_nothing_can_be_cleared(client, season):
 
 def test_trend_and_slices_add_up_to_the_followed_row(library, season):
     market = next(row for row in library.score().forecasters if row.name == "market")
-    view = library.performance(Focus(by="tag", follow=(key_of(market),)))
+    view = Backstage(library).performance(Focus(by="tag", follow=(key_of(market),)))
     assert [(cut.name, cut.scores[0].n) for cut in view.slices] == [("even", 7), ("odd", 7)]
     assert (view.period, len(view.trend)) == ("week", 14)
     assert [cut.scores[0].mean for cut in view.trend] == approx([0.16] * 14)
@@ -131,7 +132,7 @@ def test_trend_and_slices_add_up_to_the_followed_row(library, season):
 def test_every_dimension_slices_and_many_slices_are_paged(client, library, season):
     for dimension in GROUPS["Basics"]:
         assert f"intervals by {dimension}" in client.get(f"/performance?by={dimension}").text
-    first, second = (library.performance(Focus(by="family", offset=n)) for n in (0, 12))
+    first, second = (Backstage(library).performance(Focus(by="family", offset=n)) for n in (0, 12))
     assert [(len(v.slices), v.has_more_slices) for v in (first, second)] == [(12, True), (2, False)]
 
 

@@ -12,6 +12,7 @@ from oddsmith.core.errors import BadInput, OddsmithError, UnusableAnswer
 from oddsmith.core.markets import cents
 from oddsmith.ledger import Ledger
 from oddsmith.models import Gateway
+from oddsmith.runs.gates import provider_gate
 from oddsmith.settings import Price, Settings
 
 _ECHO = 500
@@ -30,6 +31,7 @@ class ModelMind(Mind):
         self._ledger, self._model = ledger, ModelChoice.checked(agent.frozen)
         self._gateway = Gateway(_as_frozen(settings, self._model, agent, situation.rules.timeout))
         self._gateway.prepare(self._model)
+        self._gate = provider_gate(settings, ledger, self._model.provider)
         self._prompt = Prompt(messages=(Message(role="user", text=prompt_for(situation)),))
 
     def ceiling(self, left: float) -> float:
@@ -67,7 +69,10 @@ class ModelMind(Mind):
         raise OddsmithError(problem)
 
     async def _send(self, prompt: Prompt, claim: Claim, number: int) -> Reply:
-        reply = await self._gateway.send(self._model, prompt)
+        async with self._gate.seat():
+            async with self._gate.turn():
+                pass
+            reply = await self._gateway.send(self._model, prompt)
         self.cost = None if self.cost is None or reply.cost is None else self.cost + reply.cost
         attempt = Attempt(
             **dict(reply),

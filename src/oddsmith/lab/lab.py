@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from oddsmith.lab.benchmarks.views import Benchmark, BenchmarkRun, Benchmarks, Suites, SuiteView
     from oddsmith.lab.calibration.results import Candidate, Candidates, Draft, Fitted, Guards
     from oddsmith.lab.out.exporting import Exported
-    from oddsmith.reports.performance import Focus, Performance
 
 
 class Lab:
@@ -56,12 +55,6 @@ class Lab:
         from oddsmith.lab.attention.queue import review
 
         return review(self._ledger, item_id, status, note, reviewer)
-
-    def slices(self, focus: "Focus") -> "Performance":
-        """What the Slices page shows. For every forecaster and table, use `score(by)`."""
-        from oddsmith.lab.attention.slicing import slices
-
-        return slices(self._ledger, focus)
 
     def dimensions(self) -> "Dimensions":
         from oddsmith.lab.attention.listing import dimensions

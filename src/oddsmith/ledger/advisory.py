@@ -16,12 +16,6 @@ WATCH_SECONDS = 0.5
 #: A restart of the database frees every lock. The living get this long to take theirs back.
 GRACE_SECONDS = 5.0
 
-# So that the server notices, within half a minute, a machine that has vanished without a word.
-_KEEP_ALIVE = sa.text(
-    "SELECT set_config('tcp_keepalives_idle', '10', false), "
-    "set_config('tcp_keepalives_interval', '5', false), "
-    "set_config('tcp_keepalives_count', '4', false)"
-)
 _PING = sa.text("SELECT 1")
 _IS_HELD = sa.text(
     "SELECT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND granted "
@@ -97,7 +91,6 @@ class AdvisoryLocks(Presence):
     def _connect(self) -> sa.Connection:
         connection = self._engine.connect().execution_options(isolation_level="AUTOCOMMIT")
         connection.detach()  # it must never go back to the pool with locks on it
-        connection.execute(_KEEP_ALIVE)
         for name, shared in self._ours.items():
             connection.execute(_call("pg_try_advisory_lock", name, shared))
         if self._was_cut_off:

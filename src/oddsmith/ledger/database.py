@@ -81,11 +81,13 @@ def engine_for(url: str) -> sa.Engine:
         raise BadInput("the database's URL has two @ signs. In a password, write it as %40.")
     if address.get_backend_name() in ("postgres", "postgresql"):
         options = {key: str(value) for key, value in POSTGRES_OPTIONS.items()}
-        return sa.create_engine(
+        engine = sa.create_engine(
             address.set(drivername="postgresql+psycopg"),
             connect_args={key: options[key] for key in options.keys() - address.query.keys()},
             **POOL,
         )
+        sa.event.listen(engine, "connect", _configure_postgres)
+        return engine
     if address.drivername != "sqlite" or address.database in (None, "", ":memory:"):
         raise BadInput(
             "ODDSMITH_DATABASE_URL must look like sqlite:///path/ledger.db or postgresql://host/name"
@@ -98,6 +100,14 @@ def engine_for(url: str) -> sa.Engine:
 
 def sqlite_file(url: str) -> Path | None:
     return Path(url.partition(":///")[2]) if url.startswith("sqlite:") else None
+
+
+def _configure_postgres(connection: Any, _: object) -> None:
+    """So that a machine which vanishes loses its locks in half a minute, and not in two hours."""
+    connection.execute(
+        "SET tcp_keepalives_idle=10; SET tcp_keepalives_interval=5; SET tcp_keepalives_count=4"
+    )
+    connection.commit()
 
 
 def _configure_sqlite(connection: Any, _: object) -> None:

@@ -12,6 +12,7 @@ from oddsmith.core.gate import Gate
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.paces import Pace
 from oddsmith.ledger.presence import Release
+from oddsmith.settings import Settings
 
 POLL_SECONDS = 0.1
 #: Of a longer pause, others are told this much: they may have another key.
@@ -76,3 +77,8 @@ class SharedGate(Gate):
     def _tell_others(self, seconds: float) -> None:
         with suppress(Unavailable):
             self._pace.pause(min(seconds, LONGEST_SHARED_PAUSE))
+
+
+def provider_gate(settings: Settings, ledger: Ledger, provider: str) -> Gate:
+    limits = settings.provider(provider)
+    return SharedGate(ledger, provider, limits.concurrency, limits.calls_per_minute)

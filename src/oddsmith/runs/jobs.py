@@ -15,7 +15,7 @@ from oddsmith.ledger.runs import Run
 from oddsmith.models import Gateway
 from oddsmith.runs.briefs import Briefer
 from oddsmith.runs.budget import Budget
-from oddsmith.runs.gates import SharedGate
+from oddsmith.runs.gates import provider_gate
 from oddsmith.runs.plans import Plan, Task
 from oddsmith.runs.stacks import Stacks
 from oddsmith.settings import Settings
@@ -94,9 +94,7 @@ class Job:
 
     def gate(self, provider: str) -> Gate:
         if provider not in self._gates:
-            limits = self.settings.provider(provider)
-            pace = limits.concurrency, limits.calls_per_minute
-            self._gates[provider] = SharedGate(self.ledger, provider, *pace)
+            self._gates[provider] = provider_gate(self.settings, self.ledger, provider)
         return self._gates[provider]
 
     async def set_aside(self, task: Task, why: str) -> None:

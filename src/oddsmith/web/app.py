@@ -13,6 +13,7 @@ from fastapi.security import HTTPBearer
 from starlette.types import ASGIApp
 
 from oddsmith import telemetry
+from oddsmith.backstage import Backstage
 from oddsmith.core.errors import BadInput, OddsmithError, quoted
 from oddsmith.library import Oddsmith
 from oddsmith.settings import Settings
@@ -105,8 +106,9 @@ def serve(
 ) -> None:
     """Until Ctrl-C or SIGTERM. Requests and calls in flight finish, and the next start goes on."""
     host, port = listener.getsockname()[:2]
-    _refuse_exposure(library.settings, host)  # the demo's settings are not those of `listen`
-    with telemetry.observed(library.settings, "server"):
+    settings = Backstage(library).settings
+    _refuse_exposure(settings, host)  # the demo's settings are not those of `listen`
+    with telemetry.observed(settings, "server"):
         library.runs(limit=1)  # a ledger that cannot be opened should stop us now
         config = uvicorn.Config(
             ending_streams(create_app(library, is_demo=is_demo), lambda: server.should_exit),

@@ -17,7 +17,7 @@ def metrics(library: Library) -> Response:
 
 @router.get("/api/diagnostics")
 def diagnostics(library: Library) -> Json:
-    """The doctor's checks, which call no service and are redacted. They work without a ledger."""
+    """The doctor's checks, which call no model and are redacted. They work without a ledger."""
     diagnosis = library.doctor()
     found = wire(diagnosis) | {"version": version("oddsmith"), "counts": None, "batches": None}
     if any(check.name == "ledger" and check.status == "ok" for check in diagnosis.checks):

@@ -10,6 +10,7 @@ from fastapi import Depends
 from fastapi import Request as HttpRequest
 from pydantic import Field
 
+from oddsmith.backstage import Backstage
 from oddsmith.core.base import Frozen, Name, fold
 from oddsmith.core.errors import BadInput, located, quoted
 from oddsmith.core.request import FIELDS, Request, classify
@@ -68,12 +69,12 @@ def read_order(library: Oddsmith, body: Json) -> Order:
     mode, routing = classify(terms)
     is_survey = mode == "multi_agent"
     try:
-        request = library.confined(terms)
+        request = Backstage(library).confined(terms)
     except BadInput:
         if not is_survey or routing.confidence == 1:
             raise
         # "Which firms matter?" can be researched without a list of options.
-        request = library.confined(terms | {"workflow": None, "forecastType": "binary"})
+        request = Backstage(library).confined(terms | {"workflow": None, "forecastType": "binary"})
     forecasters = options.forecasters or ["research"] * is_survey
     return Order(request, forecasters, options.max_cost, _classification(mode, routing))
 

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 
+from oddsmith.backstage import Backstage
 from oddsmith.core.times import stamp
 from oddsmith.library import Oddsmith
 from oddsmith.reports.questions import QuestionRecord
@@ -18,7 +19,7 @@ _OF_A_BIN = dict.fromkeys(["low", "high", "forecast", "observed"], percent)
 
 @router.post("")
 def resolve(library: Library, body: Body) -> Json:
-    [event] = library.resolve_line(body).events
+    [event] = Backstage(library).resolve_line(body).events
     record, is_new = library.show(event.question_id), event.change != "unchanged"
     scores = [
         {"forecaster": view.forecaster, "track": view.track, **wire(view.scores)}

@@ -11,6 +11,7 @@ from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
 
 from oddsmith import telemetry
+from oddsmith.backstage import Backstage
 from oddsmith.core.errors import Unavailable
 from oddsmith.ledger.tokens import hashed
 from oddsmith.library import Oddsmith
@@ -34,7 +35,7 @@ class Caller(NamedTuple):
 
 class Door:
     def __init__(self, library: Oddsmith) -> None:
-        self.keys, self._library = Keys(library.settings), library
+        self.keys, self._library = Keys(Backstage(library).settings), library
         self._limiter = MovingWindowRateLimiter(MemoryStorage())
         self._proven: set[str] = set()
 

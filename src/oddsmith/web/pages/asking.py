@@ -10,6 +10,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel
 
+from oddsmith.backstage import Backstage
 from oddsmith.core.base import digest
 from oddsmith.core.errors import BadInput, Refused, SourceFailed, located
 from oddsmith.core.kinds import KINDS
@@ -103,10 +104,10 @@ def contract(request: Request, library: Library, order: Annotated[Order, Form()]
             order.resolution_date = suggested.isoformat()
     try:
         if is_new:  # it depends on the type, which is known only if the draft can be read
-            order.forecasters = library.default_panel(library.confined(order.body()))
+            order.forecasters = library.default_panel(Backstage(library).confined(order.body()))
         if not order.panel():
             raise BadInput("Choose at least one forecaster.")
-        draft = library.prepare(library.confined(order.body()), order.panel())
+        draft = library.prepare(Backstage(library).confined(order.body()), order.panel())
         is_as_shown = not draft.estimate.calls or order.confirmed == _ticket(draft)
         if order.launch and is_as_shown:
             return see(f"/runs/{_launch(library, order, draft)}")
@@ -173,7 +174,7 @@ def cancel(library: Library, run_id: str) -> Response:
 
 def _launch(library: Oddsmith, order: Order, draft: Draft) -> str:
     """The person's own forecast goes on record first, before any other could sway it."""
-    request, cap = library.confined(order.body()), cost_cap(order.max_cost)
+    request, cap = Backstage(library).confined(order.body()), cost_cap(order.max_cost)
     # Going back and changing the contract makes another order, not a clash with the first.
     key = f"{order.key}:{digest(order.model_dump(exclude={'confirmed'}))}"
     if not order.own_forecast.strip():

@@ -8,6 +8,7 @@ from uuid import uuid4
 from fastapi import APIRouter, Form, Request, Response
 from pydantic import BaseModel, Field
 
+from oddsmith.backstage import Backstage
 from oddsmith.bench.studies.catalogue import Heading
 from oddsmith.core.errors import BadInput, Refused
 from oddsmith.core.times import now
@@ -53,7 +54,7 @@ class Typed(BaseModel):
 
 @router.get("")
 def forecast(request: Request, library: Library, reference: str, state: str = "") -> Response:
-    found = library.overview(reference, state or None)
+    found = Backstage(library).overview(reference, state or None)
     if (row := found.question).round and row.source and row.external_id:
         asked = Heading(round=row.round, source=row.source, external_id=row.external_id, text="")
         return see(address_of(asked))  # a benchmark's criteria and prices are kept by its round
@@ -69,7 +70,7 @@ def act(
     typed: Annotated[Typed, Form()],
 ) -> Response:
     """A mistake comes back with everything that was typed."""
-    found = library.overview(reference)
+    found = Backstage(library).overview(reference)
     try:
         return see(_ACTIONS[action](library, found, typed) or f"/forecasts/{found.id}")
     except BadInput as error:
@@ -79,7 +80,7 @@ def act(
 @router.get("/trace")
 def trace(request: Request, library: Library, reference: str, state: str = "") -> Response:
     """One research run's calls, lookups and pages, or else the calls of the plain models."""
-    found = library.overview(reference, state or None)
+    found = Backstage(library).overview(reference, state or None)
     bundle = library.trace(state) if state else None
     calls = bundle.calls if bundle else [c for c in library.show(found.id).calls if not c.step]
     context = {"found": found, "bundle": bundle, "calls": calls, "quarantines": QUARANTINES}
@@ -93,9 +94,11 @@ def export(
     format: Literal["md", "json", "csv", "trace"],
     state: str = "",
 ) -> Response:
-    found = library.overview(reference, state or None)
+    found = Backstage(library).overview(reference, state or None)
     if format == "csv":
-        return download(found.id, "csv", lambda out: library.export_question(found.id, out))
+        return download(
+            found.id, "csv", lambda out: Backstage(library).export_question(found.id, out)
+        )
     if format == "md":
         return download(found.id, "md", lambda out: out.write(markdown(found)))
     record = library.trace(state or found.id) if format == "trace" else library.show(found.id)

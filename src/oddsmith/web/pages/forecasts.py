@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
+from oddsmith.backstage import Backstage
 from oddsmith.core.kinds import KINDS
 from oddsmith.web.context import Library
 from oddsmith.web.downloads import download
@@ -70,7 +71,7 @@ def listing(request: Request, library: Library, filters: Annotated[Filters, Quer
         tabs=_TABS,
         sorts=_SORTS,
         types=KINDS,
-        tags=sorted({*library.tags(), filters.tag} - {""}),
+        tags=sorted({*Backstage(library).tags(), filters.tag} - {""}),
     )
 
 

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel
 
+from oddsmith.backstage import Backstage
 from oddsmith.core.errors import BadInput, NotFound, OddsmithError
 from oddsmith.core.records import Mode, Track
 from oddsmith.library import Oddsmith
@@ -52,7 +53,7 @@ class Choices(BaseModel):
 def warm_up(library: Oddsmith) -> None:
     """A large ledger takes seconds to read and score the first time, and a moment after that."""
     with suppress(OddsmithError):  # the page will say what is wrong
-        library.performance(Focus.checked(Choices().given()))
+        Backstage(library).performance(Focus.checked(Choices().given()))
         library.questions(sort="activity", limit=1)
         library.lab.attention(limit=1)
 
@@ -64,10 +65,10 @@ def performance(
     """A mistake in the address comes back as a message, over the page without its filters."""
     error = None
     try:
-        view = library.performance(Focus.checked(choices.given()))
+        view = Backstage(library).performance(Focus.checked(choices.given()))
     except (BadInput, NotFound) as refusal:
         error, choices = str(refusal), Choices()
-        view = library.performance(Focus.checked(choices.given()))
+        view = Backstage(library).performance(Focus.checked(choices.given()))
     return page(
         request,
         "performance.html",

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from fastapi import APIRouter, Query, Request
 from pydantic import BeforeValidator, Field, Strict, StrictBool, StrictFloat, model_validator
 
+from oddsmith.backstage import Backstage
 from oddsmith.core.base import Line, Name, Probability, Prose
 from oddsmith.core.errors import BadInput, located
 from oddsmith.core.terms import Kind, Terms, Typed, or_else
@@ -118,7 +119,11 @@ def show_question(library: Library, question_id: str) -> QuestionRecord:
 def record_forecast(library: Library, own: OwnForecast) -> ForecastView:
     """Record a person's forecast. A different second answer needs `update`."""
     with located("question"):
-        question = library.confined(own.question.body()) if own.question else str(own.question_id)
+        question = (
+            Backstage(library).confined(own.question.body())
+            if own.question
+            else str(own.question_id)
+        )
     answer = own.answer.model_dump_json(exclude_none=True)
     return library.record(question, answer, name=own.name, reason=own.reason, update=own.update)
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
+from oddsmith.backstage import Backstage
 from oddsmith.core.base import Frozen, Name
 from oddsmith.core.errors import located
 from oddsmith.core.terms import Terms, Typed
@@ -62,7 +63,7 @@ def prepare_draft(library: Library, order: DraftOrder) -> Draft:
     Nothing is recorded or spent.
     """
     with located("question"):
-        asked = library.confined(order.question.body())
+        asked = Backstage(library).confined(order.question.body())
     return library.prepare(asked, order.forecasters)
 
 
@@ -78,7 +79,7 @@ def submit_run(
     asked = []
     for index, terms in enumerate(order.questions):
         with located(f"questions.{index}"):
-            asked.append(library.confined(terms.body()))
+            asked.append(Backstage(library).confined(terms.body()))
     run = library.submit(asked, order.forecasters, max_cost=order.max_cost, key=key)
     return accepted(request, response, run)
 

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel
 
+from oddsmith.backstage import Backstage
 from oddsmith.core.errors import BadInput
 from oddsmith.lab.attention.kinds import TITLES
 from oddsmith.ledger.scorable import MODES
@@ -81,10 +82,10 @@ def slices(request: Request, library: Library, choices: Annotated[Slicing, Query
     error = None
     try:
         choices.by = named(choices.by)
-        view = library.lab.slices(Focus.checked(choices.given()))
+        view = Backstage(library).slices(Focus.checked(choices.given()))
     except BadInput as refusal:
         error, choices = str(refusal), Slicing()
-        view = library.lab.slices(Focus.checked(choices.given()))
+        view = Backstage(library).slices(Focus.checked(choices.given()))
     scores = [score for cut in view.slices for score in cut.scores if score]
     return page(
         request,

@@ -1,0 +1,54 @@
+"""What the pages and routes need of the library, and programs are not promised."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, TextIO
+
+from oddsmith.core.request import Request
+from oddsmith.exchange import exporting, resolving
+from oddsmith.ledger import finding
+from oddsmith.library import Oddsmith
+from oddsmith.reports import overview as overviews
+from oddsmith.runs import monitor
+from oddsmith.sources.requests import confined
+
+if TYPE_CHECKING:  # this brings numpy
+    from oddsmith.reports.performance import Focus, Performance
+
+
+class Backstage:
+    def __init__(self, library: Oddsmith) -> None:
+        self._library, self.settings = library, library._settings
+
+    def confined(self, body: object) -> Request:
+        """Read a request from someone who may name only what is in the home's folder `files`."""
+        return confined(body, self.settings.home / "files")
+
+    def overview(self, question_id: str, state_id: str | None = None) -> overviews.Overview:
+        """A question's answer and the work behind it, now or at one of its research states."""
+        return overviews.overview(self._library._ledger, question_id, state_id)
+
+    def tags(self) -> list[str]:
+        """The most used, in alphabetical order."""
+        return finding.common_tags(self._library._ledger, 200)
+
+    def performance(self, focus: "Focus") -> "Performance":
+        """One table of `score`, with its trend, its slices and a person's paired comparisons."""
+        from oddsmith.reports.performance import performance
+
+        return performance(self._library._ledger, focus)
+
+    def slices(self, focus: "Focus") -> "Performance":
+        from oddsmith.lab.attention.slicing import slices
+
+        return slices(self._library._ledger, focus)
+
+    def export_question(self, question_id: str, out: TextIO) -> dict[str, int]:
+        """Its forecasts, as the CSV that `export` writes."""
+        ledger = self._library._ledger
+        return exporting.write_csv(ledger, out, [ledger.question(question_id)])
+
+    def resolve_line(self, line: Mapping[str, object]) -> resolving.Resolved:
+        """A line of a resolution file. Its `taskId` is the id of a run or of a question."""
+        ledger = self._library._ledger
+        return resolving.resolve_line(ledger, line, partial(monitor.question_of, ledger))
