@@ -36,6 +36,7 @@ from oddsmith.web.pages import (
     performance,
     setup,
 )
+from oddsmith.web.rendering import compile_templates
 from oddsmith.web.safety import LARGEST_BODY, Guard, is_loopback
 from oddsmith.web.stopping import ending_streams
 
@@ -122,6 +123,7 @@ def serve(
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
         server: uvicorn.Server = uvicorn.Server(config)
+        compile_templates()
         performance.warm_up(library)  # not in a thread, where it would slow every early page
         Thread(target=bench.warm_up, args=[library], daemon=True).start()
         with library.working() if with_worker else nullcontext(), suppress(KeyboardInterrupt):

@@ -63,6 +63,12 @@ _templates.filters |= {
 _templates.tests["link"] = lambda address: str(address).startswith(("http://", "https://"))
 
 
+def compile_templates() -> None:
+    """Or each page's first visitor would wait for it."""
+    for name in _templates.list_templates():
+        _templates.get_template(name)
+
+
 def page(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
     caller = getattr(request.state, "caller", None)
     navigation, is_visitor = NAVIGATION, not caller or caller.role == "visitor"
