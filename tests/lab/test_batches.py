@@ -175,7 +175,8 @@ def test_bad_input_is_refused_and_loses_nothing(library, lab):
 def test_the_commands(cli):
     assert "No batch has been executed" in cli("lab", "batch", "index").text
     run = ["lab", "batch", "run", "--input", cases("a", "b"), "-f", "fox", "--batch-id", "[b]"]
-    assert "2 cases (2 planned)" in cli(*run).text
+    plan = cli(*run).text
+    assert "2 cases (2 planned)" in plan and "No model to call" in plan
     assert "1 case (1 completed)" in cli(*run, "--case", "a", "--execute").text
     resolve = ["lab", "batch", "resolve", "--input", outcomes(a=True), "--batch-id", "[b]"]
     assert "add --execute" in cli(*resolve).text

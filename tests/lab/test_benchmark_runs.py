@@ -11,7 +11,7 @@ from scripted_team import QUOTE, Team, evidence_folder
 
 from oddsmith.core.errors import BadInput, Refused
 from oddsmith.core.records import Identity
-from oddsmith.core.times import turned_back_to
+from oddsmith.core.times import now, turned_back_to
 from oddsmith.lab.benchmarks.records import Case, suite_named
 from oddsmith.lab.benchmarks.tracing import citations, research_faults
 
@@ -33,6 +33,19 @@ def test_a_plan_asks_and_records_nothing(library):
     sharp, before = Parity("sharp", 0.9), library._ledger.length()
     [plan] = library.lab.benchmark("mine", [sharp]).plans
     assert (plan.unanswered, sharp.asked, library._ledger.length()) == (20, [], before)
+
+
+def test_a_case_of_a_moment_ago_is_said_to_be_too_recent(oddsmith):
+    library, sharp, asked = oddsmith(), Parity("sharp", 0.9), now() - timedelta(hours=1)
+    with turned_back_to(asked):
+        library.record({"prompt": "Will harbour tunnel 0 open?"}, 0.5)
+    with turned_back_to(asked + timedelta(minutes=1)):
+        library.resolve(library._ledger.forecasts()[0].question_id, "yes")
+        library.lab.suite("new", resolved=True)
+        [note] = library.lab.benchmark("new", [sharp], execute=True).notes
+    assert note.startswith("Too recent to backtest: 1 case") and not sharp.asked
+    assert not library.lab.benchmark("new", [sharp], execute=True).notes
+    assert len(sharp.asked) == 1
 
 
 def test_a_run_is_a_backtest_and_is_not_repeated(library):

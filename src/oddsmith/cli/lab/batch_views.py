@@ -27,7 +27,8 @@ def show_manifest(out: Console, manifest: Manifest) -> None:
     for case in [case for case in manifest.cases if case.error][:IN_FULL]:
         out.print(f"{case.id}: {case.error}", style="red")
     if manifest.estimate:
-        out.print(f"{manifest.estimate.describe()}. {_ONLY_A_PLAN}")
+        paid = manifest.estimate.describe() if manifest.estimate.tasks else "No model to call"
+        out.print(f"{paid}. {_ONLY_A_PLAN}")
     else:
         out.print(f"This step cost {dollars(manifest.steps[-1].cost)}.")
     out.print(f"Its files are in {manifest.folder}", style="dim")

@@ -6,6 +6,8 @@ from typing import NamedTuple, cast, get_args
 from oddsmith.core.arguments import require_cap
 from oddsmith.core.base import Frozen, Name, digest
 from oddsmith.core.errors import BadInput
+from oddsmith.core.notation import counted
+from oddsmith.core.times import LIVE_GRACE, now
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import Panelist
 from oddsmith.lab.benchmarks.attempts import prepare
@@ -60,14 +62,15 @@ def carry_out(
         for key, attempt in attempts.items()
     ]
     run = BenchmarkRun(suite=suite.name, mode=mode, executed=execute, plans=plans)
+    notes = _too_recent(cases) if any(plan.unanswered for plan in plans) else []
     if not execute:
-        notes = ["This is a plan. Add --execute to carry it out."]
+        notes.append("This is a plan. Add --execute to carry it out.")
         if any(case.is_holdout for case in cases):
             notes.append(
                 "Each new version counts as a look at the holdout. --development spares it."
             )
         return run.model_copy(update={"notes": notes})
-    filed, notes = [], []
+    filed = []
     for plan in plans:
         attempt = attempts[plan.id]
         asked = attempt.ask(concurrency, max_cost, watch) if plan.unanswered else None
@@ -81,6 +84,17 @@ def carry_out(
     register = Register(settings, ledger)
     benchmarks = [register.benchmark(register.trials[key]) for key in filed]
     return run.model_copy(update={"benchmarks": benchmarks, "notes": notes})
+
+
+def _too_recent(cases: Sequence[Case]) -> list[str]:
+    """A time so near means now, and a question that has resolved is never asked live."""
+    earliest_live = now() - LIVE_GRACE
+    if not (recent := sum(case.as_of >= earliest_live for case in cases)):
+        return []
+    return [
+        f"Too recent to backtest: {counted(recent, 'case')}. "
+        f"Run this again in {LIVE_GRACE.seconds // 60} minutes."
+    ]
 
 
 def _cases(suite: Suite, development: bool, most: int | None) -> list[Case]:
