@@ -48,6 +48,12 @@ def test_ask_record_resolve_score_compare(cli, server):
         assert cli(*command).code == 0
 
 
+def test_one_of_a_kind_is_counted_in_the_singular(cli):
+    ask(cli, "Will the tunnel open?", "-f", "fox", "-f", "coin")
+    assert "(1 question, 2 forecasters, 2 forecasts)" in cli("verify").text
+    assert "1 question, 2 forecasts" in cli("export", "all.csv").text
+
+
 @pytest.mark.parametrize(
     ("kind", "outcome", "own"),
     [

@@ -10,6 +10,7 @@ from typer import Argument, Option
 import oddsmith
 from oddsmith.cli.terminal import AsJson, print_json, report
 from oddsmith.core.errors import BadInput
+from oddsmith.core.notation import tally
 
 app = typer.Typer()
 
@@ -106,7 +107,7 @@ def export(
     if as_json:
         print_json(counts)
     else:
-        print(f"Wrote {file}: " + ", ".join(f"{n:,} {name}" for name, n in counts.items() if n))
+        print(f"Wrote {file}: {tally(counts)}")
 
 
 @app.command()

@@ -14,7 +14,7 @@ from oddsmith.core.base import printable
 from oddsmith.core.claims import describe_claim
 from oddsmith.core.fan import Fan
 from oddsmith.core.markets import Prices
-from oddsmith.core.notation import counted, describe_outcome, dollars, figure, percent
+from oddsmith.core.notation import counted, describe_outcome, dollars, figure, percent, tally
 from oddsmith.core.question import Question
 from oddsmith.core.records import OFFLINE
 from oddsmith.core.times import now
@@ -229,7 +229,7 @@ def show_verification(out: Console, verification: Verification) -> None:
         for problem in verification.problems:
             out.print(f"  {problem}")
         return
-    kinds = ", ".join(f"{n:,} {name}" for name, n in verification.counts.items() if n)
+    kinds = tally(verification.counts)
     out.print(
         f"Intact: {counted(verification.records, 'record')}" + (f" ({kinds})." if kinds else ".")
     )

@@ -108,6 +108,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def tally(counts: dict[str, int]) -> str:
+    """Counts by plural name, without the zeros: "2 forecasts, 1 call"."""
+    return ", ".join(counted(n, name.removesuffix("s")) for name, n in counts.items() if n)
+
+
 def dollars(cost: float | None) -> str:
     if cost is None:
         return "unknown"
