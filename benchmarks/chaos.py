@@ -24,12 +24,12 @@ from oddsmith.core.errors import Unavailable
 from oddsmith.ledger import Ledger
 
 SCENARIOS = ("postgres", "sqlite", "full-disk")
-FAULT_RATE, KILLS, TIMEOUT, OUTAGE = 0.2, 8, 3, 5
+FAULT_RATE, KILLS, DRAINS, TIMEOUT, OUTAGE, AT_ONCE = 0.2, 8, 3, 3, 5, 16
 #: Every reply is as long as it may be, so that the cap has no slack.
 CALL_COST = 0.01
 SETTINGS = f"""
 max_tokens = 100
-concurrency = 16
+concurrency = {AT_ONCE}
 providers.openai.timeout = {TIMEOUT}
 prices.roomy = {{input = 0, output = 100}}
 prices.tight = {{input = 0, output = 100}}
@@ -90,7 +90,7 @@ class Trial:
 
     def play(self) -> Counter:
         """Each blow falls when a number of calls drawn at random have been made."""
-        blows = [self.kill] * KILLS
+        blows = [self.kill] * KILLS + [self.drain] * DRAINS
         blows += {"postgres": [self.crash_database], "full-disk": [self.fill_disk]}.get(
             self.scenario, []
         )
@@ -115,6 +115,13 @@ class Trial:
         victim = self.dice.choice(working or self.fleet.living)
         victim.kill()
         victim.wait()
+        self.fleet.hire()
+
+    def drain(self) -> None:
+        """One that is still starting has no handler yet, and dies of the signal."""
+        victim = self.dice.choice(self.fleet.living)
+        victim.terminate()
+        victim.wait(120)
         self.fleet.hire()
 
     def crash_database(self) -> None:
@@ -150,17 +157,21 @@ class Trial:
         listed = [len(q["forecasts"]) for run in shown for q in run["result"]["questions"]]
         billed = {model: round(self.model.billed(model), 2) for model in self.caps}
         answered = sum(n in answers for n in self.asked["roomy"])
+        unrecorded = len(self.model.calls) - len(self.ledger.calls())
         figures = {
             "answered": answered,
             "failed": sum(n in times for n in self.asked["roomy"]) - answered,
             "calls": dict(Counter(kind for _, kind in self.model.calls)),
+            "lost to kills": unrecorded,
             "billed of cap": {m: f"${billed[m]:.2f} of ${self.caps[m]:.2f}" for m in billed},
         }
-        died = [worker for worker in self.fleet.workers if worker.poll() not in (None, -9)]
+        died = [worker for worker in self.fleet.workers if worker.poll() not in (None, 0, -9, -15)]
         checks = {
             "every blow was dealt": not self.spared,
             "both runs finished": all(run["status"] == "finished" for run in shown),
             "each question has one record": all(times[n] == 1 for n in self.asked["roomy"]),
+            "nearly all are answered": answered >= 0.97 * self.questions,
+            "only calls in flight were lost": unrecorded <= KILLS * AT_ONCE * len(self.runs),
             "none has two under the tight cap": all(times[n] <= 1 for n in self.asked["tight"]),
             "the results list each once": listed == [1] * len(number),
             "each answer is its question's": all(p == own_answer(n) for n, p in answers.items()),

@@ -9,7 +9,11 @@ from pathlib import Path
 
 import pytest
 from fleet import Fleet, item, own_answer, reply_to
+from model_server import Raw
 from support import wait_until
+
+from oddsmith import Oddsmith
+from oddsmith.runs import worker
 
 pytestmark = pytest.mark.slow
 on_postgres = pytest.mark.parametrize("database", ["postgres"], indirect=True)
@@ -28,10 +32,10 @@ class Held:
 
 @pytest.fixture
 def fleet(server, database, tmp_path):
-    server.respond = Held()
+    server.respond = held = Held()
     with Fleet(tmp_path, server.environment() | {"ODDSMITH_DATABASE_URL": database}) as made:
         yield made
-    server.respond.released.set()
+    held.released.set()
 
 
 def answers(run):
@@ -77,7 +81,7 @@ def test_a_cap_and_a_providers_limits_hold_across_workers(fleet, server, cli, tm
     run = cli.json("runs", run_id, "--wait")
     assert run["result"]["cost"] == pytest.approx(0.95)  # one more could have cost 0.10
     assert (len(server.requests), server.most_at_once) == (19, 3)
-    assert all(fleet.events(worker, "call") for worker in workers)
+    assert all(fleet.events(each, "call") for each in workers)
     starts = [request.at for request in server.requests[3:]]
     assert all(later - earlier > 0.6 for earlier, later in pairwise(starts[::5]))  # 1 s is due
 
@@ -92,7 +96,7 @@ def test_cancelling_stops_every_worker_and_the_next_run_is_not_held_up(fleet, se
     wait_until(lambda: len(server.requests) == 5)
     server.respond.released.set()
     assert cli.json("runs", lone, "--wait")["done"] == 1
-    wait_until(lambda: all(fleet.events(worker, "run") for worker in workers))
+    wait_until(lambda: all(fleet.events(each, "run") for each in workers))
     assert cli.json("runs", run_id, "--wait", code=1)["status"] == "cancelled"
     assert len(server.requests) == 5
     assert answers({"result": cli.json("resume", run_id)}) == expected(40)
@@ -111,6 +115,50 @@ def test_sigterm_keeps_the_calls_in_flight_and_the_next_worker_goes_on(fleet, se
     fleet.hire()
     assert answers(cli.json("runs", run_id, "--wait")) == expected(12)
     assert len(server.requests) == 12
+
+
+@on_postgres
+def test_a_worker_with_a_refused_key_fails_the_run_and_none_of_its_questions(fleet, server, cli):
+    server.respond = lambda request: Raw(401, {"error": {"message": "Unknown key."}})
+    run_id = fleet.queue(range(12), "-f", "m", "--concurrency", 2)
+    fleet.hire()
+    run = cli.json("runs", run_id, "--wait", code=1)
+    assert (run["status"], run["done"]) == ("failed", 0) and "OPENAI_API_KEY" in run["error"]
+    server.respond = reply_to
+    assert answers({"result": cli.json("resume", run_id)}) == expected(12)
+
+
+def test_a_workflow_that_broke_outside_our_code_is_started_again(server, cli, monkeypatch):
+    from oddsmith.runs import workflows
+
+    assigned, faults = workflows._assigned, [KeyError()]
+
+    def breaking_once(root):
+        if faults:
+            raise faults.pop()
+        return assigned(root)
+
+    monkeypatch.setattr(workflows, "_assigned", breaking_once)
+    [question] = cli.json("ask", "Will it ship?", "-f", "m")["questions"]
+    assert question["forecasts"][0]["status"] == "answered" and not faults
+
+
+def test_a_scheduled_run_stops_with_its_worker_and_the_next_goes_on_with_no_new_pass(server):
+    server.respond, passes = Held(), []
+
+    def chores():
+        passes.append(1)
+        library.ask([f"Will item {number} ship?" for number in range(6)], "m", concurrency=1)
+
+    with Oddsmith(schedule={"minutes": 1e7}) as library:
+        with worker.working(library._settings, library._ledger, chores):
+            wait_until(lambda: server.requests)
+            threading.Timer(1, server.respond.released.set).start()
+        [run] = library.runs().runs
+        assert (run.status, len(server.requests)) == ("interrupted", 1)
+        with worker.working(library._settings, library._ledger, chores):
+            wait_until(lambda: library.run(run.id).is_over)
+    assert (len(passes), len(server.requests)) == (1, 6)
 
 
 @on_postgres

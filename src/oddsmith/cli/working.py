@@ -75,6 +75,8 @@ def show_run(out: "Console", run: "RunView") -> None:
     out.print(f"Run {run.id} is {run.status}: {run.done:,} of {run.total:,} done.")
     if run.status == "failed":
         out.print(f"{run.error}\nTo try again: oddsmith resume {run.id}")
+    elif run.status == "interrupted" and run.error:
+        out.print(f"A worker will try it again. It stopped because {run.error}")
     elif run.status == "queued":
         out.print(f"`oddsmith worker` carries it out. To follow it: oddsmith runs {run.id} --wait")
 

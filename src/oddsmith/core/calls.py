@@ -45,6 +45,8 @@ class Reply(Frozen):
     error: str | None = None
     #: `transient` is worth repeating as it was; `unusable` came back empty, cut off or refused.
     fault: Literal["transient", "permanent", "unusable"] | None = None
+    #: The server did not take our key.
+    is_unauthorised: bool = False
     #: Seconds that the server asked us to wait.
     retry_after: float | None = None
     served_by: str | None = None

@@ -90,7 +90,8 @@ class Runs:
 
     def start(self, run_id: str) -> bool:
         """Mark it running, unless it has just been cancelled or finished."""
-        return self._update((runs.c.id == run_id) & runs.c.status.in_(UNFINISHED), status="running")
+        still_on = (runs.c.id == run_id) & runs.c.status.in_(UNFINISHED)
+        return self._update(still_on, status="running", error=None)
 
     def reserve(self, run_id: str, cost: float) -> bool:
         """Set `cost` aside if the cap has room for it. One statement, so calls cannot race."""

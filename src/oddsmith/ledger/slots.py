@@ -15,23 +15,25 @@ from oddsmith.ledger.schema import slots
 PAUSES = tuple(timedelta(minutes=minutes) for minutes in (5, 20, 80, 320, 1_440))
 
 
-def run_once(ledger: Ledger, job: str, due_at: datetime, work: Callable[[], bool]) -> None:
-    """Unless it is done or another worker is at this job. `work` says whether it finished."""
+def run_once(ledger: Ledger, job: str, due_at: datetime, work: Callable[[], bool]) -> bool:
+    """Unless it is done or another worker is at this job. `work` says whether it finished, and
+    so does this."""
     last = next(iter(ledger.select(slots.select().where(slots.c.job == job))), None)
     if last and not _is_free(ledger, last, stamp(due_at)):
-        return
+        return False
     holder, is_done = f"slot-{uuid4().hex[:12]}", False
     tries = last.tries + 1 if last and last.due_at == stamp(due_at) else 1
     claim = {"job": job, "due_at": stamp(due_at), "holder": holder, "tries": tries}
     with ledger.presence.hold(holder):
         if not _take(ledger, last, claim | {"status": "running", "changed_at": stamp(now())}):
-            return
+            return False
         try:
             is_done = work()
         finally:
             ended = {"status": "done" if is_done else "unfinished", "changed_at": stamp(now())}
             with ledger.transaction() as connection:
                 connection.execute(slots.update().where(slots.c.holder == holder).values(ended))
+    return is_done
 
 
 def _is_free(ledger: Ledger, last: Any, due_at: str) -> bool:

@@ -92,6 +92,7 @@ def _declined(error: errors.ModelHTTPError, provider: Provider, clean: Clean) ->
     return Reply(
         fault="transient" if transient else "permanent",
         error=f"{provider.name} gave error {status}{excerpt(error.body, clean)}. {cure}.",
+        is_unauthorised=status == 401,
         retry_after=_retry_after(error),
         cost=error.cost if isinstance(error, ErrorInSuccess) else 0.0,
     )

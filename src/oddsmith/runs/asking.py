@@ -12,6 +12,7 @@ from oddsmith.forecasters.base import Forecaster, Panelist
 from oddsmith.ledger import Ledger, listing
 from oddsmith.ledger.runs import UNFINISHED, Run
 from oddsmith.models import providers
+from oddsmith.runs import shift
 from oddsmith.runs.briefs import Briefer
 from oddsmith.runs.plans import Lineup, Plan, Task, as_failure, as_forecast, make_plan, open_tasks
 from oddsmith.runs.results import Asked, Estimate, Watcher, combined, outcome_of
@@ -40,9 +41,11 @@ def ask(
     if work is None:
         return outcome_of(ledger, plan, None)
     run = Run(uuid4().hex[:8], "running", stamp(now()), max_cost, 0.0, plan.model_dump_json())
+    if stop := shift.chore_stop.get():
+        run = run._replace(order_hash="scheduled")
     with ledger.presence.hold(run.lock):
         ledger.runs.add(run)
-        return work.finish(run, watch)
+        return work.finish(run, watch, stop)
 
 
 def begin(

@@ -5,6 +5,7 @@ from collections import Counter
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from threading import Event
+from time import monotonic
 from typing import NamedTuple
 
 from oddsmith import telemetry
@@ -33,6 +34,7 @@ class Attendant:
         self._is_large: dict[str, bool] = {}
         self._dealt_out: set[str] = set()
         self._outages: Counter[str] = Counter()
+        self._paused_until: dict[str, float] = {}
 
     def take_runs(self) -> None:
         self._going = {run_id: run for run_id, run in self._going.items() if not run.ended.done()}
@@ -43,6 +45,9 @@ class Attendant:
             alike = sum(is_large == each.is_large for each in self._going.values())
             if run_id in self._going or alike >= RUNS_AT_ONCE:
                 continue
+            if monotonic() < self._paused_until.get(run_id, 0):
+                continue
+            self._paused_until.pop(run_id, None)
             is_shared = is_large and self._can_share(run_id)
             if is_shared or not self._ledger.presence.is_held(lock_of(run_id)):
                 ended = self._threads.submit(self._attend, run_id, is_shared)
@@ -77,8 +82,10 @@ class Attendant:
         except Unavailable as error:  # each try could pay for calls that it cannot record
             pause = min(FIRST_PAUSE * 2 ** min(self._outages[run_id], 10), LONGEST_PAUSE)
             self._outages[run_id] += 1
+            self._paused_until[run_id] = monotonic() + pause
             telemetry.event("run_paused", logging.WARNING, run_id=run_id, error=str(error))
-            self._stop.wait(pause)
+            with suppress(Unavailable):
+                ledger.runs.end(run_id, "interrupted", as_failure(error, self._settings).error)
         except Exception as error:  # or it would be tried for ever. `resume ID` tries again.
             telemetry.event("run_failed", logging.ERROR, run_id=run_id, error=error)
             ledger.runs.end(run_id, "failed", as_failure(error, self._settings).error)

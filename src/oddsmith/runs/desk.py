@@ -4,6 +4,7 @@ import asyncio
 import random
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
+from socket import gethostname
 from typing import Any, Protocol
 
 from dbos import DBOS
@@ -11,7 +12,7 @@ from dbos import DBOS
 from oddsmith import telemetry
 from oddsmith.core.base import digest
 from oddsmith.core.calls import Call, ModelChoice, Prompt, Reply
-from oddsmith.core.errors import Unavailable
+from oddsmith.core.errors import BadInput, Unavailable
 from oddsmith.core.times import now
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Task
@@ -84,6 +85,8 @@ class RunDesk:
         reply = await self._observed(model, prompt, step)
         if reply.retry_after and reply.retry_after <= LONGEST_WAIT:
             job.gate(model.provider).pause(reply.retry_after)  # the server meant all of us
+        if reply.is_unauthorised and job.is_shared:
+            await self._refuse_to_go_on(reply, ceiling, held)
         call = Call(
             **dict(reply),
             id=call_id,
@@ -101,6 +104,15 @@ class RunDesk:
             if job.budget and ceiling is not None:
                 await job.budget.settle(ceiling, reply.cost)
         return reply
+
+    async def _refuse_to_go_on(
+        self, reply: Reply, ceiling: float | None, held: AsyncExitStack
+    ) -> None:
+        """A worker with a wrong key is the quickest of all, and would fail most of the batch."""
+        if self._job.budget and ceiling is not None:
+            await self._job.budget.settle(ceiling, reply.cost)
+        await held.aclose()
+        await self._job.halt(BadInput(f"on the worker at {gethostname()}, {reply.error}"))
 
     async def _wait_for_room(
         self, model: ModelChoice, prompt: Prompt, held: AsyncExitStack

@@ -9,7 +9,7 @@ from typing import Any
 from dbos import DBOS, SetWorkflowID
 
 from oddsmith.core.base import digest
-from oddsmith.core.errors import Unavailable
+from oddsmith.core.errors import OddsmithError, Unavailable
 from oddsmith.core.times import now, stamp
 from oddsmith.ledger.database import translated
 from oddsmith.ledger.runs import UNFINISHED
@@ -19,6 +19,7 @@ from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Task
 
 POLL_SECONDS = 0.2
+MOST_STARTS = 3
 
 
 class Driver:
@@ -92,11 +93,18 @@ class Driver:
     async def _start_and_wait(self, workflow_id: str, assignment: workflows.Assignment) -> None:
         job, task = self.job, assignment.task
         request = job.plan.requests[task.request].model_dump_json()
-        await job.checkpoint()
-        with job.in_flight(), SetWorkflowID(workflow_id):
-            as_of = stamp(job.plan.as_of(task, now()))
-            await DBOS.start_workflow_async(workflows.answer, request, as_of)
-            await asyncio.sleep(0)  # if it is new, it starts here
+        for _ in range(MOST_STARTS):
+            await job.checkpoint()
+            with job.in_flight(), SetWorkflowID(workflow_id):
+                as_of = stamp(job.plan.as_of(task, now()))
+                await DBOS.start_workflow_async(workflows.answer, request, as_of)
+                await asyncio.sleep(0)  # if it is new, it starts here
+            if await self._ends_well(workflow_id, assignment):
+                return
+        raise OddsmithError(f"the work on question {task.place.question_id} keeps breaking off")
+
+    async def _ends_well(self, workflow_id: str, assignment: workflows.Assignment) -> bool:
+        """Here, or in another process."""
         while True:
             with suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS):
@@ -104,11 +112,13 @@ class Driver:
             if assignment.started.is_set():
                 await assignment.ended.wait()
                 if assignment.started.is_set():
-                    return
+                    return True
                 assignment.ended.clear()
-            with suppress(Unavailable), translated():  # `drive` waits the outage out
-                if await asyncio.to_thread(self.engine.is_over, workflow_id):
-                    return
+            await self.job.checkpoint()
+            with self.job.in_flight(), suppress(Unavailable), translated():  # `drive` waits it out
+                state = await asyncio.to_thread(self.engine.look_into, workflow_id)
+                if state in ("ended", "broken", "missing"):
+                    return state == "ended"
 
     async def _stop(self, work: asyncio.Task[None]) -> None:
         # DBOS drops the result of a step whose workflow is cancelled, so let steps end first.
@@ -121,9 +131,8 @@ class Driver:
             each.cancel()
         await asyncio.gather(*running, return_exceptions=True)
         try:
-            if unfinished := [key for key, given in ours.items() if given.started.is_set()]:
-                with translated():
-                    await DBOS.cancel_workflows_async(unfinished, cancel_children=True)
+            with translated():
+                await asyncio.to_thread(self.engine.let_go, list(ours))
         finally:
             for key in ours:
                 if workflows.assignments.get(key) is ours[key]:

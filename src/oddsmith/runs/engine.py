@@ -8,10 +8,10 @@ from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
 from functools import partial
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 from uuid import uuid4
 
-from dbos import DBOS
+from dbos import DBOS, WorkflowStatus
 
 from oddsmith.core.errors import OddsmithError, Unavailable
 from oddsmith.core.gate import Gate
@@ -27,6 +27,7 @@ TICKETS = "tickets"
 #: How long the checkpoints of finished work stay. The ledger has all that they say.
 KEPT = timedelta(days=7)
 T = TypeVar("T")
+State = Literal["working", "ended", "orphaned", "broken", "missing"]
 
 glance = partial(DBOS.list_workflows, load_input=False, load_output=False)
 
@@ -84,13 +85,27 @@ class Engine:
     def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
-    def is_over(self, workflow_id: str) -> bool:
-        """Whether a workflow that was there before us has ended. If it is orphaned, take it on."""
-        if (state := self._state(workflow_id)) == "orphaned":
+    def look_into(self, workflow_id: str) -> State:
+        """At a workflow that was there before us. An orphan is taken on, and a broken one is
+        cleared away: the ledger has its calls, so starting it again costs nothing."""
+        if (state := self._state(workflow_id)) in ("orphaned", "broken"):
             with self._ledger.presence.hold("adoption", often=True):
-                if self._state(workflow_id) == "orphaned":
+                if (state := self._state(workflow_id)) == "orphaned":
                     self._adopt(workflow_id)
-        return state == "ended"
+                elif state == "broken":
+                    DBOS.delete_workflows([workflow_id], delete_children=True)
+        return state
+
+    def let_go(self, workflow_ids: list[str]) -> None:
+        """Leave those that we started or adopted, and have not finished, for others to adopt."""
+        ours = [
+            found.workflow_id
+            for some in (workflow_ids[n : n + 500] for n in range(0, len(workflow_ids), 500))
+            for found in glance(workflow_ids=some)
+            if _owner(found) == self.name
+        ]
+        if ours:
+            DBOS.cancel_workflows(ours, cancel_children=True)
 
     async def _launch(self) -> None:
         """On our loop, which DBOS then uses for the workflows of queues too."""
@@ -119,13 +134,14 @@ class Engine:
             if self._has_queue:
                 DBOS.delete_queue(self.name)
 
-    def _state(self, workflow_id: str) -> str:
-        [found] = glance(workflow_ids=[workflow_id])
-        if found.status in ("SUCCESS", "ERROR"):
+    def _state(self, workflow_id: str) -> State:
+        found = next(iter(glance(workflow_ids=[workflow_id])), None)
+        if not found or found.status == "ERROR":
+            return "broken" if found else "missing"
+        if found.status == "SUCCESS":
             return "ended"
-        owner = found.queue_name if found.status == "ENQUEUED" else found.executor_id
-        is_open = found.status in ("PENDING", "ENQUEUED")
-        return "working" if is_open and self._ledger.presence.is_held(owner or "") else "orphaned"
+        owner = _owner(found)
+        return "working" if owner and self._ledger.presence.is_held(owner) else "orphaned"
 
     def _adopt(self, workflow_id: str) -> None:
         """Through a queue of our own: DBOS's recovery would wake work that nobody asked for."""
@@ -134,6 +150,11 @@ class Engine:
             self._has_queue = True
         family = glance(workflow_id_prefix=workflow_id)
         DBOS.resume_workflows([member.workflow_id for member in family], queue_name=self.name)
+
+
+def _owner(workflow: WorkflowStatus) -> str | None:
+    owners = {"ENQUEUED": workflow.queue_name, "PENDING": workflow.executor_id}
+    return owners.get(workflow.status)
 
 
 async def _keep_tidy() -> None:

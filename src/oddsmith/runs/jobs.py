@@ -47,6 +47,8 @@ class Job:
         #: Set from any thread. Calls in flight finish, and no more start.
         self.stopping = False
         self.finished_tasks = 0
+        #: Whether other workers have tasks of this run.
+        self.is_shared = False
         #: Set once all that this process had to do is done.
         self.is_done = False
         #: The step of a research run that last called a model.

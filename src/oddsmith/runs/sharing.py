@@ -34,6 +34,7 @@ class Share(Driver):
     def __init__(self, engine: Engine, job: Job, tasks: list[Task]) -> None:
         super().__init__(engine, job, tasks)
         self._open, self._context = set(tasks), copy_context()
+        job.is_shared = True
         self._prefix = f"ticket-{job.run_id}-"
         self._tickets = partial(glance, queue_name=TICKETS, workflow_id_prefix=self._prefix)
 

@@ -14,6 +14,7 @@ from oddsmith.ledger import Ledger
 from oddsmith.ledger.patient import PatientLedger
 from oddsmith.ledger.runs import Run
 from oddsmith.models import Gateway, searches_the_web
+from oddsmith.runs import shift
 from oddsmith.runs.briefs import Briefer
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Plan, Task
@@ -94,7 +95,7 @@ class Work:
             self._gateway.prepare(model)
         with (
             telemetry.span("run", run_id=run.id) as result,
-            Engine.running(ledger, is_worker=stop is not None) as engine,
+            Engine.running(ledger, is_worker=bool(shift.stops)) as engine,
         ):
             telemetry.event("run_started", open_tasks=len(self._tasks))
             job = Job(
@@ -107,6 +108,7 @@ class Work:
                 stacks=self._stacks,
                 gates=engine.gates,
             )
+            job.stopping = bool(stop and stop.is_set())
             driver = (Share if is_shared else Driver)(engine, job, self._tasks)
             driving = engine.submit(driver.drive())
             try:

@@ -12,6 +12,7 @@ from threading import Event
 from oddsmith import telemetry
 from oddsmith.core.times import now
 from oddsmith.ledger import Ledger, slots
+from oddsmith.runs import shift
 from oddsmith.runs.attending import THREADS, Attendant
 from oddsmith.runs.plans import as_failure
 from oddsmith.settings import Settings
@@ -36,26 +37,25 @@ def working(
     import_module("oddsmith.runs.sharing")
     stop, period = Event(), 60 * settings.schedule.minutes
     with ThreadPoolExecutor(THREADS + 2 + len(duties)) as threads, ExitStack() as ending:
+        shift.stops.append(stop)
+        ending.callback(shift.stops.remove, stop)
         ending.callback(stop.set)
         attendant = Attendant(settings, ledger, threads, stop)
         threads.submit(_repeat, attendant.take_runs, POLL_SECONDS, settings, stop)
         if chores:
-            once = partial(_once_a_period, ledger, chores, period)
+            once = partial(_once_a_period, ledger, chores, period, stop)
             threads.submit(_repeat, once, min(period, DUTY_SECONDS), settings, stop)
         for duty in duties:
             threads.submit(_repeat, duty, DUTY_SECONDS, settings, stop)
         yield
 
 
-def _once_a_period(ledger: Ledger, chores: Callable[[], None], seconds: float) -> None:
-    """Among all workers, or each would spend the budget for updates."""
-
-    def work() -> bool:
-        chores()
-        return True
-
+def _once_a_period(ledger: Ledger, chores: Callable[[], None], seconds: float, stop: Event) -> None:
+    """Among all workers, and even if this one dies: another pass would have another budget."""
     began = datetime.fromtimestamp(now().timestamp() // seconds * seconds, UTC)
-    slots.run_once(ledger, "chores", began, work)
+    if slots.run_once(ledger, "chores", began, lambda: True):
+        shift.chore_stop.set(stop)  # this thread does nothing else
+        chores()
 
 
 def _repeat(job: Callable[[], None], seconds: float, settings: Settings, stop: Event) -> None:

@@ -99,7 +99,7 @@ class Case:
 @DBOS.workflow(name="answer")
 async def answer(request_json: str, as_of: str) -> None:
     root = DBOS.workflow_id or ""
-    assignment = assignments[root]
+    assignment = _assigned(root)
     job = assignment.job
     try:
         async with _stoppable(assignment, "task") as result:
@@ -123,13 +123,19 @@ async def answer(request_json: str, as_of: str) -> None:
 
 @DBOS.workflow(name="assist")
 async def assist(root: str, errand: str) -> str:
-    assignment = assignments[root]
+    assignment = _assigned(root)
     async with _stoppable(assignment, "errand"):
         await assignment.started.wait()  # once adopted, a child may wake before its parent
         await assignment.job.checkpoint()
         case = assignment.case
         assert case
         return await case.forecaster.assist(case.brief, case.desk, errand)
+
+
+def _assigned(root: str) -> Assignment:
+    if root not in assignments:  # its job stopped as it began. An error would end it for good.
+        raise asyncio.CancelledError
+    return assignments[root]
 
 
 @asynccontextmanager
