@@ -64,7 +64,7 @@ def routes() -> Iterator[str]:
     for family, found in groupby(listed, _family):
         yield f"\n## {family}\n\n| Route | Query | |\n|---|---|---|"
         for name, route in found:
-            query = ", ".join(f"`{p.alias}`" for p in route.dependant.query_params)
+            query = ", ".join(f"`{k}`" for k in surface.accepted(route.dependant, "query_params"))
             yield _row(f"`{name}`", query, _line(route.description))
 
 

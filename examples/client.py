@@ -1,9 +1,11 @@
 """Ask a running Oddsmith, wait, and print the report. Needs only the standard library.
 
 python examples/client.py examples/binary.json [http://127.0.0.1:8765]
+For a server with a password, set SERVER_TOKEN to one from `oddsmith token create`.
 """
 
 import json
+import os
 import sys
 import time
 from pathlib import Path
@@ -13,8 +15,11 @@ from urllib.request import Request, urlopen
 
 def call(url, body=None):
     """A POST if there is a body, else a GET."""
+    headers = {"Content-Type": "application/json"}
+    if token := os.environ.get("SERVER_TOKEN"):
+        headers["Authorization"] = f"Bearer {token}"
     try:
-        with urlopen(Request(url, body, {"Content-Type": "application/json"})) as reply:
+        with urlopen(Request(url, body, headers)) as reply:
             return json.load(reply)
     except HTTPError as refusal:
         sys.exit(json.load(refusal)["error"])

@@ -72,11 +72,26 @@ def routes():
                 yield f"{method} {route.path}", route
 
 
+def accepted(dependant, kind):
+    """The keys of a route's query or body, as a client spells them."""
+    for parameter in getattr(dependant, kind):
+        if model := _model_in(parameter.field_info.annotation):
+            yield from (field.alias or name for name, field in model.model_fields.items())
+        elif kind == "query_params":
+            yield parameter.alias
+    for inner in dependant.dependencies:
+        yield from accepted(inner, kind)
+
+
+def _model_in(annotation):
+    kinds = (annotation, *get_args(annotation))
+    return next((t for t in kinds if inspect.isclass(t) and issubclass(t, BaseModel)), None)
+
+
 def settings(model=Settings, within=""):
     """Each key of `oddsmith.toml`, dotted, with its field and the class that declares it."""
     for name, field in model.model_fields.items():
-        inner = [field.annotation, *get_args(field.annotation)]
-        if table := next((t for t in inner if inspect.isclass(t) and issubclass(t, BaseModel)), 0):
+        if table := _model_in(field.annotation):
             named = "" if table is field.annotation else "NAME."
             yield from settings(table, f"{within}{name}.{named}")
         else:
@@ -100,7 +115,9 @@ def surface():
         words |= {f"{place}:{p.name}" for place, p in enumerate(placed)}
         found[name] = words | {NEEDED + p.opts[0] for p in command.params if p.required}
     for name, route in routes():
-        found[name] = {f"?{p.alias}" for p in route.dependant.query_params}
+        found[name] = {f"?{key}" for key in accepted(route.dependant, "query_params")}
+        if name.partition(" ")[2].startswith("/api/"):  # a form's fields are its page's business
+            found[name] |= set(accepted(route.dependant, "body_params"))
     return found | {f"setting {key}": set() for key, _, _ in settings()}
 
 

@@ -28,10 +28,14 @@ class ProviderSettings(Frozen):
     """`[providers.NAME]`: limits for a built-in provider, or a new OpenAI-compatible one."""
 
     base_url: str | None = None
+    #: The environment variable that holds its key.
     api_key_variable: str | None = None
+    #: Calls at once, among all processes on the ledger.
     concurrency: int | None = Field(default=None, ge=1, le=1_000)
     calls_per_minute: float | None = Field(default=None, gt=0)
+    #: Seconds for one call.
     timeout: float = Field(default=180, gt=0)
+    #: Further tries after a fault that may pass.
     retries: int = Field(default=3, ge=0, le=20)
 
 
@@ -76,6 +80,7 @@ class ResearchSettings(Frozen):
 class ScheduleSettings(Frozen):
     """`[schedule]`: what `serve` and `worker` do by themselves."""
 
+    #: Between passes, which settle questions that have a resolver and make updates.
     minutes: float = Field(default=60, ge=0.01)
     #: US dollars that each pass may spend on updates. Without it, none is made.
     update_budget: float | None = Field(default=None, ge=0)
@@ -125,7 +130,9 @@ class Price(Frozen):
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
+    #: Holds all state. By default, the user's data folder.
     home: Path = Field(default_factory=lambda: user_data_path("oddsmith"))
+    #: `postgresql://…` or `sqlite:///…`. Without it, `ledger.db` in the home.
     database_url: SecretStr | None = None
     #: `s3://bucket/prefix`, or a folder. Without it, artifacts are kept in the home.
     artifacts_url: str | None = None
@@ -139,10 +146,15 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] | None = None
     #: Without it, text on a terminal and JSON elsewhere.
     log_format: Literal["json", "text"] | None = None
+    #: Who is asked when nobody is named.
     panel: Annotated[tuple[str, ...], NoDecode] = ()
+    #: A file that replaces the prompt for lone models.
     prompt: Path | None = None
+    #: The longest reply.
     max_tokens: int = Field(default=4096, gt=0)
+    #: Calls at once, for each run in each process.
     concurrency: int = Field(default=8, ge=1, le=1_000)
+    #: For the offline forecasters.
     seed: int = 0
     providers: dict[str, ProviderSettings] = {}
     forecasters: dict[str, ForecasterSettings] = {}
@@ -162,7 +174,7 @@ class Settings(BaseSettings):
     backups: BackupSettings = BackupSettings()
     #: Where to post when a signpost fires.
     webhook: SecretStr | None = None
-    #: The file that was read, if any.
+    #: Where `oddsmith.toml` is, if not in the working folder or the home.
     config: Path | None = None
 
     @classmethod

@@ -8,7 +8,7 @@ from rich.console import Console
 from oddsmith.cli.boards import show_scoreboard
 from oddsmith.cli.terminal import show_notes
 from oddsmith.cli.views import IN_FULL, show_resolved, table
-from oddsmith.core.notation import counted, dollars
+from oddsmith.core.notation import counted, dollars, tally
 from oddsmith.lab.batches.folder import Manifest
 from oddsmith.lab.batches.health import Batches, Health
 from oddsmith.lab.batches.phases import BatchResolved
@@ -72,5 +72,5 @@ def show_index(out: Console, index: Batches) -> None:
 
 
 def show_exported(out: Console, exported: "Exported") -> None:
-    counts = ", ".join(f"{n:,} {name}" for name, n in exported.counts.items() if n)
+    counts = tally(exported.counts)
     out.print(f"Wrote {exported.path}: {counts or 'there was nothing to put in it'}.")
