@@ -4,12 +4,14 @@ import subprocess
 import sys
 import threading
 from collections import Counter
+from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
 
 import pytest
 from fleet import Fleet, item, own_answer, reply_to
 from model_server import Raw
+from scripted_team import Team
 from support import wait_until
 
 from oddsmith import Oddsmith
@@ -159,6 +161,33 @@ def test_a_scheduled_run_stops_with_its_worker_and_the_next_goes_on_with_no_new_
         with worker.working(library._settings, library._ledger, chores):
             wait_until(lambda: library.run(run.id).is_over)
     assert (len(passes), len(server.requests)) == (1, 6)
+
+
+@on_postgres
+def test_research_is_shared_and_a_dead_workers_researchers_are_adopted(fleet, server, cli):
+    server.respond, server.latency = Team(complexity=3), 0.2
+    run_id = fleet.queue(range(10), "-f", "research:m", "--concurrency", 2, "--search", "none")
+    killed, kept = fleet.hire(2)
+    wait_until(lambda: fleet.events(killed, "errand"))
+    killed.kill()
+    run = cli.json("runs", run_id, "--wait")
+    assert len(answers(run)) == 10 and all(answers(run))
+    assert 0 <= len(server.requests) - run["result"]["calls"] <= 2
+    assert fleet.events(kept, "tickets_adopted")
+
+
+def test_a_worker_forgets_the_checkpoints_of_old_finished_work(server, database, monkeypatch):
+    from oddsmith.runs import engine
+
+    with Oddsmith() as library:
+        library.ask("Will it ship?", "m")
+        with engine.Engine.running(library._ledger, is_worker=False):
+            assert not engine._forget_some() and len(engine.glance()) == 1
+        monkeypatch.setattr(engine, "KEPT", timedelta(seconds=-5))
+        with engine.Engine.running(library._ledger, is_worker=True):
+            wait_until(lambda: not engine.glance())
+        library.ask("Will it ship?", "m")
+    assert len(server.requests) == 1
 
 
 @on_postgres
