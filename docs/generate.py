@@ -4,6 +4,7 @@ import inspect
 import re
 import sys
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import groupby
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def commands() -> Iterator[str]:
 
 
 def _spelling(parameter) -> str:
-    value = (parameter.metavar or parameter.name.upper()).strip("[]")
+    value = (parameter.metavar or parameter.name.upper()).replace("[", "").replace("]", "")
     if parameter.param_type_name == "argument":
         return value if parameter.required else f"[{value}]"
     flags = ", ".join([*parameter.opts, *parameter.secondary_opts])
@@ -91,7 +92,7 @@ def settings() -> Iterator[str]:
 
 
 def _is_worth_saying(default) -> bool:
-    return type(default) in (int, float, str) and 0 < len(str(default)) < 40
+    return type(default) in (int, float, str, Decimal) and 0 < len(str(default)) < 40
 
 
 def _line(text: str | None) -> str:
