@@ -14,23 +14,14 @@ from oddsmith.core.errors import BadInput, quoted
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _PUNCTUATION = re.compile(r"[\W_]+")
 
-# What `json.dumps` would build anew for each value, which takes longer than writing a small one.
-_ENCODER = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
-    markers=None,
-    default=json.JSONEncoder().default,
-    encoder=json.encoder.encode_basestring_ascii,
-    indent=None,
-    key_separator=":",
-    item_separator=",",
-    sort_keys=True,
-    skipkeys=False,
-    allow_nan=False,
+_ENCODER = json.JSONEncoder(
+    separators=(",", ":"), sort_keys=True, allow_nan=False, check_circular=False
 )
 
 
 def canonical(value: object) -> str:
     """Compact JSON in ASCII, with sorted keys."""
-    return "".join(_ENCODER(value, 0))
+    return _ENCODER.encode(value)
 
 
 def digest(*parts: object) -> str:
