@@ -203,3 +203,12 @@ def test_the_page_draws_fits_a_phone_and_keeps_its_choices(tab, library, season)
         tab.wait_for_selector("#slices .main-svg")
         assert tab.locator("#slices .legend li").all_inner_texts() == ["model", "me"]
         assert tab.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_table_that_was_shown_is_worked_out_again_after_a_correction(library):
+    question = library.record({"prompt": "Will the dam hold?"}, 0.8, name="ada").question_id
+    for outcome, brier in (("yes", 0.04), ("no", 0.64)):
+        library.resolve(question, outcome)
+        for focus in (Focus(), Focus(by="tag")):
+            rows = Backstage(library).performance(focus).table.forecasters
+            assert [row.brier for row in rows if row.name == "ada"] == [pytest.approx(brier)]

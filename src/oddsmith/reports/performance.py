@@ -1,6 +1,7 @@
 """One table of the scoreboard, with all that explains it: trend, slices and a person's rivals."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -101,7 +102,10 @@ def performance(ledger: Ledger, focus: Focus) -> Performance:
         return frame
     heading = next((h for h in divisions if h.key == focus.table), frame.headings[0])
     _, scale, sheet = division = divisions[heading]
-    table = scoreboard.table(division)
+    # Each slicing and comparison comes with the same table. `days` moves with the clock.
+    scope = "table", focus.mode, focus.track, focus.tag, heading.key
+    ranked = partial(scoreboard.table, division)
+    table = everything.once(scope, ranked) if focus.days is None else ranked()
     followed = _followed(table, focus.follow)
     lines = _Lines(sheet, scale, followed)
     period = _period(lines.sheet["resolved_at"])

@@ -1,12 +1,12 @@
 """The score sheet: one entry for each question, forecaster and contest, held as columns."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import pairwise
 from threading import Lock
-from typing import Any, NamedTuple, Self, get_args
+from typing import Any, NamedTuple, Self, TypeVar, cast, get_args
 from weakref import WeakKeyDictionary, ref
 
 import numpy as np
@@ -41,6 +41,7 @@ class Scale(NamedTuple):
         return f"{self.type} in {self.unit}" if self.unit else self.type
 
 
+T = TypeVar("T")
 BINARY = Scale("binary")
 _BINARY_SCORES = {"brier": brier_scores, "log": log_scores}
 
@@ -64,6 +65,9 @@ class Sheet:
     records: scorable.Scorable
     ledger: ref[Ledger]
     _columns: Columns = field(default_factory=dict, init=False, repr=False, compare=False)
+    _worked_out: dict[object, Any] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     @staticmethod
     def read(ledger: Ledger) -> "Sheet":
@@ -89,6 +93,12 @@ class Sheet:
             column.flags.writeable = False
             self._columns[name] = column
         return column
+
+    def once(self, key: object, work_out: Callable[[], T]) -> T:
+        """For what follows from these entries alone. A new record makes a new sheet."""
+        if key not in self._worked_out:
+            self._worked_out[key] = work_out()
+        return cast("T", self._worked_out[key])
 
     def of_forecaster(self, attribute: str) -> Column:
         values = np.array([getattr(who, attribute) for who in self.forecasters], object)
