@@ -43,7 +43,7 @@ def open_town(home: Path, seed: int) -> Oddsmith:
 
 
 def _library(home: Path, seed: int) -> Oddsmith:
-    """Whatever the user's settings: another ledger and store, and nothing spent, searched or posted."""
+    """Whatever the settings: another ledger and store, and nothing spent, searched or posted."""
     return Oddsmith(
         home,
         database_url=f"sqlite:///{home / 'ledger.db'}",
