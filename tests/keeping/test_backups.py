@@ -207,7 +207,7 @@ def test_a_damaged_ledger_pushes_out_no_good_backup(oddsmith, fill, home):
 @pytest.mark.slow
 def test_workers_make_one_for_each_interval_and_prune_only_those(database, oddsmith, home):
     workers = [oddsmith(backups={"hours": 6, "keep": 2}) for _ in range(3)]
-    duties = [duty for each in workers for duty in backups.duties(each.settings, each._ledger)]
+    duties = [duty for each in workers for duty in backups.duties(each._settings, each._ledger)]
     by_hand, seen = Path(workers[0].backup().location), set()
     for hours in (18, 12, 6, 6):
         noon = now().replace(hour=12, minute=1) - timedelta(days=1)

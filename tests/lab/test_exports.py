@@ -292,7 +292,7 @@ def test_an_archive_of_research_has_its_tokens_sources_and_traces(server, oddsmi
     state, calls = asked.research[0], len(server.requests)
     bundle = json.loads(Path(f"all/traces/{state.state_id}.json").read_text())
     assert bundle == library.trace(asked.id).model_dump(mode="json")
-    assert "1 traces" in cli("lab", "export", "traces", "--format", "traces").text
+    assert "1 trace." in cli("lab", "export", "traces", "--format", "traces").text
     with duckdb.connect("all/oddsmith.duckdb") as opened:
         query = "SELECT sum(input_tokens), sum(output_tokens) FROM osf_token_usage JOIN osf_tasks"
         assert opened.sql(f"{query} USING (task_id)").fetchall() == [(100 * calls, 20 * calls)]

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import threading
 from itertools import pairwise
@@ -280,3 +281,15 @@ def test_a_run_begun_on_a_local_server_is_not_resumed_on_a_hosted_one(
     monkeypatch.setattr(Work, "finish", lambda *_: pytest.fail("it would have called OpenAI"))
     with pytest.raises(BadInput, match="OPENAI_BASE_URL as it was"):
         oddsmith().resume()
+
+
+@pytest.mark.slow
+def test_work_can_be_taken_up_again_from_inside_an_event_loop(server, oddsmith):
+    """As in a notebook."""
+    library = oddsmith(prices={"m": {"input": 1, "output": 1}})
+    assert not library.ask("Will it ship?", "m", max_cost=0).answered
+
+    async def again():
+        return library.ask("Will it ship?", "m")
+
+    assert asyncio.run(again()).answered == 1

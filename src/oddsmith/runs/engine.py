@@ -132,7 +132,7 @@ class Engine:
     def _close(self) -> None:
         with self._shutdown, suppress(Unavailable), translated():
             if self._has_queue:
-                DBOS.delete_queue(self.name)
+                self.submit(DBOS.delete_queue_async(self.name)).result()
 
     def _state(self, workflow_id: str) -> State:
         found = next(iter(glance(workflow_ids=[workflow_id])), None)
