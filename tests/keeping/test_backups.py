@@ -216,7 +216,7 @@ def test_workers_make_one_for_each_interval_and_prune_only_those(database, oddsm
         seen |= set((home / "backups").glob("scheduled-*"))
     assert len(seen) == 3
     assert set((home / "backups").iterdir()) == {by_hand, *sorted(seen)[1:]}
-    assert backups.duties(oddsmith().settings, workers[0]._ledger) == []
+    assert backups.duties(oddsmith()._settings, workers[0]._ledger) == []
 
 
 @pytest.mark.slow
