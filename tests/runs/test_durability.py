@@ -1,19 +1,15 @@
 """Real processes, really killed."""
 
 import json
-import re
 import signal
 import threading
 from collections import Counter
 
 import pytest
+from fleet import item
 from support import questions_file, start, wait_until
 
 pytestmark = pytest.mark.slow
-
-
-def item(request):
-    return int(re.search(r"item (\d+)", request.text)[1])
 
 
 class Stalling:

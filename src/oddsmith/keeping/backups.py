@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -25,7 +24,6 @@ from oddsmith.telemetry import event
 FOLDER, FILES = "backups", "files"
 #: Only these are ever pruned. After the time come the count of records and the digest's start.
 _SCHEDULED = re.compile(r"scheduled-\d{8}T\d{12}Z-(\d{1,15})-([0-9a-f]{12})\.zip")
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def back_up(settings: Settings, ledger: Ledger, destination: Path | None) -> Copied:
@@ -78,8 +76,7 @@ def duties(settings: Settings, ledger: Ledger) -> list[Callable[[], None]]:
         return True
 
     def if_due() -> None:
-        at = now()
-        slots.run_once(ledger, "backups", at - (at - _EPOCH) % timedelta(hours=hours), work)
+        slots.run_once(ledger, "backups", slots.period_of(now(), 3_600 * hours), work)
 
     return [if_due]
 

@@ -3,14 +3,14 @@
 import sqlite3
 from typing import Any
 
-from oddsmith.ledger.database import POSTGRES_OPTIONS
+from oddsmith.ledger.database import postgres_options
 from oddsmith.ledger.ledger import Ledger
 
 
 def driver_options(ledger: Ledger) -> dict[str, Any]:
     if ledger.engine.dialect.name == "sqlite":
         return {"factory": _Unsynced}
-    return {k: v for k, v in POSTGRES_OPTIONS.items() if k not in ledger.engine.url.query}
+    return postgres_options(ledger.engine.url)
 
 
 class _Unsynced(sqlite3.Connection):

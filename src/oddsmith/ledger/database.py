@@ -80,10 +80,9 @@ def engine_for(url: str) -> sa.Engine:
     if "@" in (address.host or ""):  # an error about that host would show part of the password
         raise BadInput("the database's URL has two @ signs. In a password, write it as %40.")
     if address.get_backend_name() in ("postgres", "postgresql"):
-        options = {key: str(value) for key, value in POSTGRES_OPTIONS.items()}
         engine = sa.create_engine(
             address.set(drivername="postgresql+psycopg"),
-            connect_args={key: options[key] for key in options.keys() - address.query.keys()},
+            connect_args=postgres_options(address),
             **POOL,
         )
         sa.event.listen(engine, "connect", _configure_postgres)
@@ -96,6 +95,10 @@ def engine_for(url: str) -> sa.Engine:
     engine = sa.create_engine(address, connect_args={"timeout": 120}, max_overflow=-1)
     sa.event.listen(engine, "connect", _configure_sqlite)
     return engine
+
+
+def postgres_options(address: sa.URL) -> dict[str, str]:
+    return {key: str(value) for key, value in POSTGRES_OPTIONS.items() if key not in address.query}
 
 
 def sqlite_file(url: str) -> Path | None:

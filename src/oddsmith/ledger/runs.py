@@ -11,6 +11,8 @@ from oddsmith.ledger.schema import calls, runs
 
 RunStatus = Literal["queued", "running", "interrupted", "cancelled", "failed", "finished"]
 UNFINISHED = ("queued", "running", "interrupted")
+#: Unfinished, and left for a worker.
+IS_WAITING = runs.c.status.in_(UNFINISHED) & runs.c.order_hash.is_not(None)
 
 
 class Run(NamedTuple):
@@ -70,8 +72,7 @@ class Runs:
 
     def waiting(self) -> list[str]:
         """The ids of the unfinished runs that were left for a worker, oldest first."""
-        left = runs.c.status.in_(UNFINISHED) & runs.c.order_hash.is_not(None)
-        query = sa.select(runs.c.id).where(left).order_by(runs.c.started_at)
+        query = sa.select(runs.c.id).where(IS_WAITING).order_by(runs.c.started_at)
         return [run_id for (run_id,) in self._database.select(query)]
 
     def newest(self, limit: int, offset: int) -> tuple[int, list[Run]]:
@@ -83,15 +84,13 @@ class Runs:
     def mark(self, run_id: str, status: RunStatus, error: str | None = None) -> None:
         self._update(runs.c.id == run_id, status=status, error=error)
 
-    def end(self, run_id: str, status: RunStatus, error: str | None = None) -> None:
-        """As `mark`, unless someone has ended it already."""
+    def mark_if_unfinished(self, run_id: str, status: RunStatus, error: str | None = None) -> bool:
+        """False if it has just been cancelled or finished."""
         still_on = (runs.c.id == run_id) & runs.c.status.in_(UNFINISHED)
-        self._update(still_on, status=status, error=error)
+        return self._update(still_on, status=status, error=error)
 
     def start(self, run_id: str) -> bool:
-        """Mark it running, unless it has just been cancelled or finished."""
-        still_on = (runs.c.id == run_id) & runs.c.status.in_(UNFINISHED)
-        return self._update(still_on, status="running", error=None)
+        return self.mark_if_unfinished(run_id, "running")
 
     def reserve(self, run_id: str, cost: float) -> bool:
         """Set `cost` aside if the cap has room for it. One statement, so calls cannot race."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import uuid4
 
@@ -13,6 +13,11 @@ from oddsmith.ledger.schema import slots
 
 #: After the first try at a slot that leaves work undone, the second, and so on.
 PAUSES = tuple(timedelta(minutes=minutes) for minutes in (5, 20, 80, 320, 1_440))
+
+
+def period_of(at: datetime, seconds: float) -> datetime:
+    """When it began. Periods count from 1970, so that all workers agree on them."""
+    return datetime.fromtimestamp(at.timestamp() // seconds * seconds, UTC)
 
 
 def run_once(ledger: Ledger, job: str, due_at: datetime, work: Callable[[], bool]) -> bool:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from oddsmith.core.times import read_instant
 from oddsmith.ledger.ledger import Ledger
-from oddsmith.ledger.runs import UNFINISHED
+from oddsmith.ledger.runs import IS_WAITING
 from oddsmith.ledger.schema import attempts, calls, forecasts, runs, slots
 from oddsmith.ledger.scorable import json_of
 
@@ -61,8 +61,7 @@ def run_counts(ledger: Ledger) -> dict[str, int]:
 
 def oldest_waiting(ledger: Ledger) -> dict[str, datetime]:
     """By status, when the oldest unfinished run that was left for a worker was queued."""
-    left = runs.c.status.in_(UNFINISHED) & runs.c.order_hash.is_not(None)
-    query = sa.select(runs.c.status, sa.func.min(runs.c.started_at)).where(left)
+    query = sa.select(runs.c.status, sa.func.min(runs.c.started_at)).where(IS_WAITING)
     return {status: read_instant(at) for status, at in ledger.select(query.group_by(runs.c.status))}
 
 

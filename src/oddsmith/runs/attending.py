@@ -85,10 +85,14 @@ class Attendant:
             self._paused_until[run_id] = monotonic() + pause
             telemetry.event("run_paused", logging.WARNING, run_id=run_id, error=str(error))
             with suppress(Unavailable):
-                ledger.runs.end(run_id, "interrupted", as_failure(error, self._settings).error)
+                ledger.runs.mark_if_unfinished(
+                    run_id, "interrupted", as_failure(error, self._settings).error
+                )
         except Exception as error:  # or it would be tried for ever. `resume ID` tries again.
             telemetry.event("run_failed", logging.ERROR, run_id=run_id, error=error)
-            ledger.runs.end(run_id, "failed", as_failure(error, self._settings).error)
+            ledger.runs.mark_if_unfinished(
+                run_id, "failed", as_failure(error, self._settings).error
+            )
 
     def _do_our_part(self, run: Run) -> bool:
         plan = Plan.model_validate_json(run.plan)

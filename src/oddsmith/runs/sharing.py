@@ -121,8 +121,7 @@ async def ticket(run_id: str, start: int, stop: int) -> None:
 
 
 def _is_over(run_id: str) -> bool:
-    with suppress(Unavailable):
-        return (ledger := Engine.ledger()) is not None and ledger.runs.status(
-            run_id
-        ) not in UNFINISHED
+    if ledger := Engine.ledger():
+        with suppress(Unavailable):
+            return ledger.runs.status(run_id) not in UNFINISHED
     return False

@@ -76,7 +76,7 @@ class Work:
         if job.is_done:
             job.ledger.runs.mark(run.id, "finished", next(iter(job.unaffordable.values()), None))
         else:
-            job.ledger.runs.end(run.id, "interrupted")
+            job.ledger.runs.mark_if_unfinished(run.id, "interrupted")
         return outcome_of(job.ledger, self._plan, run.id)
 
     def share(self, run: Run, stop: Event) -> bool:

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime
 from functools import partial
 from importlib import import_module
 from threading import Event
@@ -52,8 +51,7 @@ def working(
 
 def _once_a_period(ledger: Ledger, chores: Callable[[], None], seconds: float, stop: Event) -> None:
     """Among all workers, and even if this one dies: another pass would have another budget."""
-    began = datetime.fromtimestamp(now().timestamp() // seconds * seconds, UTC)
-    if slots.run_once(ledger, "chores", began, lambda: True):
+    if slots.run_once(ledger, "chores", slots.period_of(now(), seconds), lambda: True):
         shift.chore_stop.set(stop)  # this thread does nothing else
         chores()
 

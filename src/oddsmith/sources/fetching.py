@@ -4,7 +4,6 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime
 from pathlib import Path
-from uuid import uuid4
 
 from oddsmith.core.base import digest
 from oddsmith.core.errors import SourceFailed
@@ -12,6 +11,7 @@ from oddsmith.core.gate import Gate
 from oddsmith.core.series import Series
 from oddsmith.core.times import end_of, now
 from oddsmith.settings import Settings
+from oddsmith.sources.saving import save
 from oddsmith.sources.web import Web
 
 
@@ -38,9 +38,7 @@ class Fetcher:
         text = "date,value\n" + "".join(rows)
         path = self._settings.home.absolute() / "series" / f"{digest(text)}.csv"
         if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            (partial := path.with_name(uuid4().hex)).write_text(text, encoding="utf-8")
-            partial.replace(path)
+            save(path, text.encode())
         return path
 
     def to_settle(self, name: str, since: date) -> Series:
