@@ -60,6 +60,7 @@ def test_either_database_restores_the_others_backup(database, library, elsewhere
     assert elsewhere.verify() == library.verify()
     assert (library.verify().ok, library.verify().digest) == (True, made.digest)
     assert (restored.digest, restored.artifacts, restored.files) == (made.digest, 1, 1)
+    assert restored.notes[-1].startswith("API tokens that work here: ci. If one was revoked")
     assert (elsewhere.home / "files/notes/é.md").read_text() == "Mine."
     assert Path("b.zip").stat().st_mode & 0o077 == 0
     logs.write(elsewhere._ledger, "job", "backup", "Its id follows those restored.")

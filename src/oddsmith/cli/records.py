@@ -1,6 +1,7 @@
 """Commands that read, move and check the ledger."""
 
 import sys
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,6 +12,7 @@ import oddsmith
 from oddsmith.cli.terminal import AsJson, print_json, report
 from oddsmith.core.errors import BadInput
 from oddsmith.core.notation import tally
+from oddsmith.sources.saving import whole
 
 app = typer.Typer()
 
@@ -97,13 +99,11 @@ def export(
         if file is None:
             library.export(sys.stdout, format)
             return
-        partial = file.with_name(f"{file.name}.partial")  # a failure must not cost the old export
         # Excel reads CSV as UTF-8 only after a byte order mark.
-        with partial.open(
-            "w", encoding="utf-8-sig" if format == "csv" else "utf-8", newline=""
-        ) as out:
+        with whole(file) as binary:
+            out = TextIOWrapper(binary, "utf-8-sig" if format == "csv" else "utf-8", newline="")
             counts = library.export(out, format)
-        partial.replace(file)
+            out.detach()
     if as_json:
         print_json(counts)
     else:

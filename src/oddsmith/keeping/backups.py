@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO
-from uuid import uuid4
 
 from oddsmith.core.base import printable
 from oddsmith.core.errors import BadInput, OddsmithError
@@ -19,6 +18,7 @@ from oddsmith.keeping.store import Store, room_in
 from oddsmith.ledger import Ledger, slots
 from oddsmith.ledger.copying import Contents, snapshot
 from oddsmith.settings import Settings
+from oddsmith.sources.saving import whole
 from oddsmith.telemetry import event
 
 FOLDER, FILES = "backups", "files"
@@ -39,7 +39,7 @@ def back_up(settings: Settings, ledger: Ledger, destination: Path | None) -> Cop
         raise BadInput(f"{path.parent} is not a folder. Make it, or choose another.")
     if path.resolve().is_relative_to((settings.home / FILES).resolve()):
         raise BadInput(f"{path.parent} is part of what is backed up. Choose another folder.")
-    with whole(path, 0o600) as file, _verified(ledger) as contents:
+    with room_in(path.parent), whole(path, 0o600) as file, _verified(ledger) as contents:
         return _write(settings, contents, file, str(path))
 
 
@@ -85,21 +85,6 @@ def before_upgrade(settings: Settings, contents: Contents) -> str:
     """Named by its content, so that an upgrade that keeps failing does not fill the disk."""
     name = f"format-{contents.format}-{contents.head()[1][:12]}.zip"
     return _to_store(settings, contents, name).location
-
-
-@contextmanager
-def whole(path: Path, mode: int = 0o666) -> Iterator[IO[bytes]]:
-    """A file that appears only once all of it is on the disk."""
-    unfinished = path.with_name(f".{uuid4().hex}.partial")
-    with room_in(path.parent):
-        try:
-            with open(unfinished, "xb", opener=partial(os.open, mode=mode)) as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            unfinished.replace(path)
-        finally:
-            unfinished.unlink(missing_ok=True)
 
 
 def _stamp() -> str:

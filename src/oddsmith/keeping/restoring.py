@@ -15,7 +15,9 @@ from oddsmith.keeping.results import Copied
 from oddsmith.keeping.store import Store, room_in, scratch_file
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.copying import Contents, filling, upgraded
+from oddsmith.ledger.tokens import Tokens
 from oddsmith.settings import Settings
+from oddsmith.sources.saving import whole
 
 
 def restore(settings: Settings, ledger: Ledger, source: str) -> Copied:
@@ -33,9 +35,8 @@ def restore(settings: Settings, ledger: Ledger, source: str) -> Copied:
             with archive.open(member) as content:
                 artifacts.put(store, content.read())
         for member in files:
-            with room_in(settings.home):
-                (settings.home / member).parent.mkdir(parents=True, exist_ok=True)
-            with archive.open(member) as content, backups.whole(settings.home / member) as copy:
+            path = settings.home / member
+            with archive.open(member) as content, room_in(path.parent), whole(path) as copy:
                 shutil.copyfileobj(content, copy)
         losses: list[str] = []
         kept = sum(1 for _ in artifacts.intact(store, target.artifacts(), losses))
@@ -45,13 +46,24 @@ def restore(settings: Settings, ledger: Ledger, source: str) -> Copied:
         artifacts=kept,
         files=len(manifest.within(backups.FILES)),
         digest=found.digest,
-        notes=[*(f"Not in the backup: {loss}" for loss in losses), *unfinished(ledger)],
+        notes=[
+            *(f"Not in the backup: {loss}" for loss in losses),
+            *unfinished(ledger),
+            *_live_tokens(ledger),
+        ],
     )
 
 
 def unfinished(ledger: Ledger) -> list[str]:
     count = len(ledger.runs.unfinished())
     return [f"Unfinished runs: {count}. `oddsmith resume` finishes them."] if count else []
+
+
+def _live_tokens(ledger: Ledger) -> list[str]:
+    """A backup cannot know which of them have been revoked since it was made."""
+    names = ", ".join(token.name for token in Tokens(ledger).list().tokens if not token.revoked_at)
+    cure = "If one was revoked after the backup, repeat `oddsmith token revoke NAME`."
+    return [f"API tokens that work here: {names}. {cure}"] if names else []
 
 
 @contextmanager
