@@ -1,14 +1,15 @@
-"""All that programs may rely on, read from the code: names, commands, routes and settings.
+"""All that programs may rely on, read from the code: names, results, commands, routes, settings.
 
 `python tests/public_surface.py` pins what has been added. It refuses to unpin anything.
 """
 
+import ast
 import inspect
 import sys
 import tempfile
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import get_args
+from typing import get_args, get_type_hints
 
 import typer
 from fastapi.routing import APIRoute, iter_route_contexts
@@ -98,6 +99,32 @@ def settings(model=Settings, within=""):
             yield f"{within}{name}", field, model
 
 
+def returned(function):
+    return get_type_hints(function, _names_in(inspect.getmodule(function))).get("return")
+
+
+@cache
+def _names_in(module):
+    """With those that it imports only for type checkers."""
+    names = vars(module) | {"TYPE_CHECKING": True}
+    guarded = [node for node in ast.parse(inspect.getsource(module)).body if type(node) is ast.If]
+    exec(compile(ast.Module(guarded, []), module.__name__, "exec"), names)
+    return names
+
+
+def results(annotation, found):
+    """Add the keys of each class in a result. Its name is not public: if it moves, edit the pin."""
+    for inner in get_args(annotation):
+        results(inner, found)
+    if inspect.isclass(annotation) and issubclass(annotation, BaseModel):
+        name = f"result {annotation.__module__.removeprefix('oddsmith.')}.{annotation.__name__}"
+        if name not in found:
+            annotation.model_rebuild()
+            found[name] = {*annotation.model_fields, *annotation.model_computed_fields}
+            for field in annotation.model_fields.values():
+                results(field.annotation, found)
+
+
 def surface():
     """Each item, with words for what it accepts."""
     found = {}
@@ -107,6 +134,8 @@ def surface():
         found[f"class {name}"] |= {*getattr(cls, "model_fields", ())}
         for member, value in members(cls).items():
             found[f"python {name}.{member}"] = _arguments(value) if callable(value) else set()
+            if inspect.isfunction(value):
+                results(returned(value), found)
     found["class Oddsmith"] = _arguments(oddsmith.Oddsmith.__init__)
     for name, command in commands():
         flags = [p for p in command.params if p.param_type_name == "option"]
@@ -118,6 +147,7 @@ def surface():
         found[name] = {f"?{key}" for key in accepted(route.dependant, "query_params")}
         if name.partition(" ")[2].startswith("/api/"):  # a form's fields are its page's business
             found[name] |= set(accepted(route.dependant, "body_params"))
+            results(route.response_model, found)
     return found | {f"setting {key}": set() for key, _, _ in settings()}
 
 
