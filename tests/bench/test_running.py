@@ -123,7 +123,7 @@ def test_a_model_that_never_replies_is_given_up_on(cli, tmp_path, server):
     cli.json("bench", "fetch", "--from", made.folder)
     server.respond = lambda request: Raw(404, "no such model")
     run = cli.json("bench", "run", "-f", "m", "--round", DUE, "--concurrency", 1, code=1)
-    assert 10 <= len(server.requests) < 15 and "first 10 calls" in " ".join(run["notes"])
+    assert len(server.requests) == 10 and "first 10 calls" in " ".join(run["notes"])
 
 
 def test_the_imputed_forecaster_says_when_the_freeze_value_stands_in(cli, world):

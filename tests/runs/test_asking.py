@@ -5,13 +5,16 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from fleet import item
 from model_server import HANG_UP, Raw, chat_completion
+from support import questions_file, wait_until
 
 from oddsmith import BadInput, Forecaster, Identity, Judgement
 from oddsmith.runs import desk
 from oddsmith.runs.work import Work
 
-QUESTIONS = [f"Will item {number} ship?" for number in range(6)]
+BATCH = [f"Will item {number} ship?" for number in range(25)]
+QUESTIONS = BATCH[:6]
 PRICED = {"prices": {"m": {"input": 0, "output": 1_000}}, "max_tokens": 100}  # $0.10 at most
 
 
@@ -104,6 +107,48 @@ def test_retries_end_and_a_permanent_fault_has_none(oddsmith, server, status, ca
     server.respond = lambda request: Raw(status, {"error": {"message": "no"}})
     assert oddsmith().ask(QUESTIONS[0], "m").answered == 0
     assert len(server.requests) == calls
+
+
+@pytest.mark.slow
+def test_a_wrong_key_fails_one_wave_and_the_rest_of_the_panel_goes_on(cli, server, database):
+    refusals = {"m": Raw(401, {"error": {"message": "Unknown key."}}), "gone": Raw(404)}
+    server.respond = lambda request: refusals.get(request.model, "30%")
+    ask = ("ask", "--file", questions_file(25), "-f", "m", "-f", "gone")
+    asked = cli.json(*ask, "-f", "good")
+    for name, cure in [("m", "OPENAI_API_KEY"), ("gone", "model's name")]:
+        own = [f for q in asked["questions"] for f in q["forecasts"] if f["forecaster"] == name]
+        assert all(f["status"] == "failed" and cure in f["error"] for f in own)
+        assert (len(own), sum(f["error"].startswith("not asked") for f in own)) == (25, 15)
+    assert len(server.requests) == cli.json("verify")["counts"]["forecasts"] == 10 + 10 + 25
+    cli.json(*ask, code=1)
+    refusals.clear()
+    assert all(f["answer"] for q in cli.json(*ask)["questions"] for f in q["forecasts"])
+
+
+@pytest.mark.slow
+def test_a_server_that_is_not_running_is_given_up_on(oddsmith, server):
+    server._listener.close()
+    asked = oddsmith().ask(BATCH, "m")
+    assert all("Could not connect" in forecast.error for forecast in forecasts(asked))
+    assert sum(forecast.id is not None for forecast in forecasts(asked)) == 10
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", [Raw(500), Raw(429), HANG_UP, Raw(200, "<html>")])
+def test_nobody_is_given_up_on_for_faults_that_pass(oddsmith, server, fault):
+    server.respond = in_turn(*[fault] * 20, *["30%"] * 5)
+    assert oddsmith(providers={"openai": {"retries": 0}}).ask(BATCH, "m").answered == 5
+
+
+@pytest.mark.slow
+def test_refusals_that_outrun_the_first_reply_condemn_nobody(oddsmith, server):
+    def respond(request):
+        if (number := item(request)) == 0:
+            wait_until(lambda: len(library._ledger.forecasts()) >= 11)
+        return Raw(400) if 0 < number < 12 else "30%"
+
+    library, server.respond = oddsmith(), respond
+    assert library.ask(BATCH, "m", concurrency=12).answered == 14
 
 
 def test_retry_after_holds_back_every_call_to_that_provider(oddsmith, server):

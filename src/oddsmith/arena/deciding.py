@@ -7,13 +7,14 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cache
+from threading import Event
 from typing import Literal, NamedTuple
 
 from oddsmith.arena import upkeep
 from oddsmith.arena.annals import Annals
 from oddsmith.arena.fills import Broker
 from oddsmith.arena.forecasting import ForecasterMind, frozen_forecaster
-from oddsmith.arena.minds import Mind
+from oddsmith.arena.minds import Mind, Stopped
 from oddsmith.arena.orders import Situation
 from oddsmith.arena.prompting import ModelMind
 from oddsmith.arena.staking import BaselineMind
@@ -40,7 +41,8 @@ class Turn(Frozen):
     family: str
     kind: str
     #: `skipped`: it has decided this week, is deciding elsewhere, or is bankrupt.
-    status: Literal["decided", "failed", "skipped", "over_budget"]
+    #: `stopped`: it is left to another worker.
+    status: Literal["decided", "failed", "skipped", "over_budget", "stopped"]
     decision_id: str | None = None
     trades: int = 0
     error: str | None = None
@@ -64,6 +66,8 @@ class Sitting:
     budget: float | None
     #: Forecasters that cannot be had by name, by their agent's family.
     forecasters: Mapping[str, Panelist] = field(default_factory=dict)
+    #: A worker's. Once it is set, no decision is begun.
+    stop: Event | None = None
 
     def __post_init__(self) -> None:
         self._offers = cache(self._top)
@@ -98,6 +102,8 @@ class Sitting:
         number = self._next_number(agent_id, week)
         if number is None or Annals.read(self.ledger).account(cohort, agent).is_bankrupt:
             return seat.turn("skipped")
+        if self.stop and self.stop.is_set():
+            return seat.turn("stopped")
         situation = self._situation(seat, week)
         place = {"cohort_id": cohort.id, "agent_id": agent_id, "week": week, "number": number}
         claim = Claim.model_validate(place | {"at": at, "expires_at": at})
@@ -173,11 +179,13 @@ class Sitting:
         if agent.kind == "baseline":
             return BaselineMind(situation, agent)
         if agent.kind == "model":
-            return ModelMind(situation, agent, self.settings, self.ledger)
+            return ModelMind(situation, agent, self.settings, self.ledger, self.stop)
         given = self.forecasters.get(agent.family)
         forecaster = given or frozen_forecaster(agent, self.settings, self.ledger)
         is_recorded = self.venue.is_recorded
-        return ForecasterMind(situation, forecaster, self.settings, self.ledger, is_recorded)
+        return ForecasterMind(
+            situation, forecaster, self.settings, self.ledger, is_recorded, self.stop
+        )
 
     def _take(self, seat: _Seat, claim: Claim, mind: Mind) -> Turn:
         try:
@@ -202,6 +210,8 @@ class Sitting:
         why = as_failure(error, self.settings).error
         with suppress(Refused):  # another worker has closed it as stale
             self.ledger.append([self._decision(claim, error=why, cost=cost)])
+        if isinstance(error, Stopped):
+            return seat.turn("stopped", decision_id=claim.id)
         return seat.turn("failed", decision_id=claim.id, error=why)
 
     def _decision(self, claim: Claim, **fields: object) -> Decision:
@@ -217,4 +227,4 @@ def _shares_what_is_left(agent: Agent) -> bool:
 def has_failed(turns: Sequence[Turn]) -> bool:
     """Whether agents were due and none decided. The baselines need no model, so do not count."""
     statuses = {turn.status for turn in turns if turn.kind != "baseline"}
-    return bool(statuses - {"skipped"}) and "decided" not in statuses
+    return bool(statuses - {"skipped"}) and not statuses & {"decided", "stopped"}

@@ -1,8 +1,9 @@
 """Any forecaster as an agent. Its forecasts go on the ledger like any others, once a week."""
 
 from collections import Counter
+from threading import Event
 
-from oddsmith.arena.minds import Mind
+from oddsmith.arena.minds import Mind, Stopped
 from oddsmith.arena.orders import Order, Situation
 from oddsmith.arena.staking import kelly_order
 from oddsmith.core.arena import Agent, Claim, sunday_of
@@ -16,10 +17,12 @@ from oddsmith.forecasters.blend import with_members
 from oddsmith.ledger import Ledger
 from oddsmith.runs import asking
 from oddsmith.runs.lineups import line_up
+from oddsmith.runs.trials import GIVEN_UP
 from oddsmith.settings import Settings
 
 #: Research takes longer than a model's one reply.
 _PAID_SECONDS = 3_600
+_OVER_CAP = "the cost cap has no room for all its markets. Raise --max-cost."
 
 
 class ForecasterMind(Mind):
@@ -30,8 +33,10 @@ class ForecasterMind(Mind):
         settings: Settings,
         ledger: Ledger,
         is_recorded: bool,
+        stop: Event | None,
     ) -> None:
         super().__init__(situation)
+        self._stop = stop
         self._settings, self._ledger, self._is_recorded = settings, ledger, is_recorded
         self._is_paid = any(isinstance(m, DurableForecaster) for m in with_members([forecaster]))
         slate = situation.slate
@@ -56,13 +61,20 @@ class ForecasterMind(Mind):
     def order(self, claim: Claim, max_cost: float | None) -> Order:
         self.cost = None if self._is_paid else 0.0
         cap = max_cost if self._is_paid else None
-        asked = asking.ask(self._settings, self._ledger, self._lineups, max_cost=cap)
+        asked = asking.ask(
+            self._settings, self._ledger, self._lineups, max_cost=cap, stop=self._stop
+        )
         self.cost = asked.cost
+        if asked.status == "interrupted" and self._stop and self._stop.is_set():
+            # The next claim goes on from its calls. Resumed by hand, it would escape the budget.
+            asking.cancel(self._ledger, *asked.run_ids)
+            raise Stopped
         if asked.status != "finished":
             raise OddsmithError(f"its run was {asked.status}")
         # Live, it trades on what it could afford. A replay's trades must not depend on its cap.
-        if self._is_recorded and any(self._ledger.runs.get(key).error for key in asked.run_ids):
-            raise OddsmithError("the cost cap has no room for all its markets. Raise --max-cost.")
+        for key in asked.run_ids if self._is_recorded else ():
+            if why := self._ledger.runs.get(key).error:
+                raise OddsmithError(why if why.startswith(GIVEN_UP) else _OVER_CAP)
         views = {question.id: question.forecasts[0] for question in asked.questions}
         beliefs, forecast_ids = {}, {}
         for listing, (request, _) in zip(self._listings, self._lineups, strict=True):

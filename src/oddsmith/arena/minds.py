@@ -4,6 +4,14 @@ from abc import ABC, abstractmethod
 
 from oddsmith.arena.orders import Order, Situation
 from oddsmith.core.arena import Claim
+from oddsmith.core.errors import OddsmithError
+
+
+class Stopped(OddsmithError):
+    """No fault of the agent's, which stays due."""
+
+    def __init__(self) -> None:
+        super().__init__("its worker was stopped, and left it to the next")
 
 
 class Mind(ABC):

@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+from contextlib import AsyncExitStack
 from string import Template
+from threading import Event
 
-from oddsmith.arena.minds import Mind
+from oddsmith.arena.minds import Mind, Stopped
 from oddsmith.arena.orders import Order, Situation, read_order
 from oddsmith.core.arena import Agent, Attempt, Claim
 from oddsmith.core.calls import Message, ModelChoice, Prompt, Reply
@@ -12,7 +14,7 @@ from oddsmith.core.errors import BadInput, OddsmithError, UnusableAnswer
 from oddsmith.core.markets import cents
 from oddsmith.ledger import Ledger
 from oddsmith.models import Gateway
-from oddsmith.runs.gates import provider_gate
+from oddsmith.runs.gates import POLL_SECONDS, provider_gate
 from oddsmith.settings import Price, Settings
 
 _ECHO = 500
@@ -25,9 +27,15 @@ _FILLS = {
 
 class ModelMind(Mind):
     def __init__(
-        self, situation: Situation, agent: Agent, settings: Settings, ledger: Ledger
+        self,
+        situation: Situation,
+        agent: Agent,
+        settings: Settings,
+        ledger: Ledger,
+        stop: Event | None,
     ) -> None:
         super().__init__(situation)
+        self._stop = stop
         self._ledger, self._model = ledger, ModelChoice.checked(agent.frozen)
         self._gateway = Gateway(_as_frozen(settings, self._model, agent, situation.rules.timeout))
         self._gateway.prepare(self._model)
@@ -69,9 +77,14 @@ class ModelMind(Mind):
         raise OddsmithError(problem)
 
     async def _send(self, prompt: Prompt, claim: Claim, number: int) -> Reply:
-        async with self._gate.seat():
-            async with self._gate.turn():
-                pass
+        async with AsyncExitStack() as held:
+            waiting = asyncio.create_task(self._wait_for_room(held))
+            while not (number or waiting.done()):  # until its first call, nothing is lost
+                await asyncio.wait([waiting], timeout=POLL_SECONDS)
+                if self._stop and self._stop.is_set():
+                    waiting.cancel()
+                    raise Stopped
+            await waiting
             reply = await self._gateway.send(self._model, prompt)
         self.cost = None if self.cost is None or reply.cost is None else self.cost + reply.cost
         attempt = Attempt(
@@ -84,6 +97,11 @@ class ModelMind(Mind):
         )
         self._ledger.append([attempt])
         return reply
+
+    async def _wait_for_room(self, held: AsyncExitStack) -> None:
+        await held.enter_async_context(self._gate.seat())
+        async with self._gate.turn():
+            pass
 
 
 def _as_frozen(settings: Settings, model: ModelChoice, agent: Agent, timeout: float) -> Settings:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from threading import Event
 from typing import Any
 from uuid import uuid4
 
@@ -20,9 +21,11 @@ def period_of(at: datetime, seconds: float) -> datetime:
     return datetime.fromtimestamp(at.timestamp() // seconds * seconds, UTC)
 
 
-def run_once(ledger: Ledger, job: str, due_at: datetime, work: Callable[[], bool]) -> bool:
+def run_once(
+    ledger: Ledger, job: str, due_at: datetime, work: Callable[[], bool], stop: Event | None = None
+) -> bool:
     """Unless it is done or another worker is at this job. `work` says whether it finished, and
-    so does this."""
+    so does this. What `stop` cuts short is free for the next at once, like a dead worker's."""
     last = next(iter(ledger.select(slots.select().where(slots.c.job == job))), None)
     if last and not _is_free(ledger, last, stamp(due_at)):
         return False
@@ -35,9 +38,9 @@ def run_once(ledger: Ledger, job: str, due_at: datetime, work: Callable[[], bool
         try:
             is_done = work()
         finally:
-            ended = {"status": "done" if is_done else "unfinished", "changed_at": stamp(now())}
-            with ledger.transaction() as connection:
-                connection.execute(slots.update().where(slots.c.holder == holder).values(ended))
+            if is_done or not (stop and stop.is_set()):
+                ended = {"status": "done" if is_done else "unfinished", "changed_at": stamp(now())}
+                ledger.change(slots.update().where(slots.c.holder == holder).values(ended))
     return is_done
 
 

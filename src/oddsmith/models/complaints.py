@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from oddsmith.core.base import squeeze
+from oddsmith.core.calls import Reply
 
 Clean = Callable[[str], str]
 
@@ -11,6 +12,15 @@ ABOUT_SCHEMAS = re.compile(
     r"schema|grammar|(response|output)(_config)?[_. ]?format|structured.output|json.mode",
     re.IGNORECASE,
 )
+
+
+class Unreached(Reply):
+    """Nothing took the connection. That is tried again, but seldom passes by itself."""
+
+
+def is_lasting(reply: Reply) -> bool:
+    """Whether a person has to mend something, unlike after a 429, a 500, a hang or garbage."""
+    return reply.fault == "permanent" or isinstance(reply, Unreached)
 
 
 def excerpt(body: object, clean: Clean) -> str:

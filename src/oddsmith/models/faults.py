@@ -8,7 +8,7 @@ from pydantic_ai import exceptions as errors
 from pydantic_ai.messages import ModelResponse
 
 from oddsmith.core.calls import ModelChoice, Reply
-from oddsmith.models.complaints import ABOUT_SCHEMAS, Clean, excerpt
+from oddsmith.models.complaints import ABOUT_SCHEMAS, Clean, Unreached, excerpt
 from oddsmith.models.endpoints import Provider
 from oddsmith.models.screening import ErrorInSuccess, NotAReply
 from oddsmith.settings import CONFIG_NAME
@@ -56,7 +56,7 @@ def failed(error: Exception, provider: Provider, timeout: float, clean: Clean) -
         case errors.ModelConnectionError(phase="connect" | "pool"):
             cause = f"Could not connect to {server}{excerpt(origin, clean)}"
             cure = f"Check that it is running, and {provider.url_setting}"
-            return Reply(fault="transient", error=f"{cause}. {cure}.", cost=0.0)
+            return Unreached(fault="transient", error=f"{cause}. {cure}.", cost=0.0)
         case TimeoutError() | errors.ModelTimeoutError():
             cause = f"{server} timed out after {timeout:g} s"
             cure = f"Raise timeout under [providers.{provider.name}] in {CONFIG_NAME}"

@@ -36,12 +36,15 @@ def ask(
     concurrency: int | None = None,
     max_cost: float | None = None,
     watch: Watcher | None = None,
+    stop: Event | None = None,
 ) -> Asked:
+    """What `stop` cuts short is the caller's to deal with. Without one, a run that a worker's duty
+    starts stops with that worker, and is left to the others as if it had been queued."""
     plan, work = begin(settings, ledger, lineups, concurrency, max_cost)
     if work is None:
         return outcome_of(ledger, plan, None)
     run = Run(uuid4().hex[:8], "running", stamp(now()), max_cost, 0.0, plan.model_dump_json())
-    if stop := shift.chore_stop.get():
+    if not stop and (stop := shift.stop.get()):
         run = run._replace(order_hash="scheduled")
     with ledger.presence.hold(run.lock):
         ledger.runs.add(run)
@@ -119,17 +122,22 @@ def resume(
         with ledger.presence.hold(run.lock), located(f"run {run.id}"):
             if run_id:
                 ledger.runs.mark(run.id, "interrupted")
-            results.append(carry_on(settings, ledger, run, watch))
+            plan = Plan.model_validate_json(run.plan)
+            results.append(carry_on(settings, ledger, run, plan, watch))
         if results[-1].status == "interrupted":
             break
     return combined(results)
 
 
 def carry_on(
-    settings: Settings, ledger: Ledger, run: Run, watch: Watcher | None, stop: Event | None = None
+    settings: Settings,
+    ledger: Ledger,
+    run: Run,
+    plan: Plan,
+    watch: Watcher | None,
+    stop: Event | None = None,
 ) -> Asked:
     """Finish a run whose lock we hold."""
-    plan = Plan.model_validate_json(run.plan)
     if not (work := remaining(settings, ledger, plan, run.max_cost)):
         ledger.runs.mark(run.id, "finished")
     elif ledger.runs.start(run.id):

@@ -31,7 +31,8 @@ class Attendant:
     def __init__(self, settings: Settings, ledger: Ledger, threads: Executor, stop: Event) -> None:
         self._settings, self._ledger, self._threads, self._stop = settings, ledger, threads, stop
         self._going: dict[str, _Going] = {}
-        self._is_large: dict[str, bool] = {}
+        #: Of the runs that are waiting, as a large one is slow to read. None if it is broken.
+        self._plans: dict[str, Plan | None] = {}
         self._dealt_out: set[str] = set()
         self._outages: Counter[str] = Counter()
         self._paused_until: dict[str, float] = {}
@@ -39,9 +40,10 @@ class Attendant:
     def take_runs(self) -> None:
         self._going = {run_id: run for run_id, run in self._going.items() if not run.ended.done()}
         waiting = self._ledger.runs.waiting()
-        self._is_large = {run_id: self._size_up(run_id) for run_id in waiting}
+        self._plans = {run_id: self._plan_of(run_id) for run_id in waiting}
         self._dealt_out.intersection_update(waiting)
-        for run_id, is_large in self._is_large.items():
+        for run_id, plan in self._plans.items():
+            is_large = plan is not None and len(plan.tasks) > plan.concurrency
             alike = sum(is_large == each.is_large for each in self._going.values())
             if run_id in self._going or alike >= RUNS_AT_ONCE:
                 continue
@@ -50,21 +52,20 @@ class Attendant:
             self._paused_until.pop(run_id, None)
             is_shared = is_large and self._can_share(run_id)
             if is_shared or not self._ledger.presence.is_held(lock_of(run_id)):
-                ended = self._threads.submit(self._attend, run_id, is_shared)
+                ended = self._threads.submit(self._attend, run_id, plan, is_shared)
                 self._going[run_id] = _Going(ended, is_large)
 
-    def _size_up(self, run_id: str) -> bool:
-        if run_id in self._is_large:
-            return self._is_large[run_id]
+    def _plan_of(self, run_id: str) -> Plan | None:
+        if run_id in self._plans:
+            return self._plans[run_id]
         with suppress(ValueError):  # whoever takes it will say what is wrong with it
-            plan = Plan.model_validate_json(self._ledger.runs.get(run_id).plan)
-            return len(plan.tasks) > plan.concurrency
-        return False
+            return Plan.model_validate_json(self._ledger.runs.get(run_id).plan)
+        return None
 
     def _can_share(self, run_id: str) -> bool:
         return self._ledger.presence.can_share and run_id not in self._dealt_out
 
-    def _attend(self, run_id: str, is_shared: bool) -> None:
+    def _attend(self, run_id: str, plan: Plan | None, is_shared: bool) -> None:
         """When its tickets run out, one worker takes the run whole. That does whatever is left,
         such as tasks for which the cap had no room while others' calls were out, and ends it."""
         ledger = self._ledger
@@ -74,9 +75,10 @@ class Attendant:
                     return
                 if (run := ledger.runs.get(run_id)).status not in UNFINISHED:
                     return
+                plan = plan or Plan.model_validate_json(run.plan)
                 if not is_shared:
-                    asking.carry_on(self._settings, ledger, run, None, self._stop)
-                elif self._do_our_part(run):
+                    asking.carry_on(self._settings, ledger, run, plan, None, self._stop)
+                elif self._do_our_part(run, plan):
                     self._dealt_out.add(run_id)
             del self._outages[run_id]
         except Unavailable as error:  # each try could pay for calls that it cannot record
@@ -94,7 +96,6 @@ class Attendant:
                 run_id, "failed", as_failure(error, self._settings).error
             )
 
-    def _do_our_part(self, run: Run) -> bool:
-        plan = Plan.model_validate_json(run.plan)
+    def _do_our_part(self, run: Run, plan: Plan) -> bool:
         work = asking.remaining(self._settings, self._ledger, plan, run.max_cost)
         return not work or (self._ledger.runs.start(run.id) and work.share(run, self._stop))

@@ -20,7 +20,6 @@ from oddsmith.runs.tools import Tools
 
 FIRST_BACKOFF = 0.5
 LONGEST_WAIT = 600.0
-HOPELESS = 10
 
 
 class Delegate(Protocol):
@@ -33,20 +32,6 @@ class RunDesk:
         self.look_up, self.supplied, self.evidence = tools.look_up, tools.supplied, tools.evidence
 
     async def call(self, model: ModelChoice, prompt: Prompt, step: str = "") -> Reply:
-        """A benchmark's thousands of questions are not all put to a model that never replies."""
-        job, name = self._job, str(model)
-        is_hopeless = name not in job.replied and job.failures[name] >= HOPELESS
-        if is_hopeless and job.plan.requests[self._task.request].question.round:
-            why = f"not asked, as the first {HOPELESS} calls to {model} failed"
-            await job.set_aside(self._task, why)
-        reply = await self._retried(model, prompt, step)
-        if reply.fault in ("transient", "permanent"):
-            job.failures[name] += 1
-        else:
-            job.replied.add(name)
-        return reply
-
-    async def _retried(self, model: ModelChoice, prompt: Prompt, step: str) -> Reply:
         retries = self._job.settings.provider(model.provider).retries
         for attempt in range(retries + 1):
             reply = await self._checkpointed(model, prompt, step)
@@ -87,6 +72,7 @@ class RunDesk:
             job.gate(model.provider).pause(reply.retry_after)  # the server meant all of us
         if reply.is_unauthorised and job.is_shared:
             await self._refuse_to_go_on(reply, ceiling, held)
+        job.trials[self._task.place.forecaster_id].hear(self._task, reply)
         call = Call(
             **dict(reply),
             id=call_id,
@@ -108,7 +94,8 @@ class RunDesk:
     async def _refuse_to_go_on(
         self, reply: Reply, ceiling: float | None, held: AsyncExitStack
     ) -> None:
-        """A worker with a wrong key is the quickest of all, and would fail most of the batch."""
+        """Stricter than a `Trial`, since the key may be wrong on this worker alone: the others
+        could have answered, so no failure is recorded, and the run says which worker to mend."""
         if self._job.budget and ceiling is not None:
             await self._job.budget.settle(ceiling, reply.cost)
         await held.aclose()

@@ -69,6 +69,13 @@ class Driver:
         await asyncio.gather(*running)
 
     async def see_through(self, task: Task) -> None:
+        trial = self.job.trials[task.place.forecaster_id]
+        if await trial.admits():
+            await self._take_on(task)
+            trial.leave(task)
+        self.job.finished_tasks += 1
+
+    async def _take_on(self, task: Task) -> None:
         job, workflow_id = self.job, self._workflow_id(task)
         await job.checkpoint()
         while other := workflows.assignments.get(workflow_id):  # a run in this process has it
@@ -81,7 +88,6 @@ class Driver:
             await self._start_and_wait(workflow_id, assignment)
             if task not in job.unaffordable:  # which stays ours until the job stops
                 del workflows.assignments[workflow_id]
-        job.finished_tasks += 1
 
     def _workflow_id(self, task: Task) -> str:
         """A question that was settled under a workflow and then reopened needs a new workflow.

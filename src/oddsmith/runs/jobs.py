@@ -1,7 +1,7 @@
 """A run as this process holds it: its forecasters, its limits, and the means to stop it."""
 
 import asyncio
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any, NoReturn
@@ -18,6 +18,7 @@ from oddsmith.runs.budget import Budget
 from oddsmith.runs.gates import provider_gate
 from oddsmith.runs.plans import Plan, Task
 from oddsmith.runs.stacks import Stacks
+from oddsmith.runs.trials import Trial
 from oddsmith.settings import Settings
 
 
@@ -60,10 +61,18 @@ class Job:
         self.ended: dict[Task, asyncio.Event] = defaultdict(asyncio.Event)
         #: The tasks that the cap had no room for, with why.
         self.unaffordable: dict[Task, str] = {}
-        #: By model: whether it has ever replied, and how many calls to it have failed for good.
-        self.replied: set[str] = set()
-        self.failures: Counter[str] = Counter()
+        self.trials = {
+            key: Trial(each.identity.name, plan.concurrency) for key, each in forecasters.items()
+        }
         self._in_flight = 0
+
+    @property
+    def excuses(self) -> str | None:
+        """Why tasks were left open, if any were."""
+        over_cap = next(iter(self.unaffordable.values()), None)
+        return (
+            "\n".join(filter(None, [over_cap, *(t.excuse for t in self.trials.values())])) or None
+        )
 
     @contextmanager
     def in_flight(self) -> Iterator[None]:

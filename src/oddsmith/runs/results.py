@@ -15,6 +15,7 @@ from oddsmith.runs.corrections import record_corrections
 from oddsmith.runs.plans import Plan, filled, studied
 from oddsmith.runs.pools import poolers, record_pools
 from oddsmith.runs.topics import NO_TOPIC_GUARDS, opted_in, record_topical
+from oddsmith.runs.trials import excuse_of
 
 NO_JUDGEMENT = (
     "Offline forecasters are not models and never read the question: their numbers are no "
@@ -92,16 +93,17 @@ def outcome_of(
 ) -> Asked:
     """Read a plan's results from the ledger, pooling them if the run is over."""
     run = ledger.runs.get(run_id) if run_id else None
-    status, over_cap = (
-        (run.status, run.status == "finished" and run.error) if run else ("finished", None)
-    )
-    blended = record_blends(ledger, plan) if status == "finished" else {}
-    done = filled(ledger, plan) | blended
-    states, pooled_by = studied(ledger, plan), poolers(plan)
-    pools = record_pools(ledger, plan, pooled_by, done) if status == "finished" else {}
-    answers = [*done.values(), *pools.values()]
-    calibrated = record_corrections(ledger, plan, run_id, answers) if status == "finished" else {}
-    topical = record_topical(ledger, plan, answers) if status == "finished" else {}
+    status = run.status if run else "finished"
+    pooled_by = poolers(plan)
+    if status == "finished":  # each derives from what is recorded before it
+        blended = record_blends(ledger, plan)
+        done = filled(ledger, plan) | blended
+        pools = record_pools(ledger, plan, pooled_by, done)
+        raw = [*done.values(), *pools.values()]
+        beside = [record_corrections(ledger, plan, run_id, raw), record_topical(ledger, plan, raw)]
+    else:
+        done, pools, beside = filled(ledger, plan), {}, []
+    states = studied(ledger, plan)
     settled = ledger.settlements(request.question.id for request in plan.requests)
     authors = {member.id: member for member in plan.panel}
     views, research = defaultdict(list), defaultdict(list)
@@ -116,8 +118,9 @@ def outcome_of(
         elif task.is_live and task.place.question_id in settled:
             why = "the question has settled, so it takes no live answer. Backtest it with --as-of."
             view = ForecastView.absent(author, task.place.question_id, why)
-        elif over_cap:
-            view = ForecastView.absent(author, task.place.question_id, over_cap)
+        elif run and run.error and status == "finished":
+            why = excuse_of(author.name, run.error)
+            view = ForecastView.absent(author, task.place.question_id, why)
         elif not with_unreached:
             continue
         else:
@@ -132,7 +135,7 @@ def outcome_of(
             question=request.question,
             forecasts=views[index],
             pooled=ForecastView.of(pooled_by[index], pools[index]) if index in pools else None,
-            calibrated=[v for by in (calibrated, topical) for v in by.get(request.question.id, [])],
+            calibrated=[v for by in beside for v in by.get(request.question.id, [])],
             research=research[index],
         )
         for index, request in enumerate(plan.requests)

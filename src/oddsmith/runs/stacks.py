@@ -17,7 +17,6 @@ from oddsmith.ledger import Ledger
 from oddsmith.runs.gates import SharedGate
 from oddsmith.settings import Settings
 from oddsmith.sources.web import Web, catalogue
-from oddsmith.sources.web.services import services
 
 FOLDER, FROZEN = "folder", "frozen"
 RESULTS = 6
@@ -100,10 +99,9 @@ class Stacks:
 
     @cached_property
     def web(self) -> Web:
-        for name, service in services(self._settings).items():
-            gate = SharedGate(self._ledger, f"source:{name}", None, service.calls_per_minute)
-            self.gates.setdefault(f"source:{name}", gate)
-        return Web(self._settings, self.gates)
+        return Web(
+            self._settings, self.gates, lambda key, pace: SharedGate(self._ledger, key, None, pace)
+        )
 
     async def aclose(self) -> None:
         if web := vars(self).pop("web", None):

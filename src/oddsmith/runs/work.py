@@ -74,7 +74,7 @@ class Work:
         """Ctrl-C, or a worker's `stop`, lets calls in flight end and returns what there is."""
         job = self._drive(run, watch or (lambda _: None), stop, is_shared=False)
         if job.is_done:
-            job.ledger.runs.mark(run.id, "finished", next(iter(job.unaffordable.values()), None))
+            job.ledger.runs.mark(run.id, "finished", job.excuses)
         else:
             job.ledger.runs.mark_if_unfinished(run.id, "interrupted")
         return outcome_of(job.ledger, self._plan, run.id)
@@ -95,7 +95,7 @@ class Work:
             self._gateway.prepare(model)
         with (
             telemetry.span("run", run_id=run.id) as result,
-            Engine.running(ledger, is_worker=bool(shift.stops)) as engine,
+            Engine.running(ledger, is_worker=bool(shift.workers)) as engine,
         ):
             telemetry.event("run_started", open_tasks=len(self._tasks))
             job = Job(

@@ -35,24 +35,26 @@ def working(
     # Now, because while DBOS loads SQLAlchemy's ORM a query in any other thread can fail.
     import_module("oddsmith.runs.sharing")
     stop, period = Event(), 60 * settings.schedule.minutes
-    with ThreadPoolExecutor(THREADS + 2 + len(duties)) as threads, ExitStack() as ending:
-        shift.stops.append(stop)
-        ending.callback(shift.stops.remove, stop)
+    threads = ThreadPoolExecutor(
+        THREADS + 2 + len(duties), initializer=partial(shift.stop.set, stop)
+    )
+    with threads, ExitStack() as ending:
+        shift.workers.append(stop)
+        ending.callback(shift.workers.remove, stop)
         ending.callback(stop.set)
         attendant = Attendant(settings, ledger, threads, stop)
         threads.submit(_repeat, attendant.take_runs, POLL_SECONDS, settings, stop)
         if chores:
-            once = partial(_once_a_period, ledger, chores, period, stop)
+            once = partial(_once_a_period, ledger, chores, period)
             threads.submit(_repeat, once, min(period, DUTY_SECONDS), settings, stop)
         for duty in duties:
             threads.submit(_repeat, duty, DUTY_SECONDS, settings, stop)
         yield
 
 
-def _once_a_period(ledger: Ledger, chores: Callable[[], None], seconds: float, stop: Event) -> None:
+def _once_a_period(ledger: Ledger, chores: Callable[[], None], seconds: float) -> None:
     """Among all workers, and even if this one dies: another pass would have another budget."""
     if slots.run_once(ledger, "chores", slots.period_of(now(), seconds), lambda: True):
-        shift.chore_stop.set(stop)  # this thread does nothing else
         chores()
 
 

@@ -5,17 +5,19 @@ from datetime import UTC, datetime
 from threading import Barrier, Event
 
 import pytest
-from live_arena import ONE_MODEL, at, configure
-from model_server import Raw
+from live_arena import ONE_MODEL, at, configure, listed
+from model_server import ModelServer, Raw
 from paper_venue import HOLD
 from support import start, wait_until
 
+from oddsmith.arena.annals import Annals
 from oddsmith.arena.running import scheduler
-from oddsmith.arena.running.timetable import JOBS
+from oddsmith.arena.running.jobs import Jobs
+from oddsmith.arena.running.timetable import JOBS, VENUE
 from oddsmith.core.errors import OddsmithError
 from oddsmith.core.times import now, turned_back_to
 from oddsmith.ledger import slots
-from oddsmith.runs import worker
+from oddsmith.runs import shift, worker
 
 ON = "enabled = true\nbudget = 5"
 
@@ -147,3 +149,56 @@ def test_a_killed_workers_slot_and_decision_are_taken_again(oddsmith, world, dat
     with turned_back_to(datetime.now(UTC) + slots.PAUSES[1]):  # after its second try
         assert "run-decisions" in tick(library)
     assert (len(world.chats), library.arena.status().cohorts[-1].trades) == (2, 3)
+
+
+@pytest.mark.slow
+def test_sigterm_finishes_the_decision_in_flight_and_leaves_the_rest(oddsmith, world, database):
+    families = "".join(f'[arena.families.{name}]\nrelease = "acme/{name}"\n' for name in "abc")
+    configure(ON, f"{families}[providers.openrouter]\nconcurrency = 1")
+    library, released = oddsmith(), Event()
+    world.catalog = [listed(f"acme/{name}") for name in "abc"]
+    world.replies = {each["id"]: lambda _: released.wait(90) and HOLD for each in world.catalog}
+    with start("worker") as process:
+        try:
+            wait_until(lambda: world.chats and len(Annals.read(library._ledger).claims) == 5)
+            process.terminate()
+            wait_until(lambda: len(Annals.read(library._ledger).decisions) == 4)
+            released.set()
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
+    assert len(world.chats) == 1
+    with turned_back_to(datetime.now(UTC)):
+        assert ["run-decisions" in tick(library) for _ in range(2)] == [True, False]
+    assert sorted(chat["model"] for chat in world.chats) == list(world.replies)
+    assert sum(not d.error for d in Annals.read(library._ledger).decisions.values()) == 5
+
+
+def test_a_worker_that_is_stopping_claims_no_decision(oddsmith, world):
+    library, stop = oddsmith(), Event()
+    stop.set()
+    ran = Jobs(library._settings, library._ledger, stop).run_decisions(force=True, execute=True)
+    assert (ran.success, ran.is_finished, ran.counts["stopped"]) == (True, False, 3)
+    assert not Annals.read(library._ledger).claims
+
+
+@pytest.mark.slow
+def test_a_forecasters_decision_stops_with_its_worker_and_no_call_is_made_twice(
+    oddsmith, world, monkeypatch, database
+):
+    configure(f'{ON}\nforecasters = ["m"]', "[prices.m]\ninput = 1\noutput = 1")
+    for number in range(4):
+        world.add(f"hail-{number}", 0.5)
+    with ModelServer(lambda _: shift.workers[0].wait(90) and "70%", latency=0.5) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+        monkeypatch.setenv("OPENAI_API_KEY", "dummy-openai-key")
+        library = oddsmith(concurrency=1)
+        with library.working():
+            wait_until(lambda: server.requests)
+        assert (len(server.requests), library.runs().runs[0].status) == (1, "cancelled")
+        server.respond, server.latency = lambda _: "70%", 0
+        assert "run-decisions" in tick(library)
+    assert len(server.requests) == len({request.text for request in server.requests}) == 6
+    annals = Annals.read(library._ledger)
+    assert sum(not decision.error for decision in annals.decisions.values()) == 3
+    assert annals.spent(VENUE, None) == pytest.approx(6 * 120e-6)

@@ -4,6 +4,7 @@ from collections import Counter
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property
+from threading import Event
 
 from oddsmith.arena import cohorts, upkeep
 from oddsmith.arena.annals import Annals
@@ -41,8 +42,8 @@ def live_venue(settings: Settings) -> Venue:
 class Jobs:
     """Each job is the method of its name."""
 
-    def __init__(self, settings: Settings, ledger: Ledger) -> None:
-        self._settings, self._ledger = settings, ledger
+    def __init__(self, settings: Settings, ledger: Ledger, stop: Event | None = None) -> None:
+        self._settings, self._ledger, self._stop = settings, ledger, stop
 
     def run(self, job: Job, *, force: bool = False, execute: bool = False) -> Ran:
         """And log how it went, unless it is only a plan."""
@@ -99,7 +100,8 @@ class Jobs:
             if not self._deciding():
                 raise
             started, error = Started(), f"No cohort could start: {self._worded(failure)}"
-        turns = Sitting(self._settings, self._ledger, self._venue, budget).decide(self._deciding())
+        sitting = Sitting(self._settings, self._ledger, self._venue, budget, stop=self._stop)
+        turns = sitting.decide(self._deciding())
         causes = Counter(turn.error for turn in turns if turn.error)
         if has_failed(turns):
             error = f"No agent came to a decision: {causes.most_common(1)[0][0]}"
@@ -111,6 +113,7 @@ class Jobs:
             counts={
                 "started": started.counts.get("started", 0),
                 **{key: statuses[key] for key in ("decided", "failed", "skipped", "over_budget")},
+                **({"stopped": statuses["stopped"]} if statuses["stopped"] else {}),
                 "claimed_elsewhere": self._unfinished_claims(),
                 "trades": sum(turn.trades for turn in turns),
             },

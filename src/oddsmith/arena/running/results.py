@@ -48,7 +48,7 @@ class Decided(Ran):
     @property
     def is_finished(self) -> bool:
         """A dead worker's claims can be taken over only once they have expired."""
-        return self.success and not self.counts.get("claimed_elsewhere")
+        return self.success and not any(map(self.counts.get, ("claimed_elsewhere", "stopped")))
 
 
 class Reviewed(Ran):

@@ -6,6 +6,7 @@ from functools import partial
 from oddsmith.arena.running.timetable import JOBS, Job
 from oddsmith.core.times import now
 from oddsmith.ledger import Ledger, slots
+from oddsmith.runs import shift
 from oddsmith.settings import Settings
 
 
@@ -24,7 +25,9 @@ def duties(settings: Settings, ledger: Ledger) -> list[Callable[[], None]]:
 def _if_due(settings: Settings, ledger: Ledger, job: Job) -> None:
     from oddsmith.arena.running.jobs import Jobs
 
-    def work() -> bool:
-        return Jobs(settings, ledger).run(job, force=True, execute=True).is_finished
+    stop = shift.stop.get()
 
-    slots.run_once(ledger, job.name, job.slot(now()), work)
+    def work() -> bool:
+        return Jobs(settings, ledger, stop).run(job, force=True, execute=True).is_finished
+
+    slots.run_once(ledger, job.name, job.slot(now()), work, stop)

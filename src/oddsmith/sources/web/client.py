@@ -47,10 +47,16 @@ _MALFORMED = (
 class Web:
     """Use it from one event loop. `before` is a backtest's cutoff, or None for today."""
 
-    def __init__(self, settings: Settings, gates: dict[str, Gate] | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        gates: dict[str, Gate] | None = None,
+        new_gate: Callable[[str, float | None], Gate] = lambda _, pace: Gate(None, pace),
+    ) -> None:
+        """Those that share `gates` keep one pace. `new_gate` is given a key and calls a minute."""
         self._settings = settings
         self._services = services(settings)
-        self._gates = {} if gates is None else gates
+        self._gates, self._new_gate = {} if gates is None else gates, new_gate
         self._callers: dict[str, Caller] = {}
 
     async def search(
@@ -144,8 +150,9 @@ class Web:
             ) from None
 
     def _gate(self, name: str) -> Gate:
-        pace = self._services[name].calls_per_minute
-        return self._gates.setdefault(f"source:{name}", Gate(None, pace))
+        if (key := f"source:{name}") not in self._gates:
+            self._gates[key] = self._new_gate(key, self._services[name].calls_per_minute)
+        return self._gates[key]
 
     def _caller(self, name: str) -> Caller:
         if name not in self._callers:
