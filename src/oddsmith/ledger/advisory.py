@@ -41,9 +41,8 @@ class AdvisoryLocks(Presence):
 
     def take(self, name: str, *, often: bool = False, shared: bool = False) -> Release | None:
         with self._turn:
-            if name in self._ours or self._in_doubt():
-                return None
-            if not self._ask(_call("pg_try_advisory_lock", name, shared)):
+            claim = _call("pg_try_advisory_lock", name, shared)
+            if name in self._ours or not self._ask(claim, unless_in_doubt=True):
                 return None
             self._ours[name] = shared
             if not self._is_watched:
@@ -61,7 +60,6 @@ class AdvisoryLocks(Presence):
                 self._hang_up()
 
     def _in_doubt(self) -> bool:
-        self._ask(_PING)
         return monotonic() < self._doubt_until
 
     def _release(self, name: str) -> None:
@@ -78,15 +76,18 @@ class AdvisoryLocks(Presence):
                     return
                 self._ask(_PING)
 
-    def _ask(self, query: sa.Executable) -> bool:
+    def _ask(self, query: sa.Executable, *, unless_in_doubt: bool = False) -> bool:
+        def on(connection: sa.Connection) -> bool:  # a new one may have raised the doubt
+            return not (unless_in_doubt and self._in_doubt()) and bool(connection.scalar(query))
+
         if self._connection:
             try:
-                return bool(self._connection.scalar(query))
+                return on(self._connection)
             except sa.exc.DBAPIError:
                 self._was_cut_off = True
                 self._hang_up()
         with translated():
-            return bool(self._connect().scalar(query))
+            return on(self._connect())
 
     def _connect(self) -> sa.Connection:
         connection = self._engine.connect().execution_options(isolation_level="AUTOCOMMIT")

@@ -12,7 +12,6 @@ from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 from starlette.types import ASGIApp
 
-from oddsmith import telemetry
 from oddsmith.backstage import Backstage
 from oddsmith.core.errors import BadInput, OddsmithError, quoted
 from oddsmith.library import Oddsmith
@@ -109,23 +108,22 @@ def serve(
     host, port = listener.getsockname()[:2]
     settings = Backstage(library).settings
     _refuse_exposure(settings, host)  # the demo's settings are not those of `listen`
-    with telemetry.observed(settings, "server"):
-        library.runs(limit=1)  # a ledger that cannot be opened should stop us now
-        config = uvicorn.Config(
-            ending_streams(create_app(library, is_demo=is_demo), lambda: server.should_exit),
-            log_config=None,  # which would replace our handlers
-            log_level="critical",
-            lifespan="off",
-            proxy_headers=False,
-            server_header=False,
-            # Longer than proxies keep an idle connection, or one could send on it as we close it.
-            timeout_keep_alive=125,
-            timeout_graceful_shutdown=GRACE_SECONDS,
-        )
-        server: uvicorn.Server = uvicorn.Server(config)
-        compile_templates()
-        performance.warm_up(library)  # not in a thread, where it would slow every early page
-        Thread(target=bench.warm_up, args=[library], daemon=True).start()
-        with library.working() if with_worker else nullcontext(), suppress(KeyboardInterrupt):
-            announce(f"http://{f'[{host}]' if ':' in host else host}:{port}")
-            server.run([listener])
+    library.runs(limit=1)  # a ledger that cannot be opened should stop us now
+    config = uvicorn.Config(
+        ending_streams(create_app(library, is_demo=is_demo), lambda: server.should_exit),
+        log_config=None,  # which would replace our handlers
+        log_level="critical",
+        lifespan="off",
+        proxy_headers=False,
+        server_header=False,
+        # Longer than proxies keep an idle connection, or one could send on it as we close it.
+        timeout_keep_alive=125,
+        timeout_graceful_shutdown=GRACE_SECONDS,
+    )
+    server: uvicorn.Server = uvicorn.Server(config)
+    compile_templates()
+    performance.warm_up(library)  # not in a thread, where it would slow every early page
+    Thread(target=bench.warm_up, args=[library], daemon=True).start()
+    with library.working() if with_worker else nullcontext(), suppress(KeyboardInterrupt):
+        announce(f"http://{f'[{host}]' if ':' in host else host}:{port}")
+        server.run([listener])
