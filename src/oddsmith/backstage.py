@@ -43,6 +43,12 @@ class Backstage:
 
         return slices(self._library._ledger, focus)
 
+    def benchmark_edition(self) -> int:
+        """While it stays the same, so do the benchmark's rounds, runs and boards."""
+        from oddsmith.ledger.scorable import benchmark_edition
+
+        return benchmark_edition(self._library._ledger)
+
     def export_question(self, question_id: str, out: TextIO) -> dict[str, int]:
         """Its forecasts, as the CSV that `export` writes."""
         ledger = self._library._ledger

@@ -9,8 +9,11 @@ from reports.books import NUMERIC, QUANTILES, day
 
 from oddsmith.core.errors import Refused
 from oddsmith.core.times import now
-from oddsmith.ledger import Ledger
-from oddsmith.ledger.finding import SORTS, Search, find_questions
+from oddsmith.ledger import Ledger, scorable
+from oddsmith.ledger.finding import SORTS, STATUSES, Search, find_questions
+from oddsmith.ledger.reviews import add_review
+from oddsmith.reports.dimensions import extractors, slices
+from oddsmith.reports.performance import Focus, performance
 from oddsmith.reports.scoreboard import scoreboard
 from oddsmith.reports.sheet import Sheet
 
@@ -64,3 +67,54 @@ def test_an_older_sheet_is_not_changed_by_what_follows(book):
     assert older.records.forecasts["probability"].tolist() == [0.5] * 9
     with pytest.raises(ValueError, match="read-only"):
         older["yes"][0] = False
+
+
+def test_a_table_outlasts_the_records_that_cannot_change_it(book):
+    question = book.play(True, {"ann": 0.5})
+    table = performance(book.ledger, Focus()).table
+    add_review(book.ledger, "something", "reviewed", "", None)
+    assert performance(book.ledger, Focus()).table is table
+    book.resolve(question, False)
+    assert performance(book.ledger, Focus()).table != table
+
+
+@pytest.mark.parametrize("read", [Sheet.read, scorable.read])
+def test_a_caller_that_waited_takes_any_reading_made_since_it_called(book, monkeypatch, read):
+    """Or each in a queue would read for itself, and the queue never end while a batch runs."""
+    book.ask()
+    length, shared = book.ledger.length, []
+
+    def overtaken():
+        needed = length()
+        monkeypatch.setattr(book.ledger, "length", length)
+        book.ask()
+        shared.append(read(book.ledger))
+        book.ask()
+        return needed
+
+    monkeypatch.setattr(book.ledger, "length", overtaken)
+    assert read(book.ledger) is shared[0]
+    assert read(book.ledger) is not shared[0]
+
+
+@pytest.mark.parametrize("sort", ["text", "deadline"])
+def test_a_sorted_page_is_that_part_of_the_whole_list(book, sort):
+    for n in range(9):
+        question = book.ask(text=f"Will {n * 4 % 9} win?", resolution_date=day(n % 4).date())
+        if n % 3:
+            book.resolve(question, True)
+    for status in (None, *STATUSES):
+        search = Search(status=status, sort=sort)
+        counts, whole = find_questions(book.ledger, day(2), search, 0, 0)
+        assert len(whole) == counts.get(status, 9)
+        assert find_questions(book.ledger, day(2), search, 2, 1) == (counts, whole[1:3])
+
+
+def test_families_keep_their_order_past_the_first_few(book, monkeypatch):
+    monkeypatch.setattr(extractors, "_FIRST_FAMILIES", 2)
+    for family in "dbecab":
+        book.answer(book.ask(family=family), "ann", 0.5)
+    parts = slices(Sheet.read(book.ledger), "family")
+    assert [(name, part["event"].tolist()) for name, part in parts] == [
+        (family, [family] * "dbecab".count(family)) for family in "abcde"
+    ]

@@ -6,8 +6,11 @@ from html import unescape
 import pytest
 from bench_world import BenchWorld
 from live_app import serving
+from reports.books import Book
 
-from oddsmith.web.pages.bench.frame import TABS
+from oddsmith.bench.studies.study import Study
+from oddsmith.core.records import Identity
+from oddsmith.web.pages.bench.frame import TABS, holdings
 
 ODD = "a, b+c/d <script>&x"
 PAGES = [f"/bench/{tab}".rstrip("/") for tab in TABS]
@@ -215,3 +218,24 @@ def test_rounds_exported_as_csv_import_to_the_same_scores(client, world, oddsmit
         for library in (oddsmith(), other)
     )
     assert here == there and here
+
+
+@pytest.mark.slow
+def test_only_what_bears_on_the_benchmark_has_it_worked_out_again(library, world):
+    ledger, book = library._ledger, Book(library._ledger)
+    book.play(True, {"ann": 0.5})
+    row = ledger.question(library.bench.question(world.dues[0], "fred", "series-2").horizons[0].id)
+
+    def is_worked_out_after(change, *arguments, **options):
+        before = Study.read(ledger), holdings(library)
+        change(*arguments, **options)
+        after = Study.read(ledger), holdings(library)
+        [answer] = {old is not new for old, new in zip(before, after, strict=True)}
+        return answer
+
+    assert not is_worked_out_after(book.play, False, {"ann": 0.2}, tags=["other"])
+    assert is_worked_out_after(book.answer, row, "ann", 0.2, mode="imported")
+    assert is_worked_out_after(book.resolve, row, status="annulled")
+    assert is_worked_out_after(book.play, True, [(Identity(name="ann", kind="model"), 0.9)])
+    world.leaderboard("baseline")
+    assert is_worked_out_after(library.bench.fetch, world.folder)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import filterfalse, repeat
+from itertools import filterfalse
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -33,9 +33,9 @@ STATUSES = ("due", "review", "open", "resolved", "annulled")
 SORTS = ("due", "newest", "activity", "deadline", "text")
 _OPEN = STATUSES[:3]
 _URGENT = STATUSES[:2]
-_ORDERS: dict[str, list[sa.ColumnElement[Any]]] = {
-    "deadline": [questions.c.resolution_date.asc().nulls_last()],
-    "text": [sa.func.lower(questions.c.text)],
+_ORDERS: dict[str, sa.ColumnElement[Any]] = {
+    "deadline": questions.c.resolution_date.asc().nulls_last(),
+    "text": sa.func.lower(questions.c.text),
 }
 #: For `_latest`, by table: how far it has read, and what it found.
 _kept: WeakKeyDictionary[Ledger, dict[str, tuple[int, dict[int, Any]]]] = WeakKeyDictionary()
@@ -61,21 +61,27 @@ def find_questions(
     if search.tag:
         tagged = (labels.c.kind == "tag") & (labels.c.value == printable(search.tag))
         filters.append(questions.c.id.in_(sa.select(labels.c.question_id).where(tagged)))
-    order = (*_ORDERS.get(search.sort, ()), questions.c.seq.desc())
-    found = _places(ledger, sa.select(questions.c.seq).where(*filters).order_by(*order))
-    status_of = _statuses(ledger, clock)
-    tally = Counter(map(status_of.get, found, repeat("open")))
+    matches = sa.select(questions.c.seq).where(*filters)
+    found = _places(ledger, matches.order_by(questions.c.seq.desc()))
+    status_of = _statuses(ledger, clock, found)
+    tally = Counter(status_of.values())
     counts = {status: tally[status] for status in STATUSES}
     counts["open"] = sum(tally[status] for status in _OPEN)
+    if search.sort in _ORDERS and found:
+        # Finding the first few is far quicker than sorting them all.
+        passed_over = len(found) - counts[search.status] if search.status else 0
+        ordered = matches.where(questions.c.seq <= found[0])
+        ordered = ordered.order_by(_ORDERS[search.sort], questions.c.seq.desc())
+        found = _places(ledger, ordered.limit(passed_over + offset + limit if limit else None))
     if search.status:
         wanted = _OPEN if search.status == "open" else [search.status]
-        found = [seq for seq in found if status_of.get(seq, "open") in wanted]
+        found = [seq for seq in found if status_of[seq] in wanted]
     if search.sort == "due":
-        urgent = {s: [seq for seq in found if status_of.get(seq) == s] for s in _URGENT if tally[s]}
+        urgent = {s: [seq for seq in found if status_of[seq] == s] for s in _URGENT if tally[s]}
         first = [seq for theirs in urgent.values() for seq in theirs]
         found = [*first, *filterfalse(set(first).__contains__, found)]
     elif search.sort == "activity":
-        last_forecast = _latest(ledger, forecasts.c.seq)
+        last_forecast = _latest(ledger, forecasts, forecasts.c.seq)
         found.sort(key=lambda seq: last_forecast.get(seq, seq), reverse=True)
     return counts, _ids(ledger, found[offset:][: limit or None])
 
@@ -135,25 +141,27 @@ def _ids(ledger: Ledger, places: list[int]) -> list[str]:
     return [ids[seq] for seq in places]
 
 
-def _statuses(ledger: Ledger, clock: datetime) -> dict[int, str]:
-    """The narrowest status that fits, for each question that is more than just open."""
-    asked = sa.select(questions.c.seq)
-    stale = _places(ledger, asked.where(questions.c.id.in_(_stale(clock))))
-    overdue = _places(ledger, asked.where(questions.c.resolution_date < clock.date().isoformat()))
-    statuses = dict.fromkeys(stale, "review") | dict.fromkeys(overdue, "due")
-    settled = _latest(ledger, resolutions.c.status)
-    statuses.update((seq, status) for seq, status in settled.items() if status != "reopened")
-    return statuses
+def _statuses(ledger: Ledger, clock: datetime, places: list[int]) -> dict[int, str]:
+    """The narrowest status that fits each of these."""
+    settled = _latest(ledger, resolutions, sa.func.nullif(resolutions.c.status, "reopened"))
+    deadlines = _latest(ledger, questions, questions.c.resolution_date)
+    asked, today = sa.select(questions.c.seq), clock.date().isoformat()
+    stale = set(_places(ledger, asked.where(questions.c.id.in_(_stale(clock)))))
+    return {
+        seq: settled.get(seq)
+        or ("due" if (deadlines[seq] or today) < today else "review" if seq in stale else "open")
+        for seq in places
+    }
 
 
-def _latest(ledger: Ledger, column: sa.Column[Any]) -> dict[int, Any]:
+def _latest(ledger: Ledger, table: sa.Table, column: sa.ColumnElement[Any]) -> dict[int, Any]:
     """What each question's latest row holds in this column. Only new rows are read next time."""
-    table, kept = column.table, _kept.setdefault(ledger, {})
-    known, values = kept.get(column.table.name, (0, {}))
+    kept = _kept.setdefault(ledger, {})
+    known, values = kept.get(table.name, (0, {}))
     if (last := ledger.length()) > known:
-        query = sa.select(questions.c.seq, column).join(
-            table, table.c.question_id == questions.c.id
-        )
+        query = sa.select(questions.c.seq, column)
+        if table is not questions:
+            query = query.join(table, table.c.question_id == questions.c.id)
         new = query.where(table.c.seq > known, table.c.seq <= last).order_by(table.c.seq)
         with translated(), ledger.engine.connect() as connection:
             tuples: Any = connection.execute(new).cursor

@@ -1,4 +1,4 @@
-"""What only some dimensions need from the ledger. Each function reads one stretch of it."""
+"""What only some dimensions need from the ledger. Most functions read one stretch of it."""
 
 import json
 from collections import defaultdict
@@ -6,7 +6,6 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
-import numpy as np
 import sqlalchemy as sa
 
 from oddsmith.core.question import Answer
@@ -28,10 +27,13 @@ class Stretch(NamedTuple):
         return table.c.seq > self.after, table.c.seq <= self.last
 
 
-def keys(stretch: Stretch) -> Columns:
-    wanted = {"seq": (forecasts.c.seq, "i8"), "id": (forecasts.c.id, "S16")}
-    found = columns_of(stretch.ledger, forecasts, *stretch.of(forecasts), **wanted)
-    return {name: np.ascontiguousarray(column) for name, column in found.items()}
+def forecast_ids(ledger: Ledger, seqs: list[int]) -> dict[int, str]:
+    return _forecasts_by(ledger, forecasts.c.seq, forecasts.c.id, seqs)
+
+
+def forecast_seqs(ledger: Ledger, ids: list[str]) -> dict[str, int]:
+    """Of those that are on record."""
+    return _forecasts_by(ledger, forecasts.c.id, forecasts.c.seq, ids)
 
 
 def wordings(stretch: Stretch) -> list[dict[str, Any]]:
@@ -83,6 +85,14 @@ def runs(stretch: Stretch) -> dict[int, tuple[ForecastState, float | None]]:
         for state in ledger.records(states, *within)
         if state.forecast_id in seqs
     }
+
+
+def _forecasts_by(
+    ledger: Ledger, key: sa.Column[Any], value: sa.Column[Any], keys: list[Any]
+) -> dict[Any, Any]:
+    batches = (keys[start : start + chain.BATCH] for start in range(0, len(keys), chain.BATCH))
+    queries = (sa.select(key, value).where(key.in_(batch)) for batch in batches)
+    return dict(row for query in queries for row in ledger.select(query))
 
 
 def _having(stretch: Stretch, field: str) -> Columns:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from oddsmith.core.records import Identity, Mode
 from oddsmith.ledger.database import translated
 from oddsmith.ledger.ledger import Ledger
-from oddsmith.ledger.schema import forecasts, labels, questions, resolutions
+from oddsmith.ledger.schema import forecasts, items, labels, questions, resolutions, snapshots
 
 Column = NDArray[Any]
 #: Columns of equal length, in the order of recording. What is absent is None, NaN or NaT.
@@ -35,6 +35,12 @@ class Scorable(NamedTuple):
     forecasts: Columns
     resolutions: Columns
     tags: Columns
+
+    @property
+    def size(self) -> int:
+        """How many records it holds, which leaves out the kinds that scoring does not need."""
+        rows = (each["question"] for each in (self.forecasts, self.resolutions, self.tags))
+        return len(self.forecasters) + len(self.questions["id"]) + sum(map(len, rows))
 
 
 class _Numbers(dict[Any, int]):
@@ -60,11 +66,25 @@ _readings: WeakKeyDictionary[Ledger, _Reading] = WeakKeyDictionary()
 
 
 def read(ledger: Ledger) -> Scorable:
-    reading = _readings.setdefault(ledger, _Reading())
+    """All that was on record at the call. Callers that wait together share one reading."""
+    reading, needed = _readings.setdefault(ledger, _Reading()), ledger.length()
     with reading.lock:
-        if (last := ledger.length()) != reading.known.seq:
-            reading.known = _extended(reading, ledger, last)
+        if reading.known.seq < needed:
+            reading.known = _extended(reading, ledger, ledger.length())
         return reading.known
+
+
+def benchmark_edition(ledger: Ledger) -> int:
+    """A number that rises with each record that can change a study of the benchmark, and no other:
+    a file, a round's question, a forecast or resolution of one, or a forecaster, whose name may
+    make another's ambiguous."""
+    records = read(ledger)
+    in_a_round = ~np.isnat(records.questions["round"])
+    about = (in_a_round[each["question"]] for each in (records.forecasts, records.resolutions))
+    latest = (sa.select(sa.func.max(table.c.seq)).scalar_subquery() for table in (snapshots, items))
+    [files] = ledger.select(sa.select(*latest))
+    counts = map(np.count_nonzero, (in_a_round, *about))
+    return int(sum(counts)) + sum(filter(None, files)) + len(records.forecasters)
 
 
 def _extended(reading: _Reading, ledger: Ledger, last: int) -> Scorable:
@@ -88,6 +108,7 @@ def _extended(reading: _Reading, ledger: Ledger, last: int) -> Scorable:
     )
     made = fetch(
         forecasts,
+        seq=(forecasts.c.seq, "i8"),
         question=(forecasts.c.question_id, "O"),
         forecaster=(forecasts.c.forecaster_id, "O"),
         contest=(forecasts.c.contest, "O"),

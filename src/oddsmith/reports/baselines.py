@@ -1,7 +1,5 @@
 """`coin` and `base-rate`, worked out for whatever questions are being scored and never stored."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from oddsmith.core.records import Identity
@@ -27,15 +25,13 @@ def stands_for(identity: Identity) -> Identity:
 
 def made_by(sheet: Sheet, identity: Identity) -> Column:
     """Which entries are this forecaster's, counting all the runs of a baseline as one."""
-    own = [n for n, who in enumerate(sheet.forecasters) if stands_for(who).id == identity.id]
-    return np.isin(sheet["forecaster"], own)
+    return sheet.by_any([stands_for(who).id == identity.id for who in sheet.forecasters])
 
 
 def contenders(sheet: Sheet, scale: Scale) -> Column:
     """Which entries stand as recorded: all but runs of a baseline that is worked out here."""
     baselines = baselines_on(scale)
-    runs = [n for n, who in enumerate(sheet.forecasters) if stands_for(who) in baselines]
-    return ~np.isin(sheet["forecaster"], runs)
+    return ~sheet.by_any([stands_for(who) in baselines for who in sheet.forecasters])
 
 
 def play(baseline: Identity, sheet: Sheet, scale: Scale) -> Sheet:
@@ -54,4 +50,4 @@ def play(baseline: Identity, sheet: Sheet, scale: Scale) -> Sheet:
         entries["probability"] = sheet.questions["base_rate"][questions]
     elif scale == BINARY:
         entries["probability"] = np.full(count, 0.5)
-    return replace(sheet, entries=entries, chosen=np.arange(count), marks=sheet.coin_marks)
+    return sheet.with_entries(entries, sheet.coin_marks)

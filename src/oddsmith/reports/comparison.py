@@ -115,7 +115,7 @@ def _everyone(sheet: Sheet) -> list[Identity]:
 def _comparison(
     sheet: Sheet, scale: Scale, first: Identity, second: Identity, pairs: _Pairing
 ) -> Comparison:
-    shared = np.isin(sheet["question"], pairs.questions) & sheet["answered"]
+    shared = sheet.is_on(pairs.questions) & sheet["answered"]
     ours, theirs = (made_by(sheet, who) & contenders(sheet, scale) for who in (first, second))
     notes = list(caveats(sheet.where(shared), (ours | theirs)[shared]))
     figures: dict[str, Any] = {}

@@ -90,14 +90,8 @@ def _tabled(measured: Mapping[int, Measures], first: int, end: int) -> Columns:
     return columns
 
 
-def _keys(sheet: Sheet, stretch: Stretch, first: int) -> Columns:
-    return measurable.keys(stretch)
-
-
 def _numbers(sheet: Sheet, seqs: Column | list[int]) -> Column:
-    if not len(seqs):
-        return np.arange(0)
-    return np.searchsorted(_all_of(_keys, sheet, _forecasts(sheet))["seq"], seqs)
+    return np.searchsorted(sheet.records.forecasts["seq"], np.asarray(seqs, int))
 
 
 def _wordings(sheet: Sheet, stretch: Stretch, first: int) -> Columns:
@@ -111,7 +105,10 @@ def _routings(sheet: Sheet, stretch: Stretch, first: int) -> Columns:
 
 
 def _rationales(sheet: Sheet, stretch: Stretch, first: int) -> Columns:
-    found, words = measurable.rationales(stretch), np.full(_forecasts(sheet) - first, np.nan)
+    found = measurable.rationales(stretch)
+    if not len(found["seq"]):
+        return {}
+    words = np.full(_forecasts(sheet) - first, np.nan)
     words[_numbers(sheet, found["seq"]) - first] = [len(t.split()) for t in found["rationale"]]
     return {"words": words}
 
@@ -143,7 +140,6 @@ def _runs(sheet: Sheet, stretch: Stretch, first: int) -> Columns:
 
 wording = partial(_of_questions, _wordings)
 routing = partial(_of_questions, _routings)
-key = partial(_of_forecasts, _keys)
 rationale = partial(_of_forecasts, _rationales)
 shape = partial(_of_forecasts, _shapes)
 panel = partial(_of_forecasts, _panels)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from oddsmith.ledger.scorable import MODES, Column
-from oddsmith.reports.sheet import Sheet, distinct
+from oddsmith.reports.sheet import Sheet
 from oddsmith.scoring import FEWEST_FAMILIES
 
 NO_INTERVAL = (
@@ -14,11 +14,11 @@ NO_INTERVAL = (
 
 def caveats(sheet: Sheet, ranked: Column) -> Iterator[str]:
     """About the sheet's questions, and those of its entries that are ranked together."""
-    if sheet["simulated"].any():
+    if sheet.questions["simulated"].any() and sheet["simulated"].any():
         which = "These" if sheet["simulated"].all() else "Some of these"
         yield f"{which} questions are simulated: their scores say nothing about the real world."
     sheet = sheet.where(ranked)
-    if len(modes := distinct(sheet["mode"])) > 1:
+    if len(modes := sheet.present("mode")) > 1:
         yield (
             f"Modes are mixed ({', '.join(MODES[mode] for mode in modes)}). Only live forecasts "
             "are known to have been on record before their question was settled."
@@ -40,5 +40,5 @@ def listed(names: Iterable[str], most: int = 5) -> str:
 
 
 def _among_forecasters(sheet: Sheet, attribute: str) -> list[str]:
-    present = distinct(sheet["forecaster"])
+    present = sheet.present("forecaster")
     return sorted({getattr(sheet.forecasters[number], attribute) for number in present})

@@ -113,7 +113,7 @@ def performance(ledger: Ledger, focus: Focus) -> Performance:
     shown = lines.cuts(islice(slices, focus.offset, focus.offset + SLICES_AT_ONCE))
 
     # Pairs cross tracks, and say so: the market is the rival that a person most wants to meet.
-    arena = all_tracks.where(all_tracks["scale"] == everything.scales.index(scale))
+    arena = all_tracks.by_scale()[scale]
     people = sorted(
         (w for w in sheet.forecasters if w.kind == "person"), key=lambda w: w.name != "me"
     )
@@ -134,7 +134,7 @@ def performance(ledger: Ledger, focus: Focus) -> Performance:
 
 def _heading(division: Division) -> Heading:
     track, scale, sheet = division
-    return Heading(digest(track, *scale)[:8], track, scale, len(distinct(sheet["question"])))
+    return Heading(digest(track, *scale)[:8], track, scale, len(sheet.present("question")))
 
 
 def _followed(table: Table, wanted: Sequence[str]) -> list[Row]:
@@ -157,20 +157,21 @@ class _Lines:
 
     def __init__(self, sheet: Sheet, scale: Scale, rows: Sequence[Row]) -> None:
         numbers = {who.id: number for number, who in enumerate(sheet.forecasters)}
-        self._line = np.full((len(numbers), len(MODES)), -1)
+        self._line = np.full((len(numbers), len(MODES)), -1, np.int8)
         for line, row in enumerate(rows):
             assert row.mode
             self._line[numbers[row.version], MODES.index(row.mode)] = line
         self._scale, self._count = scale, len(rows)
-        is_followed = self._line.max(axis=1)[sheet["forecaster"]] >= 0
+        is_followed = sheet.by_any((self._line.max(axis=1) >= 0).tolist())
         self.sheet = sheet.where(is_followed & sheet["answered"] & sheet["resolved"])
         self.sheet = self.sheet.where(self._lines(self.sheet) >= 0)
+        self.sheet.metric(scale)  # once, for every cut to take its share of
 
     def cuts(self, slices: Slices) -> list[Cut]:
         return [Cut(name, self._scores(part)) for name, part in slices]
 
     def _lines(self, sheet: Sheet) -> Column:
-        lines: Column = self._line[sheet["forecaster"], sheet["mode"]]
+        lines: Column = self._line.take(sheet["forecaster"] * len(MODES) + sheet["mode"])
         return lines
 
     def _scores(self, sheet: Sheet) -> list[Estimate | None]:
@@ -190,10 +191,9 @@ def _period(times: Column) -> str:
 
 def _rivals(sheet: Sheet, scale: Scale, person: Identity) -> list[Comparison]:
     """The market first, then whoever shares most questions with the person, then a baseline."""
-    own = sheet.scored()["forecaster"] == sheet.forecasters.index(person)
-    if not own.any():
+    if not (own := sheet.where(sheet["forecaster"] == sheet.forecasters.index(person)).scored()):
         return []
-    sheet = sheet.on_questions(sheet.scored()["question"][own])
+    sheet = sheet.on_questions(own["question"])
     met = sheet.where(contenders(sheet, scale)).scored()["forecaster"]
     counts = np.bincount(met)
     others = [(sheet.forecasters[number], counts[number]) for number in distinct(met)]

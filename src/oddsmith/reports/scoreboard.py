@@ -11,7 +11,7 @@ from oddsmith.core.base import Frozen, canonical
 from oddsmith.core.kinds.dated import NEVER
 from oddsmith.core.records import Identity, Mode, Track
 from oddsmith.ledger import Ledger
-from oddsmith.ledger.scorable import MODES
+from oddsmith.ledger.scorable import MODES, Column
 from oddsmith.reports.baselines import baselines_on, contenders, play
 from oddsmith.reports.dimensions import slices
 from oddsmith.reports.notes import NO_INTERVAL, caveats
@@ -121,10 +121,10 @@ def scoreboard(
 
 def divisions(sheet: Sheet) -> Iterator[Division]:
     tracks = [who.track for who in sheet.forecasters]
-    places = np.array([0 if t == "market" else _RANKED_APART.index(t) for t in tracks], int)
-    for place, part in sheet.split(places[sheet["forecaster"]]):
+    places = np.array([0 if t == "market" else _RANKED_APART.index(t) for t in tracks], np.int8)
+    for place, part in sheet.split(places.take(sheet["forecaster"])):
         for scale, entries in part.by_scale().items():
-            present = {tracks[number] for number in distinct(entries["forecaster"])}
+            present = {tracks[number] for number in entries.present("forecaster")}
             yield Division(
                 present.pop() if len(present) == 1 else _RANKED_APART[place], scale, entries
             )
@@ -161,9 +161,9 @@ def _row(identity: Identity, mode: Mode | None, sheet: Sheet, scale: Scale) -> R
         track=identity.track,
         n=len(scored),
         questions=len(distinct(scored["question"])),
-        failed=int(np.sum(~answered)),
-        pending=int(np.sum(answered & sheet["open"])),
-        hindsight=int(sheet["hindsight"].sum()),
+        failed=int(np.count_nonzero(~answered)),
+        pending=int(np.count_nonzero(answered & sheet["open"])),
+        hindsight=int(np.count_nonzero(sheet["hindsight"])),
         cost=None if np.isnan(cost) else cost,
         **_figures(scored, scale),
     )
@@ -171,13 +171,10 @@ def _row(identity: Identity, mode: Mode | None, sheet: Sheet, scale: Scale) -> R
 
 def _figures(scored: Sheet, scale: Scale) -> dict[str, Any]:
     scores = scored.scores(scale)
-    present = {name: ~np.isnan(values) for name, values in scores.items()}
-    figures: dict[str, Any] = {
-        name: float(values[present[name]].mean()) if present[name].any() else None
-        for name, values in scores.items()
-    }
-    if not (ranked := present[scale.metric]).any():
+    figures: dict[str, Any] = {name: _mean(values) for name, values in scores.items()}
+    if figures[scale.metric] is None:
         return figures
+    ranked = _given(scores[scale.metric])
     mean = scoring.clustered_mean(scores[scale.metric][ranked], scored["family"][ranked])
     figures |= {"score": mean.mean, "families": mean.families}
     if mean.low is not None and mean.high is not None:
@@ -190,6 +187,16 @@ def _figures(scored: Sheet, scale: Scale) -> dict[str, Any]:
         figures["brier_index"] = scoring.brier_index(mean.mean)
         figures["overconfidence"] = scoring.overconfidence(*forecasts)
     return figures
+
+
+def _given(scores: Column) -> Column | slice:
+    """Selects those that are not NaN, without a copy where none is."""
+    is_blank = np.isnan(scores)
+    return ~is_blank if is_blank.any() else slice(None)
+
+
+def _mean(scores: Column) -> float | None:
+    return float(given.mean()) if len(given := scores[_given(scores)]) else None
 
 
 def notes_on(division: Division, ranking: Table) -> list[str]:

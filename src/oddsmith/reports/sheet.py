@@ -1,7 +1,7 @@
 """The score sheet: one entry for each question, forecaster and contest, held as columns."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import pairwise
@@ -64,6 +64,8 @@ class Sheet:
     #: What it was drawn up from, for the columns that are read only when a dimension needs them.
     records: scorable.Scorable
     ledger: ref[Ledger]
+    #: The columns of the sheet that this one was taken from, and its positions there.
+    _taken_from: tuple[Columns, Column] | None = field(default=None, repr=False, compare=False)
     _columns: Columns = field(default_factory=dict, init=False, repr=False, compare=False)
     _worked_out: dict[object, Any] = field(
         default_factory=dict, init=False, repr=False, compare=False
@@ -71,11 +73,11 @@ class Sheet:
 
     @staticmethod
     def read(ledger: Ledger) -> "Sheet":
-        memory = _memories.setdefault(ledger, _Memory())
+        """All that was on record at the call. Callers that wait together share one sheet."""
+        memory, needed = _memories.setdefault(ledger, _Memory()), ledger.length()
         with memory.lock:
-            records = scorable.read(ledger)
-            if memory.sheet is None or memory.seq != records.seq:
-                memory.sheet, memory.seq = _drawn_up(ledger, records, memory), records.seq
+            if memory.sheet is None or memory.sheet.records.seq < needed:
+                memory.sheet = _drawn_up(ledger, scorable.read(ledger), memory)
             return memory.sheet
 
     def __len__(self) -> int:
@@ -84,8 +86,12 @@ class Sheet:
     def __getitem__(self, name: str) -> Column:
         """Gathered once and then shared, so it cannot be written to."""
         if (column := self._columns.get(name)) is None:
-            if name in self.entries:
-                column = self.entries[name].take(self.chosen)
+            if self._taken_from and name in self._taken_from[0]:
+                columns, positions = self._taken_from
+                column = columns[name].take(positions)  # they lie closer together there
+            elif name in self.entries:
+                column = self.entries[name]
+                column = column.view() if self._is_everything else column.take(self.chosen)
             elif name in _BINARY_SCORES:
                 column = _BINARY_SCORES[name](self["yes"], self["probability"])
             else:
@@ -94,11 +100,19 @@ class Sheet:
             self._columns[name] = column
         return column
 
+    @property
+    def _is_everything(self) -> bool:
+        return self._taken_from is None and len(self) == len(self.entries["question"])
+
     def once(self, key: object, work_out: Callable[[], T]) -> T:
-        """For what follows from these entries alone. A new record makes a new sheet."""
+        """For what follows from these entries alone. It is dropped when they change."""
         if key not in self._worked_out:
             self._worked_out[key] = work_out()
         return cast("T", self._worked_out[key])
+
+    def present(self, name: str) -> Column:
+        """The distinct values of a column of positions."""
+        return self.once(("present", name), lambda: distinct(self[name]))
 
     def of_forecaster(self, attribute: str) -> Column:
         values = np.array([getattr(who, attribute) for who in self.forecasters], object)
@@ -110,28 +124,51 @@ class Sheet:
             return self
         # Indexing by a mask is several times slower where it is true at random.
         positions = np.flatnonzero(selection) if selection.dtype == bool else selection
-        return replace(self, chosen=self.chosen[positions])
+        chosen = positions if self._is_everything else self.chosen.take(positions)
+        return replace(self, chosen=chosen, _taken_from=(self._columns, positions))
+
+    def with_entries(self, entries: Columns, marks: Marks) -> Self:
+        """Others in place of those on record, on the same questions."""
+        chosen = np.arange(len(entries["question"]))
+        return replace(self, entries=entries, chosen=chosen, marks=marks, _taken_from=None)
+
+    def by_any(self, is_wanted: Sequence[bool]) -> Column:
+        """Which entries are by these forecasters, given a flag for each of `forecasters`."""
+        if not any(is_wanted):
+            return np.zeros(len(self), bool)
+        return np.array(is_wanted).take(self["forecaster"])
 
     def split(self, keys: Column) -> Iterator[tuple[Any, Self]]:
         """The entries that have each key, by rising key. Keys are numbers or times."""
         if len(keys) and (keys == keys[0]).all():
             yield keys[0], self
             return
-        is_small = keys.dtype.kind == "i" and np.abs(keys).max(initial=0) < 2**15
-        order = np.argsort(keys.astype(np.int16) if is_small else keys, kind="stable")  # by radix
-        ordered = keys[order]
-        whole = ordered.view(np.int64) if keys.dtype.kind == "M" else ordered  # NaT is not itself
-        starts = np.flatnonzero(np.append(len(keys) > 0, whole[1:] != whole[:-1]))
+        if (
+            keys.dtype.kind == "i"
+            and -(2**15) <= keys.min(initial=0) <= keys.max(initial=0) < 2**15
+        ):
+            order = np.argsort(whole := keys.astype(np.int16), kind="stable")  # by radix
+        else:
+            order = np.argsort(keys, kind="stable")
+            whole = keys.view(np.int64) if keys.dtype.kind == "M" else keys  # NaT is not itself
+        ordered = whole.take(order)
+        starts = np.flatnonzero(np.append(len(keys) > 0, ordered[1:] != ordered[:-1]))
         for start, end in pairwise(np.append(starts, len(keys))):
-            yield ordered[start], self.where(order[start:end])
+            yield keys[order[start]], self.where(order[start:end])
 
     def by_scale(self) -> dict[Scale, Self]:
+        if len(self.scales) == 1 and len(self):
+            return {self.scales[0]: self}
         return {self.scales[number]: part for number, part in self.split(self["scale"])}
 
-    def on_questions(self, positions: Column) -> Self:
+    def is_on(self, positions: Column) -> Column:
+        """Which entries are on these questions."""
         is_wanted = np.zeros(len(self.questions["id"]), bool)
         is_wanted[positions] = True
-        return self.where(is_wanted[self["question"]])
+        return is_wanted.take(self["question"])
+
+    def on_questions(self, positions: Column) -> Self:
+        return self.where(self.is_on(positions))
 
     def tagged(self, tag: str) -> Self:
         return self.on_questions(self.tags["question"][self.tags["tag"] == tag])
@@ -149,7 +186,7 @@ class Sheet:
             sheet = sheet.where(sheet["mode"] == one_of(MODES, mode, "mode"))
         if track is not None:
             one_of(get_args(Track), track, "track")
-            sheet = sheet.where(sheet.of_forecaster("track") == track)
+            sheet = sheet.where(sheet.by_any([who.track == track for who in sheet.forecasters]))
         if tag is not None:
             if tag not in (tags := dict.fromkeys(self.tags["tag"])):
                 raise NotFound(f"no question has the tag {quoted(tag)}. {suggest(tag, tags)}")
@@ -158,8 +195,9 @@ class Sheet:
             if not 1 <= days <= date.max.toordinal():
                 raise BadInput(f"days must be from 1 to {date.max.toordinal():,}, such as 90")
             present: Any = np.datetime64(now().replace(tzinfo=None))
-            age = (present - sheet["resolved_at"]) / DAY
-            sheet = sheet.where((age <= days) & (age > -1))  # a bare date is the end of its day
+            age = (present - sheet.questions["resolved_at"]) / DAY
+            is_recent = (age <= days) & (age > -1)  # a bare date is the end of its day
+            sheet = sheet.where(is_recent.take(sheet["question"]))
         return sheet
 
     def scored(self) -> Self:
@@ -191,12 +229,14 @@ class _Memory:
     """What a process keeps of a ledger, since questions and answers never change."""
 
     lock: Lock = field(default_factory=Lock)
-    seq: int = -1
     sheet: Sheet | None = None
     contracts: dict[int, Question] = field(default_factory=dict)
     #: Each scale's number in order of appearance, and that number for each question.
     scales: dict[Scale, int] = field(default_factory=lambda: {BINARY: 0})
     scale_of: Column = field(default_factory=lambda: np.arange(0))
+    #: The questions in the order in which they were first asked, and resolved.
+    by_asking: Column = field(default_factory=lambda: np.arange(0))
+    by_outcome: Column = field(default_factory=lambda: np.arange(0))
     marks: Marks = field(default_factory=Marks)
     coin_marks: Marks = field(default_factory=Marks)
 
@@ -205,7 +245,12 @@ _memories: WeakKeyDictionary[Ledger, _Memory] = WeakKeyDictionary()
 
 
 def _drawn_up(ledger: Ledger, records: scorable.Scorable, memory: _Memory) -> Sheet:
-    questions, known = _questions(records), len(memory.scale_of)
+    if (before := memory.sheet) is not None and before.records.size == records.size:
+        same = replace(before, records=records)  # only model calls, prices and the like are new
+        same._columns.update(before._columns)
+        same._worked_out.update(before._worked_out)
+        return same
+    questions, known = _questions(records, memory), len(memory.scale_of)
     new = known + np.flatnonzero(~(questions["binary"] | questions["whole"])[known:])
     by_id = {question.id: question for question in ledger.questions(questions["id"][new])}
     memory.scale_of = np.pad(memory.scale_of, (0, len(questions["id"]) - known))
@@ -215,7 +260,7 @@ def _drawn_up(ledger: Ledger, records: scorable.Scorable, memory: _Memory) -> Sh
         memory.scale_of[position] = memory.scales.setdefault(scale, len(memory.scales))
     scales = sorted(memory.scales, key=lambda scale: (list(KINDS).index(scale.type), scale))
     questions["scale"] = np.argsort([memory.scales[scale] for scale in scales])[memory.scale_of]
-    entries = _updated(memory.sheet, records, questions)
+    entries = _updated(before, records, questions)
     return Sheet(
         forecasters=records.forecasters,
         scales=scales,
@@ -223,7 +268,7 @@ def _drawn_up(ledger: Ledger, records: scorable.Scorable, memory: _Memory) -> Sh
         questions=questions,
         tags=records.tags,
         entries=entries,
-        chosen=np.flatnonzero(~questions["whole"][entries["question"]]),
+        chosen=np.flatnonzero(~questions["whole"].take(entries["question"])),
         marks=memory.marks,
         coin_marks=memory.coin_marks,
         records=records,
@@ -244,7 +289,7 @@ def one_of(known: tuple[str, ...], word: str, what: str) -> int:
     return known.index(word)
 
 
-def _questions(records: scorable.Scorable) -> Columns:
+def _questions(records: scorable.Scorable, memory: _Memory) -> Columns:
     """Each question, with the resolution that stands and the base rate that preceded it."""
     questions, events = dict(records.questions), records.resolutions
     count = len(questions["id"])
@@ -265,15 +310,21 @@ def _questions(records: scorable.Scorable) -> Columns:
     dated = ~np.isnat(made["as_of"])
     asked = questions["resolved_at"].astype(np.int64)
     np.minimum.at(asked, made["question"][dated], made["as_of"][dated].view(np.int64))
-    history = questions["resolved"] & questions["binary"]
-    known_at = questions["resolved_at"][history].view(np.int64)
-    in_time = np.argsort(known_at)
-    total = np.searchsorted(known_at[in_time], asked)
-    yes = np.append(0, np.cumsum(questions["yes"][history][in_time]))[total]
-    questions["base_rate"] = np.asarray(
-        Tally._make((yes, total)).base_rate
-    )  # whole columns at once
+    known_at = questions["resolved_at"].view(np.int64)
+    by_asking = memory.by_asking = _sorting(asked, memory.by_asking)
+    by_outcome = memory.by_outcome = _sorting(known_at, memory.by_outcome)
+    history = by_outcome[(questions["resolved"] & questions["binary"])[by_outcome]]
+    total = np.empty(count, int)
+    total[by_asking] = np.searchsorted(known_at[history], asked[by_asking])  # quicker in order
+    yes = np.append(0, np.cumsum(questions["yes"][history]))[total]
+    questions["base_rate"] = np.asarray(Tally._make((yes, total)).base_rate)  # as whole columns
     return questions
+
+
+def _sorting(values: Column, earlier: Column) -> Column:
+    """As `np.argsort`, and quick if the order that the first values had earlier nearly holds."""
+    order = np.append(earlier, np.arange(len(earlier), len(values)))
+    return order[np.argsort(values[order], kind="stable")]
 
 
 def _updated(before: Sheet | None, records: scorable.Scorable, questions: Columns) -> Columns:

@@ -49,7 +49,7 @@ def brier_scores(outcomes: ArrayLike, probabilities: ArrayLike) -> Floats:
 def log_scores(outcomes: ArrayLike, probabilities: ArrayLike) -> Floats:
     """-ln of the probability that each forecast gave to what happened, after Good (1952)."""
     y, p = _checked(outcomes, probabilities)
-    given: Floats = np.where(y, p, 1 - p).clip(LOG_CLIP, 1 - LOG_CLIP)
+    given: Floats = np.abs(1 - y - p).clip(LOG_CLIP, 1 - LOG_CLIP)  # p or 1 - p, with no branch
     return -np.log(given)
 
 
@@ -87,7 +87,10 @@ def calibration(outcomes: ArrayLike, probabilities: ArrayLike, bins: int = 5) ->
     if not 1 <= bins <= 1_000:
         raise BadInput(f"calibration takes 1 to 1,000 bins, not {bins}")
     edges = np.arange(bins + 1) / bins  # 3 / 5 is the float 0.6, and 3 * 0.2 is not
-    member = np.searchsorted(edges[1:-1], p, side="right")
+    passed = np.zeros(len(p), np.int16)
+    for edge in edges[1:-1]:  # among a few edges, several times quicker than a search
+        passed += p >= edge
+    member = passed.astype(np.intp)
     counts = np.bincount(member, minlength=bins)
     forecast, observed = (np.bincount(member, x, bins) / np.maximum(counts, 1) for x in (p, y))
     share, gap, frequency = counts / len(p), np.abs(forecast - observed), y.mean()
@@ -118,8 +121,8 @@ def _checked(
         raise BadInput("outcomes and probabilities must be two lists of the same length")
     if len(y) < fewest:
         raise BadInput("there is nothing to score; give at least one forecast")
-    if not ((y == 0) | (y == 1)).all():
+    if np.asarray(outcomes).dtype != bool and not ((y == 0) | (y == 1)).all():
         raise BadInput("every outcome must be 0 or 1; outcomes come first, then probabilities")
-    if not ((p >= 0) & (p <= 1)).all():
+    if not 0 <= p.min(initial=0) <= p.max(initial=1) <= 1:
         raise BadInput("every probability must be a number from 0 to 1")
     return y, p

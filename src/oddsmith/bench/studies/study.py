@@ -15,7 +15,7 @@ from oddsmith.bench.selection import Selection, Wanted
 from oddsmith.core.errors import NotFound, located, quoted, suggest
 from oddsmith.core.records import Identity
 from oddsmith.ledger import Ledger
-from oddsmith.ledger.scorable import Column, Columns, numbered
+from oddsmith.ledger.scorable import Column, Columns, benchmark_edition, numbered
 from oddsmith.reports.comparison import find_forecaster
 from oddsmith.reports.notes import listed as in_words
 from oddsmith.reports.sheet import DAY, Sheet, one_of
@@ -61,6 +61,8 @@ class Study:
     - `is_market`, `horizon` (in days; 0 for a market) and `source_at` (a position in `sources`);
     - `item`, a number that the horizons of one question in one round share;
     - `price`, a market's value on the due date, and `is_frozen` as in a `Panel`.
+
+    Only the questions of rounds have these, or are up to date: it is kept until one changes.
     """
 
     rows: Columns
@@ -69,10 +71,10 @@ class Study:
 
     @classmethod
     def read(cls, ledger: Ledger, rounds: Selection | Wanted = ()) -> "Study":
+        edition = benchmark_edition(ledger)
         with _lock:
-            sheet = Sheet.read(ledger)
-            if ledger not in _studies or _studies[ledger][0] is not sheet:
-                _studies[ledger] = sheet, _study(read_panel(ledger), Sheet.read(ledger))
+            if ledger not in _studies or _studies[ledger][0] < edition:
+                _studies[ledger] = edition, _study(read_panel(ledger), Sheet.read(ledger))
             study = _studies[ledger][1]
         if (selection := Selection.of(rounds or ())) == Selection():
             return study
@@ -133,7 +135,7 @@ class Study:
 
 
 _lock = Lock()
-_studies: WeakKeyDictionary[Ledger, tuple[Sheet, Study]] = WeakKeyDictionary()
+_studies: WeakKeyDictionary[Ledger, tuple[int, Study]] = WeakKeyDictionary()
 
 
 def selected(ledger: Ledger, rows: Columns, selection: Selection) -> Column:
@@ -158,19 +160,21 @@ def selected(ledger: Ledger, rows: Columns, selection: Selection) -> Column:
 
 def _study(panel: Panel, sheet: Sheet) -> Study:
     rows = dict(sheet.questions)
-    position = {row: number for number, row in enumerate(rows["id"])}
+    count, own = len(rows["id"]), np.flatnonzero(~np.isnat(rows["round"]))
+    position = dict(zip(rows["id"][own], own.tolist(), strict=True))
     at = np.fromiter(map(position.__getitem__, panel.rows["question_id"]), np.intp)
     rows["is_market"] = np.isnat(rows["resolution_date"])
     rows["horizon"] = np.nan_to_num((rows["resolution_date"] - rows["round"]) / DAY).astype(int)
-    round_at = np.unique(rows["round"], return_inverse=True)[1]
-    rows["item"] = numbered(round_at * len(position) + rows["family"])[1]
-    rows["price"], rows["is_frozen"] = np.full(len(position), np.nan), np.zeros(len(position), bool)
+    round_at = np.unique(rows["round"][own], return_inverse=True)[1]
+    rows["item"], rows["source_at"] = np.full((2, count), -1)
+    rows["item"][own] = numbered(round_at * count + rows["family"][own])[1]
+    rows["price"], rows["is_frozen"] = np.full(count, np.nan), np.zeros(count, bool)
     rows["price"][at], rows["is_frozen"][at] = panel.rows["on_due"], panel.rows["is_frozen"]
     is_row = rows["is_row"]
     kinds = dict(zip(rows["source"][is_row], rows["is_market"][is_row].tolist(), strict=True))
     sources = sorted(kinds, key=lambda source: (kinds[source], source))
     numbers = {source: number for number, source in enumerate(sources)}
-    rows["source_at"] = np.array([numbers.get(source, -1) for source in rows["source"]], int)
+    rows["source_at"][own] = [numbers.get(source, -1) for source in rows["source"][own]]
     return Study(rows, sources, list(_records(panel, sheet.where(sheet["is_row"]), at)))
 
 

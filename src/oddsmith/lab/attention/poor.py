@@ -1,6 +1,7 @@
 """Poor forecasts and their likely causes, as columns: only the items shown are ever made."""
 
 import json
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from oddsmith.core.question import Question
 from oddsmith.lab.attention.items import Cause, Item
 from oddsmith.lab.attention.kinds import KINDS, POOR, miss
 from oddsmith.ledger import Ledger
+from oddsmith.ledger.measurable import forecast_ids, forecast_seqs
 from oddsmith.ledger.scorable import MODES, Column
 from oddsmith.reports import facts
 from oddsmith.reports.dimensions import DIMENSIONS
@@ -55,12 +57,12 @@ class Poor:
     """The poor ones among some scored entries, the latest outcome first."""
 
     def __init__(self, scored: Sheet) -> None:
-        limits, scores = np.full(len(scored), -1), np.zeros(len(scored))
+        limits, scores = np.full(len(scored), -1, np.int8), np.zeros(len(scored))
         for number, limit in enumerate(LIMITS):
             if all(scale.type != limit.type for scale in scored.scales):
                 continue
             values = facts.score(scored, limit.type, limit.score)
-            reached = (limits < 0) & (values.round(9) >= limit.worst)
+            reached = np.flatnonzero((limits < 0) & (values.round(9) >= limit.worst))
             limits[reached], scores[reached] = number, values[reached]
         poor = np.flatnonzero(limits >= 0)
         poor = poor[np.argsort(-scored.where(poor)["resolved_at"].view(np.int64), kind="stable")]
@@ -97,24 +99,22 @@ class Poor:
         ]
 
     @cached_property
-    def _forecast_ids(self) -> Column:
-        return facts.key(self.sheet, "id")
+    def _seqs(self) -> Column:
+        return self.sheet.records.forecasts["seq"].take(self.sheet["number"])
 
-    def find(self, ids: list[str]) -> dict[str, int]:
+    def find(self, ledger: Ledger, ids: list[str]) -> dict[str, int]:
         """The position of each of these items that is here."""
-        wanted = [
-            key.split(":")[1].encode() for key in ids if key.startswith("poor:") and key.isascii()
-        ]
+        wanted = [key.split(":")[1] for key in ids if re.fullmatch(r"poor:[0-9a-f]+:\w+", key)]
         if not (wanted and len(self)):
             return {}
-        near = np.flatnonzero(np.isin(self._forecast_ids, wanted)).tolist()
-        here = {self._id(position): position for position in near}
+        near = np.flatnonzero(np.isin(self._seqs, list(forecast_seqs(ledger, wanted).values())))
+        here = dict(zip(self._ids(ledger, near), near.tolist(), strict=True))
         return {key: here[key] for key in ids if key in here}
 
     def items(self, ledger: Ledger, positions: Column) -> list[Item]:
         sheet = self.sheet.where(positions)
         questions = {question.id: question for question in ledger.questions(sheet["id"])}
-        causes = self._causes(positions)
+        causes, ids = self._causes(positions), iter(self._ids(ledger, positions))
         names = ("id", "forecaster", "mode", "probability", "answer", "outcome")
         items = []
         for position, found, row in zip(
@@ -126,7 +126,7 @@ class Poor:
             said = question.describe(json.loads(answer) if answer else {"probability": probability})
             kinds = list(dict.fromkeys(cause.kind for cause in found)) or [POOR]
             item = Item(
-                id=self._id(position),
+                id=next(ids),
                 kind=kinds[0],
                 severity="high" if self.is_high[position] else "medium",
                 summary=f"{who.name} said {said}, and the outcome was "
@@ -145,10 +145,13 @@ class Poor:
             items.append(item)
         return items
 
-    def _id(self, position: int) -> str:
-        return (
-            f"poor:{self._forecast_ids[position].decode()}:{LIMITS[self._limits[position]].score}"
-        )
+    def _ids(self, ledger: Ledger, positions: Column) -> list[str]:
+        seqs = self._seqs[positions].tolist()
+        forecasts, limits = forecast_ids(ledger, seqs), self._limits[positions]
+        return [
+            f"poor:{forecasts[seq]}:{LIMITS[limit].score}"
+            for seq, limit in zip(seqs, limits, strict=True)
+        ]
 
     def _causes(self, positions: Column) -> list[list[Cause]]:
         causes: list[list[Cause]] = [[] for _ in positions]

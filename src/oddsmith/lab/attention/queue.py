@@ -38,7 +38,8 @@ class _Queue:
 
     def find(self, ids: list[str]) -> dict[str, int]:
         wide = {item.id: position for position, item in enumerate(self._wide)}
-        poor = {key: len(self._wide) + place for key, place in self._poor.find(ids).items()}
+        places = self._poor.find(self._ledger, ids)
+        poor = {key: len(self._wide) + place for key, place in places.items()}
         return {key: wide[key] for key in ids if key in wide} | poor
 
     def of_kind(self, kind: str) -> Column:
@@ -89,13 +90,13 @@ def attention(
         if forecaster not in (names := [who.name for who in queue.sheet.forecasters]):
             raise NotFound(f"no forecaster is {quoted(forecaster)}. {suggest(forecaster, names)}")
         wanted &= queue.by(forecaster)
-    kinds = {name: int(np.sum(wanted & queue.of_kind(name))) for name in TITLES}
+    kinds = {name: int(np.count_nonzero(wanted & queue.of_kind(name))) for name in TITLES}
     severities = np.bincount(queue.severity[wanted], minlength=len(SEVERITIES))
     if severity is not None:
         wanted &= queue.severity == one_of(SEVERITIES, severity.strip().lower(), "severity")
     if kind is not None:
         wanted &= queue.of_kind(_kind(kind))
-    order = np.lexsort((queue.severity, queue.status))
+    order = np.lexsort((queue.severity.astype(np.int8), queue.status.astype(np.int8)))  # by radix
     order = order[wanted[order]]
     statuses = np.bincount(queue.status, minlength=len(STATUSES))
     return Attention(
@@ -130,7 +131,7 @@ def _judged(sheet: Sheet) -> Sheet:
         who.kind != "baseline" and who.track != "market" and "of" not in who.config
         for who in sheet.forecasters
     ]
-    return sheet.where(np.array(is_judged, bool)[sheet["forecaster"]]).scored()
+    return sheet.where(sheet.by_any(is_judged) & sheet["answered"] & sheet["resolved"])
 
 
 def _reviews(ledger: Ledger) -> dict[str, list[ItemReview]]:

@@ -99,8 +99,8 @@ def by_word(sheet: Sheet, words: Column, absent: str) -> Slices:
 
 
 def by_period(sheet: Sheet, unit: str) -> Slices:
-    periods, ranks = np.unique(
-        sheet.questions["resolved_at"].astype(f"M8[{unit}]"), return_inverse=True
-    )
-    for rank, part in sheet.split(ranks[sheet["question"]]):
-        yield "unresolved" if np.isnat(periods[rank]) else str(periods[rank]), part
+    periods = sheet.questions["resolved_at"].astype(f"M8[{unit}]")
+    steps, is_resolved = periods.view(np.int64), ~np.isnat(periods)
+    last = steps.max(where=is_resolved, initial=0) + 1
+    for step, part in sheet.split(np.where(is_resolved, steps, last).take(sheet["question"])):
+        yield "unresolved" if step == last else str(step.astype(periods.dtype)), part

@@ -1,5 +1,6 @@
 """The extractors that take more than a line. Probabilities are in points, and NaN is carried."""
 
+import heapq
 import json
 from collections.abc import Callable
 from typing import Any
@@ -13,10 +14,11 @@ from oddsmith.core.times import now
 from oddsmith.ledger.scorable import MODES, Column, numbered
 from oddsmith.reports.dimensions.dimension import Slices
 from oddsmith.reports.facts import panel, run, score, shape, wording
-from oddsmith.reports.sheet import DAY, Sheet, distinct
+from oddsmith.reports.sheet import DAY, Sheet
 
 #: A probability within this many points of 50 takes neither side.
 _UNDECIDED = 3
+_FIRST_FAMILIES = 500
 
 
 def by_mode(sheet: Sheet) -> Slices:
@@ -24,13 +26,18 @@ def by_mode(sheet: Sheet) -> Slices:
 
 
 def by_family(sheet: Sheet) -> Slices:
-    """In the order of the alphabet. There may be a hundred thousand, so no entry's name is read."""
+    """In the order of the alphabet. There may be a hundred thousand, of which few are looked at,
+    so the first are found without sorting the rest."""
     names = np.empty(len(sheet.questions["family"]), object)
     names[sheet.questions["family"]] = sheet.questions["event"]
-    in_order = sorted(distinct(sheet["family"]).tolist(), key=names.tolist().__getitem__)
-    ranks = np.zeros(len(names), int)
-    ranks[in_order] = np.arange(len(in_order))
-    return ((names[in_order[rank]], part) for rank, part in sheet.split(ranks[sheet["family"]]))
+    present, name_of = sheet.present("family").tolist(), names.tolist().__getitem__
+    for start, end in (0, _FIRST_FAMILIES), (_FIRST_FAMILIES, len(present)):
+        in_order = heapq.nsmallest(end, present, key=name_of)[start:]
+        ranks = np.full(len(names), -1)
+        ranks[in_order] = np.arange(len(in_order))
+        theirs = sheet.where((ranks >= 0).take(sheet["family"]))
+        for rank, part in theirs.split(ranks[theirs["family"]]):
+            yield names[in_order[rank]], part
 
 
 def by_round(sheet: Sheet) -> Slices:
@@ -39,14 +46,14 @@ def by_round(sheet: Sheet) -> Slices:
 
 
 def by_tag(sheet: Sheet) -> Slices:
-    present = np.isin(sheet.tags["question"], distinct(sheet["question"]))
+    present = np.isin(sheet.tags["question"], sheet.present("question"))
     questions, (tags, positions) = (
         sheet.tags["question"][present],
         numbered(sheet.tags["tag"][present]),
     )
     for position, tag in sorted(enumerate(tags), key=lambda pair: pair[1]):
         yield tag, sheet.on_questions(questions[positions == position])
-    if untagged := sheet.where(~np.isin(sheet["question"], sheet.tags["question"])):
+    if untagged := sheet.where(~sheet.is_on(sheet.tags["question"])):
         yield "untagged", untagged
 
 
@@ -152,7 +159,8 @@ def lower_branch(sheet: Sheet) -> Column:
 
 def _of_outcome(sheet: Sheet, kind: str, read: Callable[[Any], float]) -> Column:
     questions = sheet.questions
-    wanted = questions["resolved"] & (questions["type"] == kind)
+    is_kind = np.array([scale.type == kind for scale in sheet.scales])
+    wanted = questions["resolved"] & is_kind[questions["scale"]]
     values = np.full(len(wanted), np.nan)
     values[wanted] = [read(json.loads(outcome)) for outcome in questions["outcome"][wanted]]
     column: Column = values[sheet["question"]]

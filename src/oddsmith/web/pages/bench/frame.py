@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 from fastapi import Query, Request, Response
 from pydantic import BaseModel, Field
 
+from oddsmith.backstage import Backstage
 from oddsmith.bench.rounds import Round
 from oddsmith.bench.selection import Selection
 from oddsmith.bench.studies.catalogue import Heading, Order, Status
@@ -88,16 +89,16 @@ def holdings(library: Oddsmith) -> Holdings:
 
 
 def kept(library: Oddsmith, key: Hashable, work: Callable[[], Kept]) -> Kept:
-    """The result of `work`, until the ledger changes."""
-    seq = library.bench.pins().seq
+    """The result of `work`, until a new record bears on the benchmark."""
+    edition = Backstage(library).benchmark_edition()
     with _lock:
         results = _results.setdefault(library, {})
-        if (seq, key) in results:
-            found: Kept = results[seq, key]
+        if (edition, key) in results:
+            found: Kept = results[edition, key]
             return found
     found = work()
     with _lock:
-        results[seq, key] = found
+        results[edition, key] = found
         if len(results) > _MOST_KEPT:
             del results[next(iter(results))]
     return found
