@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
 from fleet import Fleet, item, own_answer, reply_to
 from model_server import Raw
 from scripted_team import Team
@@ -128,6 +129,21 @@ def test_a_worker_with_a_refused_key_fails_the_run_and_none_of_its_questions(fle
     assert (run["status"], run["done"]) == ("failed", 0) and "OPENAI_API_KEY" in run["error"]
     server.respond = reply_to
     assert answers({"result": cli.json("resume", run_id)}) == expected(12)
+
+
+@on_postgres
+def test_after_a_lost_connection_old_locks_are_taken_back_and_new_ones_wait(oddsmith, database):
+    ledger, other = oddsmith()._ledger, oddsmith()._ledger
+    presence = ledger.presence
+    with presence.hold("old"):
+        with presence._turn:  # so that `take` is the first to notice
+            pid = presence._connection.scalar(sa.select(sa.func.pg_backend_pid()))
+            ledger.select(sa.select(sa.func.pg_terminate_backend(pid, 30_000)))
+            assert presence.take("new") is None
+        assert other.presence.is_held("old") and not other.presence.is_held("new")
+        presence._doubt_until = 0
+        with presence.hold_if_free("new") as is_ours:
+            assert is_ours
 
 
 def test_a_workflow_that_broke_outside_our_code_is_started_again(server, cli, monkeypatch):

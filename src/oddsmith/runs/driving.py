@@ -115,6 +115,8 @@ class Driver:
             with suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS):
                     await assignment.started.wait()
+            if not assignment.started.is_set():  # in a busy process, it may be waiting for a thread
+                await asyncio.to_thread(lambda: None)
             if assignment.started.is_set():
                 await assignment.ended.wait()
                 if assignment.started.is_set():
