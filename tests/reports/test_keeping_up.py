@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from reports.books import NUMERIC, QUANTILES, day
+from reports.books import NUMERIC, QUANTILES, Book, day
 
 from oddsmith.core.errors import Refused
 from oddsmith.core.times import now
@@ -98,7 +98,8 @@ def test_a_caller_that_waited_takes_any_reading_made_since_it_called(book, monke
 
 
 @pytest.mark.parametrize("sort", ["text", "deadline"])
-def test_a_sorted_page_is_that_part_of_the_whole_list(book, sort):
+def test_a_sorted_page_is_that_part_of_the_whole_list(database, oddsmith, sort):
+    book = Book(oddsmith()._ledger)
     for n in range(9):
         question = book.ask(text=f"Will {n * 4 % 9} win?", resolution_date=day(n % 4).date())
         if n % 3:

@@ -221,7 +221,7 @@ def test_rounds_exported_as_csv_import_to_the_same_scores(client, world, oddsmit
 
 
 @pytest.mark.slow
-def test_only_what_bears_on_the_benchmark_has_it_worked_out_again(library, world):
+def test_only_what_bears_on_the_benchmark_has_it_worked_out_again(database, library, world):
     ledger, book = library._ledger, Book(library._ledger)
     book.play(True, {"ann": 0.5})
     row = ledger.question(library.bench.question(world.dues[0], "fred", "series-2").horizons[0].id)

@@ -88,7 +88,7 @@ def home(request: Request, library: Library, prompt: str = "") -> Response:
         prompt=prompt,
         starters=_STARTERS,
         runs=library.runs(limit=5).runs,
-        counts=library.questions(limit=1).counts,
+        counts=library.questions(sort="newest", limit=1).counts,
     )
 
 
