@@ -26,7 +26,7 @@ def read_catalog(settings: Settings) -> dict[str, ListedModel]:
         cause = "it lists no model" if reply.status_code == 200 else f"HTTP {reply.status_code}"
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         cause = f"no reply: {type(error).__name__}"
-    except (LookupError, TypeError, ValueError):
+    except (LookupError, RecursionError, TypeError, ValueError):
         cause = "the reply is not a catalog"
     raise SourceFailed(
         f"OpenRouter's catalog cannot be read ({cause}). Try later, or check the network and "

@@ -76,14 +76,15 @@ class Client:
     ) -> Reply:
         text = "".join(p.content for p in response.parts if isinstance(p, messages.TextPart))
         flaw = faults.flaw(response, text, choice, self._clean)
+        usage = _believed(response.usage)
         reply = Reply(
             text=text,
             fault="unusable" if flaw else None,
             error=flaw,
             served_by=response.model_name or None,
-            input_tokens=response.usage.input_tokens,
-            output_tokens=response.usage.output_tokens,
-            cost=_cost(response.usage, tariff),
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            cost=_cost(usage, tariff),
             reported_sources=(response.metadata or {}).get("sources", ()),
         )
         if reply.reported_sources and not searches_the_web(choice):  # a backtest let it through
@@ -94,6 +95,13 @@ class Client:
             unasked = {"text": "", "fault": "permanent", "error": error, "reported_sources": ()}
             return reply.model_copy(update=unasked)
         return reply
+
+
+def _believed(usage: RequestUsage) -> RequestUsage:
+    """Counts that no call could have are as good as unreported."""
+    cached = usage.cache_read_tokens, usage.cache_write_tokens
+    is_sound = all(0 <= n < 2**31 for n in (usage.input_tokens, usage.output_tokens, *cached))
+    return usage if is_sound else RequestUsage()
 
 
 def _cost(usage: RequestUsage, tariff: Tariff | None) -> float | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from oddsmith.core.base import squeeze
 from oddsmith.core.calls import Reply
+from oddsmith.core.errors import as_written
 
 Clean = Callable[[str], str]
 
@@ -36,4 +37,4 @@ def _message(body: object) -> str:
             if found := _message(body.get(key)):
                 return found
         return ""
-    return "" if body is None else str(body)
+    return "" if body is None else as_written(body)

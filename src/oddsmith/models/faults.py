@@ -66,7 +66,7 @@ def failed(error: Exception, provider: Provider, timeout: float, clean: Clean) -
             cause = f"The request was not sent{excerpt(error, clean)}"
             return Reply(fault="permanent", error=f"{cause}. Correct the settings.", cost=0.0)
         case other:
-            said = excerpt(other if isinstance(other, NotAReply) else repr(other), clean)
+            said = excerpt(other, clean) if isinstance(other, NotAReply) else ""
             cause = f"{server} sent something that is not a model's reply{said}"
             cure = f"Check {provider.url_setting}"
     return Reply(fault="transient", error=f"{cause}. {cure}.")

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from oddsmith.core.calls import ModelChoice
+from oddsmith.core.errors import as_written
 from oddsmith.models.agents.dialect import (
     SYSTEM_PROMPT,
     Dialect,
@@ -93,5 +94,6 @@ def _answer(result: Event) -> str:
 def _failure(result: Event) -> str | None:
     """A failed request keeps the subtype `success`, with its error where the answer would be."""
     if result.get("is_error") or result.get("subtype", "success") != "success":
-        return str(result.get("result") or " ".join(result.get("errors") or [result["subtype"]]))
+        said = result.get("result") or " ".join(result.get("errors") or [result["subtype"]])
+        return as_written(said)
     return None

@@ -43,7 +43,7 @@ class Report(Frozen):
     served_by: str | None = None
     input_tokens: int = Field(default=0, ge=0, lt=2**31)
     output_tokens: int = Field(default=0, ge=0, lt=2**31)
-    cost: float | None = Field(default=None, ge=0)
+    cost: float | None = Field(default=None, ge=0, lt=2**31)
 
 
 class Dialect(ABC):
