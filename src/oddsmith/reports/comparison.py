@@ -178,8 +178,9 @@ def _common_ground(
 ) -> tuple[Scale, Sheet, _Pairing]:
     """Binary questions if the two share any, or else the only scale on which they do."""
     found = []
-    for scale, entries in sheet.by_scale().items():
+    for scale, everyones in sheet.by_scale().items():
         if type in (None, scale.type) and unit in (None, scale.unit):
+            entries = _between(everyones, a, b)
             pairs = _paired(_means(entries, scale, a), _means(entries, scale, b))
             found.append((scale, entries, pairs))
             if scale == BINARY and len(pairs.questions):
@@ -193,6 +194,13 @@ def _common_ground(
     nothing = np.arange(0)
     blank = Scale(type or BINARY.type, unit), sheet.where(nothing), _Pairing(*[nothing] * 3)
     return (shared or found or [blank])[0]
+
+
+def _between(sheet: Sheet, a: Identity, b: Identity) -> Sheet:
+    """The entries that bear on these two. A baseline answers whatever anyone was asked."""
+    if a in BASELINES or b in BASELINES:
+        return sheet
+    return sheet.where(made_by(sheet, a) | made_by(sheet, b))
 
 
 def _paired(a: tuple[Column, Column], b: tuple[Column, Column]) -> _Pairing:

@@ -278,6 +278,8 @@ def _drawn_up(ledger: Ledger, records: scorable.Scorable, memory: _Memory) -> Sh
 
 def distinct(positions: Column) -> Column:
     """As `np.unique`, and much faster on small whole numbers."""
+    if (positions[1:] > positions[:-1]).all():  # as one forecaster's questions tend to be
+        return positions.astype(np.intp)
     is_present = np.zeros(positions.max(initial=0) + 1, bool)
     is_present[positions] = True
     return np.flatnonzero(is_present)

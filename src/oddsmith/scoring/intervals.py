@@ -75,6 +75,8 @@ def more_questions(gap: Estimate) -> int | None:
 
 def _by_family(labels: NDArray[Any], values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """Each family's size, and the sum of its values. Small whole numbers need no sorting."""
+    if labels.dtype.kind == "i" and (labels[1:] > labels[:-1]).all():  # each is a family of one
+        return np.ones(len(labels), int), values
     if labels.dtype.kind != "i" or labels.min() < 0 or labels.max() > 20 * len(labels):
         labels = np.unique(labels, return_inverse=True)[1]
     sizes = np.bincount(labels)
