@@ -73,6 +73,12 @@ def test_yahoo_closes_are_in_the_shares_of_the_cutoff(series, site):
     assert int(site.requests[0].query["period2"]) > noon(2025, 1, 6).timestamp()
 
 
+@pytest.mark.parametrize("ratio", [0, -4])
+def test_a_split_that_leaves_no_shares_is_a_failure(series, ratio):
+    with pytest.raises(SourceFailed, match="cannot be read"):
+        series("yahoo:A", chart({noon(2024, 6, 3): 10}, [(noon(2024, 6, 4), ratio)]))
+
+
 def test_a_yahoo_bar_belongs_to_its_exchanges_day(series):
     reply = chart({datetime(2024, 6, 3, 23, tzinfo=UTC): 1.5}, zone="Europe/London")
     assert series("yahoo:A=X", reply) == {"2024-06-04": 1.5}

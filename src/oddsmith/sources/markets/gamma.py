@@ -111,7 +111,8 @@ def read(market: Json) -> Reading:
     outcomes = _outcomes(market)
     if len({name.casefold() for name in outcomes}) < len(outcomes):
         raise ValueError("two outcomes have one name")
-    tokens = _array(market.get("positionIds" if market.get("version") == "v2" else "clobTokenIds"))
+    stated = _array(market.get("positionIds" if market.get("version") == "v2" else "clobTokenIds"))
+    tokens = tuple(line(str(token), LONGEST_NAME) for token in stated)
     schedule = market.get("feesEnabled") and market.get("feeSchedule")
     page = f"event/{event['slug']}" if event.get("slug") else "market"
     listing = Listing(
@@ -120,7 +121,7 @@ def read(market: Json) -> Reading:
         question=line(market["question"]),
         rules=prose(market.get("description")),
         outcomes=outcomes,
-        tokens=tuple(map(str, tokens)) if len(tokens) == len(outcomes) else (),
+        tokens=tokens if len(tokens) == len(outcomes) else (),
         event=f"{NAME}:{event['id']}" if event.get("id") else None,
         category=_category(market) or _category(event) or None,
         url=line(f"{SITE}/{page}/{market['slug']}") if market.get("slug") else None,

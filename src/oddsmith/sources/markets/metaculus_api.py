@@ -1,6 +1,7 @@
 """Metaculus's API, for callers that have no event loop. Every call needs the account's token."""
 
 from collections.abc import Callable, Container, Iterator
+from operator import index
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -106,7 +107,8 @@ class Metaculus:
 
 
 def _by_id(reply: Reply) -> dict[int, dict[str, Any]]:
-    return {entry["id"]: entry for entry in reply.json()["results"]}
+    """`index` refuses an id that is no whole number."""
+    return {index(entry["id"]): entry for entry in reply.json()["results"]}
 
 
 def _failure(reply: Reply, said: str) -> OddsmithError:

@@ -17,6 +17,8 @@ from oddsmith.core.times import Instant
 PLATFORM = "metaculus"
 _SITE = "https://www.metaculus.com"
 _FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799
+#: A ballot holds a number for each step, and the usual scale has 200.
+_MOST_STEPS = 10_000
 _TYPES = {
     "binary": "binary",
     "multiple_choice": "categorical",
@@ -108,12 +110,15 @@ class Item(_Read):
     @property
     def bounds(self) -> tuple[float, float]:
         low, high, zero = self.scaling.range_min, self.scaling.range_max, self.scaling.zero_point
-        if low is None or high is None or low >= high or self.inbound_outcome_count < 1:
+        has_steps = 1 <= self.inbound_outcome_count <= _MOST_STEPS
+        if low is None or high is None or not (has_steps and 0 < high - low < 1e99):
             raise BadInput("Metaculus gives it no range. Forecast it on the site.")
         if self.type == "date" and not _FIRST_SECOND <= low < high <= _LAST_SECOND:
             raise BadInput("its dates go outside the years 1 to 9999. Forecast it on the site.")
         if zero is not None and low <= zero <= high:
             raise BadInput("its log scale starts inside its range. Forecast it on the site.")
+        if zero is not None and not 1e-9 < (high - low) / max(low - zero, zero - high) < 1e99:
+            raise BadInput("its log scale is too flat or too steep. Forecast it on the site.")
         return low, high
 
     def contract(self) -> Question:

@@ -68,7 +68,7 @@ def amount(value: object) -> Decimal | None:
 
 def chance(value: object) -> Decimal | None:
     """A price that someone could trade at. A platform shows 0 or 1 where there is none."""
-    return number if (number := amount(value)) and number < 1 else None
+    return number if (number := amount(value)) and 0 < round(number, 9) < 1 else None
 
 
 def both_sides(yes: Decimal | None) -> Prices:

@@ -32,6 +32,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+#: A day this late is a slip, and a release lag added to it could pass the calendar's end.
+_FAR_YEAR = 9_000
+
 #: What reading a reply of the wrong shape raises.
 _MALFORMED = (
     ValueError,
@@ -90,8 +93,8 @@ class Web:
         source, code = _split(name, FEEDS)
         with self._failing(source):
             found = await FEEDS[source](self._caller(source), code, _utc(before))
-            finite = (observation for observation in found if math.isfinite(observation.value))
-            series = Series(name, tuple(sorted(finite)))
+            sound = (o for o in found if math.isfinite(o.value) and o.day.year < _FAR_YEAR)
+            series = Series(name, tuple(sorted(sound)))
             if before:
                 series = series.known_at(before)
             if not series.observations:
@@ -143,11 +146,9 @@ class Web:
             yield
         except SourceFailed as error:
             raise SourceFailed(printable(self._settings.redact(f"{source}: {error}"))) from None
-        except (*_MALFORMED, httpx2.InvalidURL) as error:  # not quoted: it may echo the reply
+        except (*_MALFORMED, httpx2.InvalidURL):  # not quoted: it may echo the reply
             cure = "Try another source" if source == "web" else f"Check {source.upper()}_BASE_URL"
-            raise SourceFailed(
-                f"{source}: the reply cannot be read ({type(error).__name__}). {cure}."
-            ) from None
+            raise SourceFailed(f"{source}: the reply cannot be read. {cure}.") from None
 
     def _gate(self, name: str) -> Gate:
         if (key := f"source:{name}") not in self._gates:

@@ -4,6 +4,7 @@ import csv
 import math
 from collections.abc import Awaitable, Callable
 from datetime import date, datetime, timedelta
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from oddsmith.core.errors import SourceFailed
@@ -48,7 +49,13 @@ async def _yahoo(caller: Caller, ticker: str, before: datetime | None) -> list[O
     reply = await caller.call(path, params=params, expect=[400, 404])
     if reply.status != 200:  # its own words would tell of a later delisting
         return []
-    chart = reply.json()["chart"]["result"][0]
+    try:
+        return _closes(reply.json()["chart"]["result"][0], before)
+    except OSError as error:  # how the system refuses some times, and some names of zones
+        raise ValueError from error
+
+
+def _closes(chart: dict[str, Any], before: datetime | None) -> list[Observation]:
     zone = ZoneInfo(chart["meta"]["exchangeTimezoneName"])
     bars = zip(
         chart.get("timestamp", []), chart["indicators"]["quote"][0].get("close", []), strict=True
@@ -60,6 +67,8 @@ async def _yahoo(caller: Caller, ticker: str, before: datetime | None) -> list[O
         for split in chart.get("events", {}).get("splits", {}).values()
         if datetime.fromtimestamp(split["date"], zone).date() > max(known, default=date.max)
     )
+    if later_splits <= 0:
+        raise ValueError("a split leaves no shares")
     # It keeps about seven digits, and the rest is noise.
     return [Observation(day, float(f"{close * later_splits:.7g}")) for day, close in known.items()]
 
