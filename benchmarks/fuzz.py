@@ -3,7 +3,8 @@
     python benchmarks/fuzz.py [INPUTS] [SEED] [WORD ...]
 
 INPUTS go to each target whose name has one of the words, or to all. Exits 1 on any fault, and if a
-target accepts nothing or refuses nothing, since then its inputs have not tested it.
+target accepts nothing or refuses nothing, since then its inputs have not tested it. The word
+`wire` picks the replies of outside services.
 """
 
 import logging
@@ -13,6 +14,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+from fuzz.services import SERVICE_TARGETS
 from fuzz.targets import TARGETS
 from fuzz.trial import fuzz
 
@@ -23,7 +25,7 @@ def main(inputs="1000", seed="0", *words):
     logging.getLogger("dotenv").setLevel(logging.ERROR)  # it warns of each damaged line
     total, is_sound = Counter(), True
     print(f"{'':28}{'tried':>9}", *(f"{column:>9}" for column in COLUMNS))
-    for name, target in TARGETS.items():
+    for name, target in (TARGETS | SERVICE_TARGETS).items():
         if words and not any(word in name for word in words):
             continue
         verdicts, faults = fuzz(target, int(inputs), int(seed))

@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Callable
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -49,6 +49,8 @@ class Target(NamedTuple):
     #: Given the library, and the text or the file.
     read: Callable
     file: str | None = None
+    #: Gives a context that the library is opened and fed in.
+    around: Callable = nullcontext
 
     def given(self, content):
         if not self.file:

@@ -7,7 +7,7 @@ import sqlite3
 import traceback
 import warnings
 from collections import Counter
-from contextlib import ExitStack, chdir, closing, contextmanager
+from contextlib import ExitStack, chdir, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -23,6 +23,8 @@ from oddsmith.core.errors import OddsmithError
 
 #: Seconds of CPU after which an input counts as a hang.
 PATIENCE = 5
+#: The same on the clock, for a wait that uses no CPU.
+LONGEST_WAIT = 60
 LONGEST_MESSAGE = 1_000
 _UNREADABLE = re.compile(
     r"Traceback|\w(Error|Exception)\b|<class |object at 0x|\b(Decimal|date|datetime|Path)\("
@@ -33,6 +35,10 @@ _CAUGHT = re.compile(rb'"error":"[^"]*\w(Error|Warning|Exception)\b[^"]*')
 
 class Fault(BaseException):
     """Not an `Exception`, so that nothing in the product can catch it."""
+
+
+class Recorded(OddsmithError):
+    """A failure that the product reports in its result, and may have written down."""
 
 
 class Tally(NamedTuple):
@@ -70,13 +76,14 @@ def fuzz(target, inputs, random_seed=0):
 def prepared(target):
     """Its seeds, all found valid, and a function that gives an input's refusal, if any."""
     with TemporaryDirectory() as folder, chdir(folder), _cut_off(), ExitStack() as stack:
+        stack.enter_context(target.around())
         home = stack.enter_context(closing(_Home(Path(folder))))
         seeds = target.seeds(home.library) if callable(target.seeds) else target.seeds
         home.keep()
         for each in seeds:
-            target.read(
-                home.library, target.given(each if target.format == "bytes" else each.encode())
-            )
+            content = each if target.format == "bytes" else each.encode()
+            with suppress(() if each is seeds[0] else Recorded):  # a service's own complaint
+                target.read(home.library, target.given(content))
             home.restore()
 
         def feed(content):
@@ -87,8 +94,8 @@ def prepared(target):
                 if caught := _CAUGHT.search(written):
                     raise Fault("an exception was recorded as a failure", caught[0])
             except OddsmithError as error:
-                _require_readable(error)
-                if home.has_changed():
+                require_readable(error)
+                if not isinstance(error, Recorded) and home.has_changed():
                     raise Fault("it was refused, and yet the ledger changed") from None
                 return error
             else:
@@ -169,24 +176,28 @@ def _cut_off():
 @contextmanager
 def _impatient():
     def give_up(*arguments):
-        raise Fault(f"it took over {PATIENCE} s")
+        raise Fault(f"it took over {PATIENCE} s of CPU, or {LONGEST_WAIT} s in all")
 
-    before = signal.signal(signal.SIGPROF, give_up)
+    before = {each: signal.signal(each, give_up) for each in (signal.SIGPROF, signal.SIGALRM)}
     signal.setitimer(signal.ITIMER_PROF, PATIENCE)
+    signal.setitimer(signal.ITIMER_REAL, LONGEST_WAIT)
     try:
         yield
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, before)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        for each, handler in before.items():
+            signal.signal(each, handler)
 
 
-def _require_readable(error):
+def require_readable(error):
     """One short paragraph; or one for each file, where several were read."""
     for message in error.details.get("problems") or [str(error)]:
         if not 10 < len(message) <= LONGEST_MESSAGE:
             raise Fault(f"a message of {len(message)} characters", message[:200])
         if found := _UNREADABLE.search(message):
             raise Fault(f"a message with {found[0]!a} in it", message[:300])
+    return error
 
 
 def _described(error):
