@@ -132,12 +132,10 @@ def test_verify_reports_a_guard_that_is_gone(database, oddsmith):
 
 @pytest.mark.slow
 def test_many_threads_share_a_few_connections(postgres, monkeypatch):
-    ours = (
-        "SELECT count(*), pg_sleep(0.02) FROM pg_stat_activity WHERE datname = current_database()"
-    )
+    backend = sa.text("SELECT pg_backend_pid(), pg_sleep(0.02)")
     with closing(Ledger(url := postgres())) as ledger, ThreadPoolExecutor(60) as threads:
-        open_at_once = threads.map(lambda _: ledger.select(sa.text(ours))[0][0], range(300))
-        assert 1 < max(open_at_once) <= opening.POOL["pool_size"]
+        used = set(threads.map(lambda _: ledger.select(backend)[0][0], range(300)))
+        assert 1 < len(used) <= opening.POOL["pool_size"]
     monkeypatch.setitem(opening.POOL, "pool_timeout", 0.1)
     with closing(Ledger(url)) as ledger, ExitStack() as held:
         for _ in range(opening.POOL["pool_size"]):

@@ -118,6 +118,8 @@ def _configure_sqlite(connection: Any, _: object) -> None:
     connection.execute("PRAGMA foreign_keys=ON")
     # Ids are hashes, so a bulk append touches every page of an index. At most 32 MB, as needed.
     connection.execute("PRAGMA cache_size=-32000")
+    # A trigger may abort any insert, so each keeps an undo log, which would spill into a file.
+    connection.execute("PRAGMA temp_store=MEMORY")
 
 
 @contextmanager
