@@ -158,3 +158,5 @@ def test_only_a_loss_that_waiting_may_cure_is_passing(postgres):
         assert ledger.length() == 0
     assert failure(lambda: Ledger("postgresql://me@127.0.0.1:1/none")) == {"passing": True}
     assert failure(lambda: Ledger(f"{url}_absent")) == {}
+    with pytest.raises(Unavailable, match="Create the database"):
+        Ledger(f"{url}_absent")

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 import threading
 from itertools import pairwise
 from pathlib import Path
@@ -123,6 +124,32 @@ def test_a_wrong_key_fails_one_wave_and_the_rest_of_the_panel_goes_on(cli, serve
     cli.json(*ask, code=1)
     refusals.clear()
     assert all(f["answer"] for q in cli.json(*ask)["questions"] for f in q["forecasts"])
+
+
+@pytest.mark.slow
+def test_questions_that_are_always_refused_hold_up_no_others(oddsmith, server):
+    server.respond = lambda request: Raw(400) if item(request) < 10 else "30%"
+    library = oddsmith()
+    library.ask(BATCH[:10], "m")
+    assert library.ask(BATCH, "m").answered == 15
+
+
+@pytest.mark.slow
+def test_a_blend_records_nothing_where_its_members_were_not_asked(cli, server):
+    server.respond = lambda request: Raw(404)
+    ran = cli("ask", "--file", questions_file(25), "-f", "blend:m+n")
+    assert cli.json("verify")["counts"]["forecasts"] == 3 * 10
+    assert "Not asked" in ran.text and len(re.findall(r" 0 +10 +15\b", ran.text)) == 3
+
+
+@pytest.mark.slow
+def test_a_backtested_blend_waits_for_a_member_that_was_not_asked(cli, server):
+    server.respond = lambda request: Raw(404) if request.model == "m" else "30%"
+    ask = ("ask", "--file", questions_file(12), "-f", "blend:m+n", "--as-of", "2026-01-01")
+    cli.json(*ask)
+    server.respond = lambda request: "30%"
+    views = [f for question in cli.json(*ask)["questions"] for f in question["forecasts"]]
+    assert [len(f["parents"]) for f in views if f["parents"]] == [1] * 10 + [2] * 2
 
 
 @pytest.mark.slow

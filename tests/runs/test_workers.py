@@ -132,6 +132,19 @@ def test_a_worker_with_a_refused_key_fails_the_run_and_none_of_its_questions(fle
 
 
 @on_postgres
+def test_a_worker_that_gives_up_on_a_model_does_not_finish_a_shared_run(fleet, server, cli):
+    server.respond = lambda request: Raw(404)
+    run_id = fleet.queue(range(30), "-f", "m", "--concurrency", 2)
+    fleet.hire()
+    run = cli.json("runs", run_id, "--wait", code=1)
+    assert (run["status"], run["done"]) == ("failed", 10)
+    assert "on the worker at" in run["error"] and "model's name" in run["error"]
+    server.respond = reply_to
+    resumed = cli.json("resume", run_id)["questions"]
+    assert sum(question["forecasts"][0]["status"] == "answered" for question in resumed) == 20
+
+
+@on_postgres
 def test_after_a_lost_connection_old_locks_are_taken_back_and_new_ones_wait(oddsmith, database):
     ledger, other = oddsmith()._ledger, oddsmith()._ledger
     presence = ledger.presence

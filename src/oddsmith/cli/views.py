@@ -90,13 +90,14 @@ def show_ending(out: Console, asked: Asked) -> None:
 
 def _show_batch(out: Console, asked: Asked) -> None:
     forecasts = [forecast for entry in asked.questions for forecast in entry.forecasts]
-    counts = Counter((forecast.forecaster, forecast.status) for forecast in forecasts)
+    counts = Counter((f.forecaster, str(f.status) if f.id else "not asked") for f in forecasts)
+    ends = ["answered", "failed", *["not asked"] * any(f.id is None for f in forecasts)]
     types = Counter(entry.type for entry in asked.questions)
     kinds = ", ".join(f"{number:,} {name}" for name, number in types.items())
     out.print(f"{counted(len(asked.questions), 'question')}: {kinds}\n", style="bold")
-    summary = table("Forecaster", "Answered", "Failed", "")
+    summary = table("Forecaster", *map(str.capitalize, ends), "")
     for name, label in {f.forecaster: f.label for f in forecasts}.items():
-        summary.add_row(name, f"{counts[name, 'answered']:,}", f"{counts[name, 'failed']:,}", label)
+        summary.add_row(name, *(f"{counts[name, end]:,}" for end in ends), label)
     out.print(summary, "")
     errors = Counter(f"{f.forecaster}: {f.error}" for f in forecasts if f.error)
     for error, number in errors.most_common(10):

@@ -176,16 +176,22 @@ def translated() -> Iterator[None]:
         cause = str(error.orig).partition("\n")[0]
         if isinstance(error, sa.exc.IntegrityError):
             raise Refused(f"the ledger refused: {cause}") from None
+        cure = "Check ODDSMITH_HOME and ODDSMITH_DATABASE_URL, and that the disk has room"
+        if _is_turned_away(error):
+            cure = "Create the database and its user, or correct the URL"
         raise Unavailable(
-            f"the ledger cannot be used: {cause}. Check ODDSMITH_HOME and ODDSMITH_DATABASE_URL, "
-            "and that the disk has room.",
+            f"the ledger cannot be used: {cause}. {cure}.",
             {"passing": True} if _is_passing(error) else {},
         ) from None
+
+
+def _is_turned_away(error: sa.exc.DBAPIError) -> bool:
+    return getattr(error.orig, "sqlstate", "") is None and bool(_LASTING.search(str(error.orig)))
 
 
 def _is_passing(error: sa.exc.DBAPIError) -> bool:
     """Whether Postgres was lost, or would not take a connection, so that waiting may cure it."""
     if (code := getattr(error.orig, "sqlstate", "")) is None:
-        return isinstance(error, sa.exc.OperationalError) and not _LASTING.search(str(error.orig))
+        return isinstance(error, sa.exc.OperationalError) and not _is_turned_away(error)
     # A broken link, too many clients, or a shutdown.
     return error.connection_invalidated or code.startswith(("08", "53300", "57P0"))

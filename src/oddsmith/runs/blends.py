@@ -14,7 +14,7 @@ from oddsmith.core.times import now
 from oddsmith.forecasters.blend import BLEND, Blend
 from oddsmith.ledger import Ledger
 from oddsmith.runs.briefs import Briefer
-from oddsmith.runs.plans import LIVE, Plan, Task, as_forecast
+from oddsmith.runs.plans import LIVE, Plan, Task, as_forecast, open_tasks
 
 
 class Blender:
@@ -68,13 +68,17 @@ def record_blends(ledger: Ledger, plan: Plan) -> dict[Task, Forecast]:
         blend = Blend([known[member] for member in author.config["members"]])
         tasks = [task for task in plan.tasks if task.place.forecaster_id == author.id]
         blender = Blender(ledger, blend, (task.place.question_id for task in tasks))
+        members = author.config["members"]
+        unasked = {t.request for t in open_tasks(ledger, plan) if t.place.forecaster_id in members}
         for task in tasks:
             request, contest = plan.requests[task.request], task.place.contest
             if earlier := blender.own(request.question.id, contest):
                 latest[task] = earlier[-1]
             bare = request.model_copy(update={"series": None})  # a worker may lack that file
             brief = briefer.brief(bare, blend, plan.as_of(task, now()), not task.is_live)
-            if made := blender.forecast(brief, request.question.source, contest):
+            made = blender.forecast(brief, request.question.source, contest)
+            # A member that was not asked is no failure, and a backtest could not take it in later.
+            if made and (task.request not in unasked or (made.answer and task.is_live)):
                 with suppress(Refused):  # it has settled, or another command was here first
                     ledger.append([made])
                     latest[task] = made

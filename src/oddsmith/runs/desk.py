@@ -4,7 +4,6 @@ import asyncio
 import random
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
-from socket import gethostname
 from typing import Any, Protocol
 
 from dbos import DBOS
@@ -12,7 +11,7 @@ from dbos import DBOS
 from oddsmith import telemetry
 from oddsmith.core.base import digest
 from oddsmith.core.calls import Call, ModelChoice, Prompt, Reply
-from oddsmith.core.errors import BadInput, Unavailable
+from oddsmith.core.errors import Unavailable
 from oddsmith.core.times import now
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Task
@@ -99,7 +98,7 @@ class RunDesk:
         if self._job.budget and ceiling is not None:
             await self._job.budget.settle(ceiling, reply.cost)
         await held.aclose()
-        await self._job.halt(BadInput(f"on the worker at {gethostname()}, {reply.error}"))
+        await self._job.blame_this_worker(reply.error)
 
     async def _wait_for_room(
         self, model: ModelChoice, prompt: Prompt, held: AsyncExitStack

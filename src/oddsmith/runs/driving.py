@@ -17,6 +17,7 @@ from oddsmith.runs import workflows
 from oddsmith.runs.engine import Engine
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Task
+from oddsmith.runs.trials import untried_first
 
 POLL_SECONDS = 0.2
 MOST_STARTS = 3
@@ -51,7 +52,7 @@ class Driver:
 
         # A line for each forecaster, so that a slow provider holds up no other. There are more
         # workers than slots, so that a freed slot never waits for a workflow to start.
-        job, tasks = self.job, self.tasks
+        job, tasks = self.job, untried_first(self.tasks)
         lines = [[t for t in tasks if t.place.forecaster_id == key] for key in job.forecasters]
         width = job.plan.concurrency + 1 + job.plan.concurrency // len(lines)
         turns = [(len(line), iter(line)) for line in lines]

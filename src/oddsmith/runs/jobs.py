@@ -4,9 +4,10 @@ import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from socket import gethostname
 from typing import Any, NoReturn
 
-from oddsmith.core.errors import Unavailable
+from oddsmith.core.errors import BadInput, Unavailable
 from oddsmith.core.gate import Gate
 from oddsmith.forecasters.base import DurableForecaster
 from oddsmith.ledger import Ledger
@@ -93,6 +94,10 @@ class Job:
         self.error, self.stopping = self.error or error, True
         while True:
             await self.checkpoint()
+
+    async def blame_this_worker(self, why: str | None) -> NoReturn:
+        """For a shared run, whose other workers may be set up rightly."""
+        await self.halt(BadInput(f"on the worker at {gethostname()}, {why}"))
 
     @asynccontextmanager
     async def outlasting(self) -> AsyncIterator[None]:

@@ -19,6 +19,7 @@ from oddsmith.runs.driving import POLL_SECONDS, Driver
 from oddsmith.runs.engine import TICKETS, Engine, glance
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Task
+from oddsmith.runs.trials import GIVEN_UP, untried_first
 
 #: How many of a run's tickets a worker holds. Together they fill its slots twice.
 HAND = 8
@@ -34,6 +35,7 @@ class Share(Driver):
     def __init__(self, engine: Engine, job: Job, tasks: list[Task]) -> None:
         super().__init__(engine, job, tasks)
         self._open, self._context = set(tasks), copy_context()
+        self._deck = untried_first(job.plan.tasks)  # the same on every worker
         job.is_shared = True
         self._prefix = f"ticket-{job.run_id}-"
         self._tickets = partial(glance, queue_name=TICKETS, workflow_id_prefix=self._prefix)
@@ -49,13 +51,19 @@ class Share(Driver):
 
     async def redeem(self, start: int, stop: int) -> bool:
         """False if this worker stopped first."""
-        tasks = [task for task in self.job.plan.tasks[start:stop] if task in self._open]
+        tasks = [task for task in self._deck[start:stop] if task in self._open]
         # Outside the ticket's context, or DBOS would take the tasks' workflows for its children.
         doing = asyncio.create_task(self._do(tasks), context=self._context.copy())
         self.job.workflows.add(doing)
         await asyncio.wait([doing])
         self.job.workflows.discard(doing)
         return not doing.cancelled()
+
+    async def see_through(self, task: Task) -> None:
+        await super().see_through(task)
+        # Or this worker would use up the tickets that the others could answer.
+        if excuse := self.job.trials[task.place.forecaster_id].excuse:
+            await self.job.blame_this_worker(excuse.removeprefix(GIVEN_UP))
 
     async def _do(self, tasks: list[Task]) -> None:
         try:

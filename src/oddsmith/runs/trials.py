@@ -59,6 +59,11 @@ class Trial:
             self._places.release()
 
 
+def untried_first(tasks: list[Task]) -> list[Task]:
+    """Or questions that a model always refuses would fill its trial each time."""
+    return sorted(tasks, key=lambda task: task.attempt)
+
+
 def excuse_of(name: str, run_error: str) -> str:
     """A finished run's error has a line for its cap, and then one for each verdict."""
     lines = run_error.splitlines()
