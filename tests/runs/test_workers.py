@@ -159,6 +159,20 @@ def test_after_a_lost_connection_old_locks_are_taken_back_and_new_ones_wait(odds
             assert is_ours
 
 
+def test_a_duty_that_fails_is_reported_unless_the_worker_is_stopping(oddsmith, monkeypatch):
+    stop, warned = threading.Event(), []
+
+    def duty():
+        if warned:
+            stop.set()
+        raise RuntimeError("no threads")
+
+    monkeypatch.setattr(stop, "wait", lambda seconds: None)
+    monkeypatch.setattr(worker.telemetry, "event", lambda name, *_, **__: warned.append(name))
+    worker._repeat(duty, 0, oddsmith()._settings, stop)
+    assert warned == ["duty_failed"]
+
+
 def test_a_workflow_that_broke_outside_our_code_is_started_again(server, cli, monkeypatch):
     from oddsmith.runs import workflows
 

@@ -63,6 +63,8 @@ def _repeat(job: Callable[[], None], seconds: float, settings: Settings, stop: E
         try:
             job()
         except Exception as error:  # the database may be back in a moment
+            if stop.is_set():  # as when it found a run just as the threads were closing
+                return
             telemetry.event("duty_failed", logging.WARNING, error=as_failure(error, settings).error)
             stop.wait(5)
         stop.wait(seconds)
