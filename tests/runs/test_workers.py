@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
 from datetime import timedelta
 from itertools import pairwise
@@ -16,7 +17,7 @@ from scripted_team import Team
 from support import wait_until
 
 from oddsmith import Oddsmith
-from oddsmith.runs import worker
+from oddsmith.runs import shift, worker
 
 pytestmark = pytest.mark.slow
 on_postgres = pytest.mark.parametrize("database", ["postgres"], indirect=True)
@@ -159,17 +160,26 @@ def test_after_a_lost_connection_old_locks_are_taken_back_and_new_ones_wait(odds
             assert is_ours
 
 
-def test_a_duty_that_fails_is_reported_unless_the_worker_is_stopping(oddsmith, monkeypatch):
-    stop, warned = threading.Event(), []
+def test_a_stopping_worker_reports_a_duty_that_fails_and_no_run_taken_late(oddsmith, monkeypatch):
+    begun, warned, library = threading.Barrier(3), [], oddsmith()
+
+    def outlast_the_worker():
+        begun.wait(30)
+        shift.stop.get().wait(30)
+        time.sleep(0.2)
+
+    def take_runs(attendant):
+        outlast_the_worker()
+        attendant._threads.submit(lambda: None)
 
     def duty():
-        if warned:
-            stop.set()
-        raise RuntimeError("no threads")
+        outlast_the_worker()
+        raise OSError("the backup has no room")
 
-    monkeypatch.setattr(stop, "wait", lambda seconds: None)
+    monkeypatch.setattr(worker.Attendant, "take_runs", take_runs)
     monkeypatch.setattr(worker.telemetry, "event", lambda name, *_, **__: warned.append(name))
-    worker._repeat(duty, 0, oddsmith()._settings, stop)
+    with worker.working(library._settings, library._ledger, None, [duty]):
+        begun.wait(30)
     assert warned == ["duty_failed"]
 
 

@@ -35,20 +35,19 @@ def working(
     # Now, because while DBOS loads SQLAlchemy's ORM a query in any other thread can fail.
     import_module("oddsmith.runs.sharing")
     stop, period = Event(), 60 * settings.schedule.minutes
-    threads = ThreadPoolExecutor(
-        THREADS + 2 + len(duties), initializer=partial(shift.stop.set, stop)
-    )
-    with threads, ExitStack() as ending:
+    pool = partial(ThreadPoolExecutor, initializer=partial(shift.stop.set, stop))
+    # The loops end first, since one of them may be handing out a run as we stop.
+    with pool(THREADS) as threads, pool(2 + len(duties)) as loops, ExitStack() as ending:
         shift.workers.append(stop)
         ending.callback(shift.workers.remove, stop)
         ending.callback(stop.set)
         attendant = Attendant(settings, ledger, threads, stop)
-        threads.submit(_repeat, attendant.take_runs, POLL_SECONDS, settings, stop)
+        loops.submit(_repeat, attendant.take_runs, POLL_SECONDS, settings, stop)
         if chores:
             once = partial(_once_a_period, ledger, chores, period)
-            threads.submit(_repeat, once, min(period, DUTY_SECONDS), settings, stop)
+            loops.submit(_repeat, once, min(period, DUTY_SECONDS), settings, stop)
         for duty in duties:
-            threads.submit(_repeat, duty, DUTY_SECONDS, settings, stop)
+            loops.submit(_repeat, duty, DUTY_SECONDS, settings, stop)
         yield
 
 
@@ -63,8 +62,6 @@ def _repeat(job: Callable[[], None], seconds: float, settings: Settings, stop: E
         try:
             job()
         except Exception as error:  # the database may be back in a moment
-            if stop.is_set():  # as when it found a run just as the threads were closing
-                return
             telemetry.event("duty_failed", logging.WARNING, error=as_failure(error, settings).error)
             stop.wait(5)
         stop.wait(seconds)
