@@ -62,14 +62,16 @@ def _is_in_time(as_of: datetime | None, brief: Brief) -> bool:
 
 def record_blends(ledger: Ledger, plan: Plan) -> dict[Task, Forecast]:
     """Each blend's latest, for a plan whose other forecasters have finished."""
+    if not (authors := [who for who in plan.panel if who.kind == BLEND]):
+        return {}
     briefer, latest = Briefer(ledger), {}
-    for author in (who for who in plan.panel if who.kind == BLEND):
-        known = ledger.forecasters()
-        blend = Blend([known[member] for member in author.config["members"]])
+    known, left_open = ledger.forecasters(), open_tasks(ledger, plan)
+    for author in authors:
+        members = author.config["members"]
+        blend = Blend([known[member] for member in members])
         tasks = [task for task in plan.tasks if task.place.forecaster_id == author.id]
         blender = Blender(ledger, blend, (task.place.question_id for task in tasks))
-        members = author.config["members"]
-        unasked = {t.request for t in open_tasks(ledger, plan) if t.place.forecaster_id in members}
+        unasked = {t.request for t in left_open if t.place.forecaster_id in members}
         for task in tasks:
             request, contest = plan.requests[task.request], task.place.contest
             if earlier := blender.own(request.question.id, contest):
