@@ -30,7 +30,8 @@ chances = st.floats(0, 1)
 
 
 def answer(question, values):
-    return question.read(dict(zip((s.key for s in question.slots()), values, strict=True)))[0]
+    keys = [s.key for s in question.slots() if s.required or s.notation == "probability"]
+    return question.read(dict(zip(keys, values, strict=True)))[0]
 
 
 def stated(question, answer):

@@ -89,7 +89,8 @@ def test_the_example_fits_the_schema_and_needs_no_repair(question):
     example = answer_format(question, date(2027, 1, 1)).splitlines()[-1]
     assert read_reply(question, example).repairs == ()
     [fields], schema = json_objects(example), reply_schema(question)
-    assert list(fields) == schema["required"] == ["reason", *answer_fields(question)]
+    assert schema["required"] == ["reason", *answer_fields(question)]
+    assert list(fields) == [k for k in schema["required"] if k not in ("p1", "p5", "p95", "p99")]
     if question.listed_under:
         fields, schema = fields["probabilities"], schema["properties"]["probabilities"]
     assert schema["additionalProperties"] is False

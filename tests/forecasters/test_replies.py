@@ -59,7 +59,8 @@ def refusal(question, text):
 
 
 def labelled(question, values):
-    return {slot.key: value for slot, value in zip(question.slots(), values, strict=True)}
+    keys = [s.key for s in question.slots() if s.required or s.notation == "probability"]
+    return dict(zip(keys, values, strict=True))
 
 
 def as_json(question, values, **more):

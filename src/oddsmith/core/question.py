@@ -20,7 +20,7 @@ Outcome = bool | float | str | dict[str, bool]
 
 
 class Slot(NamedTuple):
-    """One value that an answer must state. Prompts, schemas and readers are built from these."""
+    """One value that an answer states. Prompts, schemas and readers are built from these."""
 
     key: str
     meaning: str
@@ -82,6 +82,8 @@ class Question(Frozen):
     metric: ClassVar[str] = "brier"
     #: What `pool` does.
     pooled_by: ClassVar[str] = "median"
+    #: The least and the most that a slot can hold; dates by their day numbers.
+    limits: ClassVar[tuple[float, float]] = (0, 1)
     #: How to write an outcome.
     outcome_format: ClassVar[str] = "a number in the question's unit"
     #: The key under which an answer lists its slots, where users name them.
@@ -140,8 +142,8 @@ class Question(Frozen):
             raise UnusableAnswer(f"{slot.key}: {error}") from None
 
     def values(self, answer: Answer) -> dict[str, Any]:
-        """The value of each slot in an answer."""
-        return {slot.key: answer[slot.key] for slot in self.slots()}
+        """The value of each slot that an answer fills."""
+        return {s.key: answer[s.key] for s in self.slots() if s.required or s.key in answer}
 
     def outcome(self, value: object) -> Outcome:
         """Read what happened, bare or wrapped as in `{"resolved": true}`."""

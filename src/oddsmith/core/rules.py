@@ -4,7 +4,11 @@ import math
 from collections.abc import Sequence
 
 LOG_CLIP = 1e-6
+#: Every numeric and date answer states these, and is scored on them.
 QUANTILES = {"p10": 0.10, "p25": 0.25, "p50": 0.50, "p75": 0.75, "p90": 0.90}
+#: With the four tails, any of which an answer may leave out.
+ALL_QUANTILES = {"p1": 0.01, "p5": 0.05, **QUANTILES, "p95": 0.95, "p99": 0.99}
+TAILS = tuple(key for key in ALL_QUANTILES if key not in QUANTILES)
 
 
 def brier(happened: bool, probability: float) -> float:

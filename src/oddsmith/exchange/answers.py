@@ -26,7 +26,8 @@ def answer_in(row: Row, question: Question) -> tuple[Answer | None, list[str]]:
     if given == ["answer"]:
         return row.read("answer", partial(_read_answer, question))
     if question.type != "binary" and (given or "answer" in row.table.columns):
-        example = ", ".join(f'"{slot.key}": …' for slot in question.slots()[:2])
+        needed = [slot for slot in question.slots() if slot.required]
+        example = ", ".join(f'"{slot.key}": …' for slot in needed[:2])
         raise BadInput(
             f"{row.where}: a {question.type} question needs an answer like {{{example}}}"
         )

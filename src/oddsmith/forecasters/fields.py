@@ -79,7 +79,8 @@ def require_none_missed(question: Question, pairs: list[Pair], mentions: list[st
     names = Names(question)
     understood = {names.slot(label) for label, _ in pairs}
     for slot in question.slots():
-        if slot.required or slot in understood:
+        # A tail that is missed stays out, where a missed probability would become 0.
+        if slot.required or slot.notation != "probability" or slot in understood:
             continue
         if any(fold(name) in fold(text) for text in mentions for name in slot.aliases):
             raise UnusableAnswer(f"{slot.key} is unclear; give it by that name, like 0.1 or 10%")

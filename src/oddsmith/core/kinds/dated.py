@@ -1,14 +1,20 @@
-"""When. The answer is five dates, given that it happens at all, and `never_probability`."""
+"""When. The answer is its quantiles, given that it happens at all, and `never_probability`."""
 
 from collections.abc import Callable, Sequence
 from datetime import date, timedelta
-from statistics import fmean, median
+from statistics import fmean
 from typing import Any, Literal
 
-from oddsmith.core.kinds.quantiles import quantile_slots, require_rising, shares_around
+from oddsmith.core.kinds.quantiles import (
+    quantile_slots,
+    quantiles_in,
+    require_rising,
+    shares_around,
+)
 from oddsmith.core.notation import percent
 from oddsmith.core.question import Answer, Question, Slot
 from oddsmith.core.rules import QUANTILES, brier, log_loss, quantile_scores
+from oddsmith.core.tails import median_of, pool_quantiles
 from oddsmith.core.times import read_day
 
 NEVER = "never"
@@ -18,6 +24,7 @@ class DateQuestion(Question):
     type: Literal["date"] = "date"
 
     metric = "wis"
+    limits = (date.min.toordinal(), date.max.toordinal())
     outcome_format = "a date as YYYY-MM-DD, or never"
     outcome_keys = ("date",)
 
@@ -38,14 +45,13 @@ class DateQuestion(Question):
         require_rising(values)
         if "never_probability" not in values:
             repairs.append("no chance of never was stated, so it is 0")
-        days = {key: values[key].isoformat() for key in QUANTILES}
+        days = {key: day.isoformat() for key, day in quantiles_in(values).items()}
         return days | {"never_probability": values.get("never_probability", 0.0)}
 
     def pool(self, answers: Sequence[Answer]) -> Answer:
-        middles = [median(column) for column in zip(*map(_day_numbers, answers), strict=True)]
-        days = [date.fromordinal(int(middle)).isoformat() for middle in middles]
-        never = fmean(answer["never_probability"] for answer in answers)
-        return {**dict(zip(QUANTILES, days, strict=True)), "never_probability": never}
+        middles = pool_quantiles([*map(_day_numbers, answers)], median_of, self.limits)
+        days = {key: date.fromordinal(int(middle)).isoformat() for key, middle in middles.items()}
+        return days | {"never_probability": fmean(a["never_probability"] for a in answers)}
 
     def improvise(self, draw: Callable[[], float], today: date) -> Answer:
         end = self.resolution_date
@@ -65,9 +71,9 @@ class DateQuestion(Question):
         scores = {"never_brier": brier(never, chance), "never_log": log_loss(never, chance)}
         if never:
             return scores
-        day = date.fromisoformat(outcome).toordinal()
-        return quantile_scores(day, _day_numbers(answer)) | scores
+        day, stated = date.fromisoformat(outcome).toordinal(), _day_numbers(answer)
+        return quantile_scores(day, [stated[key] for key in QUANTILES]) | scores
 
 
-def _day_numbers(answer: Answer) -> list[int]:
-    return [date.fromisoformat(answer[key]).toordinal() for key in QUANTILES]
+def _day_numbers(answer: Answer) -> dict[str, int]:
+    return {key: date.fromisoformat(day).toordinal() for key, day in quantiles_in(answer).items()}

@@ -1,17 +1,22 @@
-"""A quantity. The answer is `{"p10": …, "p90": …}` in the question's unit."""
+"""A quantity. The answer is `{"p10": …, "p90": …}` in the question's unit, with any tails."""
 
 from collections.abc import Callable, Sequence
 from datetime import date
-from statistics import median
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
 from oddsmith.core.errors import BadInput, UnusableAnswer, quoted
-from oddsmith.core.kinds.quantiles import quantile_slots, require_rising, shares_around
+from oddsmith.core.kinds.quantiles import (
+    quantile_slots,
+    quantiles_in,
+    require_rising,
+    shares_around,
+)
 from oddsmith.core.notation import figure, read_number
 from oddsmith.core.question import Answer, Question, Slot
 from oddsmith.core.rules import QUANTILES, quantile_scores
+from oddsmith.core.tails import median_of, pool_quantiles
 
 LARGEST = 1e100  # squared errors stay finite
 
@@ -22,6 +27,7 @@ class NumericQuestion(Question):
     range_max: float | None = None
 
     metric = "wis"
+    limits = (-LARGEST, LARGEST)
 
     @model_validator(mode="after")
     def _ordered_range(self) -> Self:
@@ -46,7 +52,8 @@ class NumericQuestion(Question):
         return super().terms() | expected
 
     def slots(self) -> list[Slot]:
-        return quantile_slots("number", "a number with a {} chance that the value is at most this")
+        meaning = "a number with a {} chance that the value is at most this"
+        return [*quantile_slots("number", meaning)]
 
     def assemble(self, values: dict[str, Any], repairs: list[str]) -> Answer:
         require_rising(values)
@@ -63,7 +70,7 @@ class NumericQuestion(Question):
         return values
 
     def pool(self, answers: Sequence[Answer]) -> Answer:
-        return {key: median(answer[key] for answer in answers) for key in QUANTILES}
+        return pool_quantiles([quantiles_in(answer) for answer in answers], median_of, self.limits)
 
     def improvise(self, draw: Callable[[], float], today: date) -> Answer:
         low, high = self.range or (0.0, 100.0)

@@ -1,28 +1,41 @@
-"""What numeric and date answers share: five quantiles that never fall."""
+"""What numeric and date answers share: five quantiles and up to four tails, which never fall."""
 
 from collections.abc import Mapping
+from functools import cache
 from itertools import pairwise
 from statistics import NormalDist
 from typing import Any, Literal
 
 from oddsmith.core.errors import UnusableAnswer
 from oddsmith.core.question import Slot
-from oddsmith.core.rules import QUANTILES
+from oddsmith.core.rules import ALL_QUANTILES, QUANTILES
 
 
-def quantile_slots(notation: Literal["number", "date"], meaning: str) -> list[Slot]:
+@cache
+def quantile_slots(notation: Literal["number", "date"], meaning: str) -> tuple[Slot, ...]:
     """`meaning` has a `{}` where the chance goes."""
     slots = []
-    for key, level in QUANTILES.items():
-        aliases = [f"q{key[1:]}", f"{key[1:]}th percentile", f"percentile {key[1:]}"]
-        aliases += ["median"] if level == 0.5 else []
-        slots.append(Slot(key, meaning.format(f"{level:.0%}"), notation, tuple(aliases)))
-    return slots
+    for key, level in ALL_QUANTILES.items():
+        number = key[1:]
+        aliases = [f"q{number:0>2}", percentile_name(key), f"percentile {number}"]  # q1: a quartile
+        aliases += {"p1": ["p01"], "p5": ["p05", "q5"], "p50": ["median"]}.get(key, [])
+        described = meaning.format(f"{level:.0%}")
+        slots.append(Slot(key, described, notation, tuple(aliases), required=key in QUANTILES))
+    return tuple(slots)
+
+
+def percentile_name(key: str) -> str:
+    return f"{key[1:]}{'st' if key == 'p1' else 'th'} percentile"
+
+
+def quantiles_in(answer: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that are stated, from the lowest to the highest."""
+    return {key: answer[key] for key in ALL_QUANTILES if key in answer}
 
 
 def require_rising(values: Mapping[str, Any]) -> None:
     """Crossed quantiles show confusion, which sorting would hide. Ties are fine."""
-    for lower, upper in pairwise(QUANTILES):
+    for lower, upper in pairwise(quantiles_in(values)):
         if values[lower] > values[upper]:
             raise UnusableAnswer(
                 f"the quantiles cross: {lower} is {values[lower]} but {upper} is {values[upper]}"

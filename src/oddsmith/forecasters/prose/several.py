@@ -65,7 +65,12 @@ def _labelled(question: Question, text: str) -> list[Pair]:
 
 def _in_order(question: Question, text: str) -> list[Pair]:
     """Quantiles have an order of their own, so they need no labels."""
-    keys = [slot.key for slot in question.slots() if slot.notation != "probability"]
+    slots = [slot for slot in question.slots() if slot.notation != "probability"]
+    every, central = [s.key for s in slots], [s.key for s in slots if s.required]
+    return _listed(question, text, every) or _listed(question, text, central)
+
+
+def _listed(question: Question, text: str, keys: list[str]) -> list[Pair]:
     for mark in (";", "\n", ", ", ",", " ") if keys else ():
         parts = [
             part.strip() for part in text.lstrip(":[( \n").rstrip("]). ").split(mark, len(keys))

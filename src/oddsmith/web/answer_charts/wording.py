@@ -5,17 +5,18 @@ from datetime import date
 from typing import Any
 
 from oddsmith.core.kinds.conditional import CONDITION, GIVEN, GIVEN_NOT
+from oddsmith.core.kinds.quantiles import percentile_name
 from oddsmith.core.kinds.thresholded import ThresholdedQuestion
 from oddsmith.core.notation import figure, percent
 from oddsmith.core.question import Answer, Question
-from oddsmith.core.rules import QUANTILES
+from oddsmith.core.rules import ALL_QUANTILES
 
 _SLOTS = {
     "probability": "Chance of yes",
     GIVEN: "Yes, if met",
     GIVEN_NOT: "Yes, if not met",
     CONDITION: "Condition is met",
-    **{key: f"{key[1:]}th percentile" for key in QUANTILES},
+    **{key: percentile_name(key) for key in ALL_QUANTILES},
     "never_probability": "Chance of never",
 }
 

@@ -11,6 +11,8 @@ from pydantic import BaseModel, Field
 from oddsmith.backstage import Backstage
 from oddsmith.bench.studies.catalogue import Heading
 from oddsmith.core.errors import BadInput, Refused
+from oddsmith.core.question import Question, Slot
+from oddsmith.core.rules import TAILS
 from oddsmith.core.times import now
 from oddsmith.exchange.outcomes import annulling_word, read_verdict
 from oddsmith.library import Oddsmith
@@ -136,6 +138,8 @@ def _show(
         spread=spread_chart(question, rows, pooled, found.outcome) if len(rows) > 1 else None,
         yours=yours(found),
         slots={slot: slot_name(question, slot.key) for slot in question.slots()},
+        asked=_asked(question),
+        tails=TAILS,
         plan=library.update(found.id) if found.is_followed else None,
         signposts=library.watch(found.id).signposts if found.is_followed else [],
         quarantines=QUARANTINES,
@@ -153,9 +157,14 @@ def _update(library: Oddsmith, found: Overview, typed: Typed) -> str:
     return f"/runs/{library.submit_update(found.id, max_cost=cap, key=typed.key or None).id}"
 
 
+def _asked(question: Question) -> list[Slot]:
+    """The form's fields, in order. The tails come last, since they may be left out."""
+    return sorted(question.slots(), key=lambda slot: not slot.required and slot.key in TAILS)
+
+
 def _record(library: Oddsmith, found: Overview, typed: Typed) -> None:
     question = found.question
-    pairs = zip(question.slots(), typed.values, strict=False)
+    pairs = zip(_asked(question), typed.values, strict=False)
     stated = {slot.key: question.read_slot(slot, value) for slot, value in pairs if value.strip()}
     question.read(stated)  # for its plain word on what is missing or out of order
     answer = {question.listed_under: stated} if question.listed_under else stated
