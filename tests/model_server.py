@@ -2,14 +2,18 @@
 
 with ModelServer(lambda request: "0.3", latency=0.1) as server:
     os.environ.update(server.environment())
+
+It takes any request. `strict_apis` knows each API's shapes, and has a server that keeps its rules.
 """
 
 import json
 import socket
 import threading
 import time
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
@@ -17,6 +21,7 @@ ANSWER = '{"probability": 0.7, "reason": "Because."}'
 #: Return this from `respond` to drop the connection without a reply.
 HANG_UP = object()
 PROVIDERS = ("openai", "anthropic", "xai", "openrouter", "google", "vertex")
+_REDIRECT = "/grounding-api-redirect/"
 
 
 @dataclass
@@ -26,6 +31,18 @@ class Raw:
     status: int
     body: object = ""
     headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Said:
+    """A model's reply, to be put in the shape of whichever API asked."""
+
+    text: str = ""
+    #: Names and arguments: a dict, or a string that is sent as it is where the API can carry it.
+    calls: list = ()
+    #: The addresses and titles that the provider's own web search found.
+    found: list = ()
+    thinking_tokens: int = 0
 
 
 @dataclass
@@ -42,20 +59,60 @@ class Request:
         return self.body.get("model") or self.path.split("/models/")[-1].rpartition(":")[0]
 
     @property
+    def provider(self):
+        return self.path.split("/")[1]
+
+    @cached_property
+    def api(self):
+        from strict_apis import api_of  # which builds on this module
+
+        return api_of(self)
+
+    @property
+    def turns(self):
+        """The conversation, alike for every API: each has `role`, `text`, `calls` and `results`."""
+        return self.api.turns
+
+    @property
     def text(self):
-        """The text of every message, the system prompt included."""
-        fields = ("system", "systemInstruction", "messages", "contents")
-        return "\n".join(_texts([self.body.get(name) for name in fields]))
+        """The text of every message, the system prompt and tool results included."""
+        return "\n".join(b.text for b in self.api.blocks if b.kind in ("text", "result"))
+
+    @property
+    def results(self):
+        return [result for turn in self.turns for result in turn.results]
+
+    @property
+    def tool_specs(self):
+        """The function tools offered: each has `name`, `description` and `schema`."""
+        return self.api.tool_specs
+
+    @property
+    def tools(self):
+        return [spec.name for spec in self.tool_specs]
+
+    @property
+    def may_call(self):
+        return bool(self.tools) and self.api.choice != "none"
+
+    @property
+    def searches(self):
+        """Whether the provider's own web search is on."""
+        return self.api.searches
+
+    @property
+    def thinks(self):
+        """Whether reasoning is on, by request or by the model's default."""
+        return self.api.thinks
+
+    @property
+    def max_tokens(self):
+        return self.api.max_tokens
 
 
-def _texts(node):
-    if isinstance(node, str):
-        yield node
-    elif isinstance(node, list):
-        for item in node:
-            yield from _texts(item)
-    elif isinstance(node, dict):
-        yield from _texts([node.get(name) for name in ("content", "parts", "text")])
+def redirect_to(url, host):
+    """An address on the server at `host` that redirects to `url`, as Google's sources do."""
+    return f"http://{host}{_REDIRECT}{urlsafe_b64encode(url.encode()).decode()}"
 
 
 def chat_completion(text, model="model", input_tokens=100, output_tokens=20, stop="stop"):
@@ -109,7 +166,7 @@ SHAPES = {
 
 
 class ModelServer:
-    """`respond(request)` gives the reply's text, a `Raw` or `HANG_UP`, and may block."""
+    """`respond(request)` gives the reply's text, a `Said`, a `Raw` or `HANG_UP`, and may block."""
 
     def __init__(self, respond=None, latency=0.0, input_tokens=100, output_tokens=20):
         self.respond = respond or (lambda request: ANSWER)
@@ -150,12 +207,19 @@ class ModelServer:
         finally:
             with self._lock:
                 self._at_once -= 1
-        if not isinstance(reply, str):
-            return reply
+        reply = Said(reply) if isinstance(reply, str) else reply
+        return self._render(request, reply) if isinstance(reply, Said) else reply
+
+    def _render(self, request, said):
+        if not request.path.endswith((*SHAPES, "/v1/responses", ":rawPredict")):
+            return Raw(404, {"error": {"message": f"Nothing is served at {request.path}"}})
         for ending, shape in SHAPES.items():
-            if request.path.endswith(ending):
-                return Raw(200, shape(reply, request.model, self.input_tokens, self.output_tokens))
-        return Raw(404, {"error": {"message": f"Nothing is served at {request.path}"}})
+            if request.path.endswith(ending) and said == Said(said.text):
+                counts = (self.input_tokens, self.output_tokens)
+                return Raw(200, shape(said.text, request.model, *counts))
+        api = request.api
+        api.usage = api.usage._replace(input=self.input_tokens, output=self.output_tokens)
+        return Raw(200, api.render(api.generate(said), api.usage))
 
 
 class _Listener(ThreadingHTTPServer):
@@ -195,6 +259,14 @@ class _Connection(BaseHTTPRequestHandler):
         if reply is HANG_UP:
             raise ConnectionResetError
         self._send(reply)
+
+    def do_GET(self):
+        if not self.path.startswith(_REDIRECT):
+            return self.send_error(501)
+        url = urlsafe_b64decode(unquote(self.path.removeprefix(_REDIRECT))).decode()
+        return self._send(Raw(302, headers={"location": url}))
+
+    do_HEAD = do_GET
 
     def _send(self, reply):
         body = reply.body if isinstance(reply.body, str | bytes) else json.dumps(reply.body)
