@@ -94,5 +94,5 @@ def evidence_folder():
     write_page("early.md", f"EARLYMARK. At the harbour tunnel, {QUOTE}.", "2025-05-01")
     write_page("late.md", "LATEMARK. The harbour tunnel lining leaks.", "2025-07-01")
     write_page("undated.md", "UNDATEDMARK. The harbour tunnel lining is grey.")
-    write_page("odds.md", "ODDSMARK. Polymarket has the harbour tunnel at 83.7%.", "2025-05-02")
+    write_page("odds.md", "ODDSMARK: Polymarket has the harbour tunnel at 83.7%.", "2025-05-02")
     return str(Path("evidence").absolute())

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oddsmith.core import pools
-from oddsmith.core.crowd import Sign, crowd_odds, is_forecasting_site, without_crowd_odds
+from oddsmith.core.crowd import crowd_odds, is_forecasting_site, without_crowd_odds
 from oddsmith.core.evidence import Page
 from oddsmith.core.fence import Fence, strength
 from oddsmith.core.passages import Index, excerpt, is_quoted
@@ -30,7 +30,6 @@ CUTOFF = Fence.around(datetime(2025, 6, 1, tzinfo=UTC), backtest=True)
         "The market is at 41%.",
         "Current price: 42%.",
         "Last traded at 43¢.",
-        "The Ledger's model gives her a 55% chance of winning.",
         "The implied probability is 83%.",
         "Markets price a December cut at 85%.",
         "Yes 83¢ No 17¢.",
@@ -74,7 +73,7 @@ def test_the_terms_of_a_question_stay():
 
 def test_denying_markets_is_no_exposure():
     def names_crowd_odds(text):
-        return any(crowd_odds(text, Sign.NAMED))
+        return any(crowd_odds(text))
 
     assert not names_crowd_odds("I used no prediction markets and say 35%.")
     assert not names_crowd_odds("I give the stock market a 35% chance of falling.")
@@ -88,20 +87,6 @@ def test_forecasting_sites_are_known_by_host_alone():
 
 def page(text="Text.", **times):
     return Page(url="https://a.example", text=text, source="web", **times)
-
-
-@pytest.mark.parametrize(
-    "fields",
-    [
-        {"url": "https://a.example/polymarket-puts-tunnel-at-83-percent"},
-        {"url": "notes/83-percent-chance-say-traders.md"},
-        {"title": "The tunnel on Kalshi"},
-        {"text": "# On Polymarket\n\n| Outcome | Price |\n|---|---|\n| Yes | 64% |"},
-    ],
-)
-def test_odds_in_an_address_a_title_or_a_table_quarantine_a_page(fields):
-    plain = {"url": "a.md", "text": "Text.", "source": "folder", "published_at": "2025-05-01"}
-    assert CUTOFF.objection(Page(**plain | fields)) == "human_forecast"
 
 
 def test_an_archives_date_beats_the_pages_own():

@@ -47,7 +47,7 @@ def test_the_town_has_something_for_every_page_and_costs_nothing(home, server, m
         assert latest.memory.signposts
         assert {claim.verified for claim in latest.research.claims} == {True, False}
         kept_back = {source.quarantined for source in latest.research.sources}
-        assert kept_back == {None, "after_cutoff", "human_forecast"}
+        assert kept_back == {None, "after_cutoff"}
         assert {f.label for f in ledger.forecasts([tunnel]) if f.run_id} == {OFFLINE}
 
         client = TestClient(create_app(town, is_demo=True), base_url="http://127.0.0.1")

@@ -297,7 +297,7 @@ def test_an_archive_of_research_has_its_tokens_sources_and_traces(server, oddsmi
         query = "SELECT sum(input_tokens), sum(output_tokens) FROM osf_token_usage JOIN osf_tasks"
         assert opened.sql(f"{query} USING (task_id)").fetchall() == [(100 * calls, 20 * calls)]
         met = {row["url"]: row for row in rows(opened, "FROM osf_sources")}
-    assert (met["early.md"]["cited"], met["odds.md"]["quarantined"]) == (True, "human_forecast")
+    assert (met["early.md"]["cited"], met["odds.md"]["quarantined"]) == (True, None)
     found = samples(library.lab.metrics())
     assert found["input_tokens"] == {("openai:m",): 100 * calls}
     assert found["sources"] == {(met["early.md"]["domain"],): len(met)}

@@ -44,7 +44,7 @@ def test_only_earlier_pages_reach_a_model_whatever_the_type(oddsmith, server, te
             "early.md": None,
             "late.md": "after_cutoff",
             "undated.md": "undated",
-            "odds.md": "human_forecast",
+            "odds.md": None,
         }
         assert state.temporal.fence_strength == "date_filters"
 

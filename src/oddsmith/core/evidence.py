@@ -58,6 +58,13 @@ class Evidence(NamedTuple):
     title: str
     text: str
     dated: datetime | None
+    #: The real address, where it gives odds and `url` only stands for it.
+    withheld_url: str = ""
+
+    @property
+    def address(self) -> str:
+        """Where to read or watch the page. Never for a model's eyes."""
+        return self.withheld_url or self.url
 
 
 class Lookup(Frozen):

@@ -1,15 +1,15 @@
 """The time fence: what a model may be shown of a page, decided by code before it sees any."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Literal, Self
 
 from oddsmith.core.base import Frozen
 from oddsmith.core.crowd import (
-    Sign,
-    crowd_odds,
+    WITHHELD,
+    address_gives_odds,
     is_forecasting_site,
-    tells_of_odds,
     without_crowd_odds,
 )
 from oddsmith.core.evidence import Evidence, Page, Quarantine
@@ -20,8 +20,7 @@ from oddsmith.core.times import LIVE_GRACE, Instant, end_of
 Strength = Literal["stored_versions", "date_filters", "unchecked", "no_evidence"]
 
 FIXED = "fixed"
-#: Odds this near the top are what a page is about. Further down, only they are withheld.
-_OPENING = 1_500
+_SITE = re.compile(r"https?://[^/?#]*/", re.I)
 _FURTHEST_ZONE = timedelta(hours=14)
 
 
@@ -29,13 +28,18 @@ class Fence(Frozen):
     limit: Instant
     #: Whether the limit is in the past, so that a page must prove its age.
     strict: bool
+    #: On the assisted track only time is fenced.
+    shows_odds: bool = False
 
     @classmethod
-    def around(cls, as_of: datetime, backtest: bool, *limits: datetime | None) -> Self:
+    def around(
+        cls, as_of: datetime, backtest: bool, *limits: datetime | None, shows_odds: bool = False
+    ) -> Self:
         # Live, today's news is dated today, and it is already tomorrow somewhere.
         present = as_of if backtest else end_of((as_of + _FURTHEST_ZONE).date())
         limit = min(filter(None, [present, *limits]))
-        return cls(limit=limit, strict=backtest or limit < as_of - LIVE_GRACE)
+        strict = backtest or limit < as_of - LIVE_GRACE
+        return cls(limit=limit, strict=strict, shows_odds=shows_odds)
 
     @property
     def before(self) -> datetime | None:
@@ -49,18 +53,27 @@ class Fence(Frozen):
             return "after_cutoff"
         if self.strict and not page.dated:
             return "undated"
-        if is_forecasting_site(page.url) or tells_of_odds(page.title) or tells_of_odds(page.url):
-            return "human_forecast"
-        if any(crowd_odds(page.text[:_OPENING], Sign.CROWD)):
+        if is_forecasting_site(page.url) and not self.shows_odds:
             return "human_forecast"
         return None
 
     def admit(self, pages: Iterable[Page]) -> list[Evidence]:
-        return [
-            Evidence(page.id, page.url, page.title, without_crowd_odds(page.text), page.dated)
-            for page in pages
-            if self.objection(page) is None
-        ]
+        return [self._shown(page) for page in pages if self.objection(page) is None]
+
+    def _shown(self, page: Page) -> Evidence:
+        whole = Evidence(page.id, page.url, page.title, page.text, page.dated)
+        if self.shows_odds:
+            return whole
+        # Read together, since a title may be the only caption of a table.
+        title, _, text = without_crowd_odds(f"# {page.title}\n{page.text}").partition("\n")
+        is_file_name = " " not in page.title
+        if is_file_name and address_gives_odds(page.title):
+            title = WITHHELD
+        shown = whole._replace(title=title.removeprefix("# "), text=text)
+        if not address_gives_odds(page.url):
+            return shown
+        site = _SITE.match(page.url)
+        return shown._replace(url=(site[0] if site else "") + WITHHELD, withheld_url=page.url)
 
 
 def strength(admitted: list[Page]) -> Strength:

@@ -6,6 +6,8 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from oddsmith.core.crowd import WITHHELD
+
 SHORTEST_QUOTE = 10
 _PASSAGE = re.compile(r"\S.{0,399}(?:[.!?](?=\s)|\n|\Z)|\S.{0,399}\s|\S{1,400}", re.S)
 # Chinese and Japanese put no spaces between words, so each of their characters is a term.
@@ -68,8 +70,10 @@ def excerpt(text: str, query: str, length: int) -> str:
 
 def is_quoted(quote: str, text: str) -> bool:
     """Word for word, apart from case, spacing and the style of marks. An ellipsis may skip."""
+    if WITHHELD in _plain(quote):
+        return False
     pieces = [piece.strip(" \"'") for piece in re.split(r"\[?\.{3}\]?", _plain(quote))]
-    page, start = _plain(text), 0
+    page, start = _plain(text).replace(WITHHELD, "\n"), 0  # nor may it hold a part of the mark
     for piece in filter(None, pieces):
         piece = piece.rstrip(".,;")
         # Not inside a longer word or number: "rose 4" is not in "rose 45" or "rose 4.5".

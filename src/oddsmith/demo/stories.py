@@ -30,7 +30,7 @@ class Story(NamedTuple):
         return simulated(terms, today + timedelta(days=self.due))
 
     def publish(self, folder: Path, today: date, until: int) -> None:
-        """Write the pages that are out by then, and two that the fence must keep back."""
+        """Write the pages that are out by then, one with odds and one from the future."""
         pages = [page for page in self.news if page[0] <= until]
         pages.append((ASKED - 2, "Betting on it", f"Bookmakers have the {self.name} at 70%"))
         pages.append((3_650, "Ten years on", f"A page from the future recalls the {self.name}"))

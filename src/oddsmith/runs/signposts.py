@@ -163,10 +163,11 @@ class Lookout:
             for page in pages:
                 if not page.dated or page.dated <= post.signpost.set_at or page.url in known:
                     continue
-                shared = wanted & set(terms(f"{page.title}\n{page.text}"))
-                if 2 * len(shared) >= len(wanted) and not fence.objection(page):
-                    seen = f"{page.title} ({page.url}, {page.dated:%Y-%m-%d})".strip()
-                    return "fired", seen, [page]
+                for shown in fence.admit([page]):
+                    shared = wanted & set(terms(f"{shown.title}\n{shown.text}"))
+                    if 2 * len(shared) >= len(wanted):
+                        seen = f"{shown.title} ({shown.url}, {page.dated:%Y-%m-%d})".strip()
+                        return "fired", seen, [page]
         if failures:
             raise failures[0]
         return None

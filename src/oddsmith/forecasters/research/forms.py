@@ -9,7 +9,7 @@ from typing import Any, Self
 from oddsmith.core.base import fold, printable, squeeze
 from oddsmith.core.brief import Brief
 from oddsmith.core.calls import Message, Prompt, Reply
-from oddsmith.core.crowd import Sign, without_crowd_odds
+from oddsmith.core.crowd import without_crowd_odds
 from oddsmith.core.errors import BadInput, UnusableAnswer
 from oddsmith.core.notation import read_number, read_probability
 from oddsmith.forecasters.prompts import contract_text
@@ -131,4 +131,4 @@ class Stated:
 def _clean(value: object) -> str:
     """One model's words are shown to the next, so odds that it remembers are withheld too."""
     text = str(value)[:_LONGEST_TEXT] if isinstance(value, str | int) else ""
-    return without_crowd_odds(squeeze(printable(text)), Sign.CROWD)
+    return without_crowd_odds(squeeze(printable(text)))

@@ -9,7 +9,7 @@ from typing import get_args
 from oddsmith.core.base import Frozen, printable
 from oddsmith.core.brief import Brief
 from oddsmith.core.calls import Prompt, Reply
-from oddsmith.core.crowd import Sign, crowd_odds, without_crowd_odds
+from oddsmith.core.crowd import crowd_odds, without_crowd_odds
 from oddsmith.core.errors import UnusableAnswer
 from oddsmith.core.evidence import Evidence, Tool
 from oddsmith.core.study import Belief, Claim, Component
@@ -116,7 +116,7 @@ class Researcher:
             if reply.fault not in (None, "unusable"):
                 raise
             self._repairs.append(f"asked again, because of the first reply: {unusable}")
-            prompt = asking_again(prompt, without_crowd_odds(reply.text, Sign.CROWD), str(unusable))
+            prompt = asking_again(prompt, without_crowd_odds(reply.text), str(unusable))
         return self._take(await desk.call(self._model, prompt, self._errand.step), may_look)
 
     def _take(self, answered: Reply, may_look: bool) -> list[tuple[str, str]]:
@@ -125,7 +125,7 @@ class Researcher:
         reply = forms.whole(answered)
         # Each string of the JSON is a sentence of its own, apart from the figures beside it.
         words = re.sub(r'"\s*[,}\]]', "\n\n", final_text(reply))
-        if self._design.track == "autonomous" and any(crowd_odds(words, Sign.NAMED)):
+        if self._design.track == "autonomous" and any(crowd_odds(words)):
             raise UnusableAnswer("it leans on a market's or a crowd's odds; reason without them")
         asked = Stated.last_in(reply).records("lookups", _MOST_LOOKUPS_A_TURN) if may_look else []
         wishes = [(wish.word("tool"), wish.text("input")) for wish in asked if wish.text("input")]
@@ -169,5 +169,5 @@ class Researcher:
         page = self._shelf.find(argument)
         if not page and argument not in _ADDRESS.findall(contract_text(self._brief)):
             return "refused: only a source, or an address in the question, can be read"
-        whole = await desk.look_up("read", page.url if page else argument, self._errand.step)
+        whole = await desk.look_up("read", page.address if page else argument, self._errand.step)
         return whole or ([page] if page else [])

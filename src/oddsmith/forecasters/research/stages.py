@@ -146,7 +146,7 @@ def _signposts(stated: Stated, shelf: Shelf) -> Iterator[Condition]:
     for entry in stated.records("signposts", _MOST_POINTS):
         kind, target = entry.word("kind"), entry.text("target")
         if kind == "page":  # only one that the run has read
-            target = page.url if (page := shelf.find(target)) else ""
+            target = page.address if (page := shelf.find(target)) else ""
         level = entry.number("level") if kind == "series" else None
         with suppress(BadInput):
             yield Condition.checked(

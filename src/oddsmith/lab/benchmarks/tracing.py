@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import cache
 from statistics import fmean
 
-from oddsmith.core.crowd import Sign, crowd_odds
+from oddsmith.core.crowd import crowd_odds
 from oddsmith.core.records import Forecast
 from oddsmith.core.state import ForecastState
 from oddsmith.lab.benchmarks.records import Case, Fault, Result
@@ -70,7 +70,7 @@ class Tracer:
                 faults.add("no_trace")
             if not made.rationale:
                 faults.add("no_rationale")
-            if author.track == "autonomous" and any(crowd_odds(made.rationale, Sign.NAMED)):
+            if author.track == "autonomous" and any(crowd_odds(made.rationale)):
                 faults.add("crowd_leak")
             states += found
         faults.update(fault for state in states for fault in research_faults(state, case))
