@@ -153,7 +153,11 @@ class MetaculusServer(WebServer):
                     return Raw(400, {"tournaments": ["Tournament does not exist"]})
                 listed = [p for p in self.posts.values() if p["status"] == query["statuses"]]
                 return self._page([self._shown(each, query) for each in listed], query)
+            case "GET", "/users/me/":
+                return {"id": 77, "username": "ferry-bot", "is_bot": True}
             case "GET", "/comments/":
+                if query.get("author") != "77":
+                    return Raw(403, {"detail": "Only your own comments can be listed."})
                 wanted = int(query["post"]), query.get("is_private") == "true"
                 own = [c for c in self.comments if (c["on_post"], c["is_private"]) == wanted]
                 return self._page(own, query)

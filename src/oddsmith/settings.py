@@ -64,7 +64,10 @@ class SourceSettings(Frozen):
 
     base_url: str | None = None
     calls_per_minute: float | None = Field(default=None, gt=0)
-    timeout: float = Field(default=20, gt=0)
+    #: Seconds for a whole reply. Without it, 20, and 45 for GDELT.
+    timeout: float | None = Field(default=None, gt=0)
+    #: Seconds that a lookup may wait for its turn. Without it, 35 for the slow search services.
+    longest_wait: float | None = Field(default=None, ge=0)
 
 
 class ResearchSettings(Frozen):

@@ -276,6 +276,7 @@ POSTS, COMMENTS = r"/posts/\?.*offset=0", r"/comments/\?.*offset=0"
 TOURNAMENT = {
     POSTS: json.dumps({"results": wire.POSTS[:1]}).encode(),
     COMMENTS: wire.COMMENTS,
+    "/users/me/": wire.ACCOUNT,
     "offset=": {"results": []},
     "/forecast/|/create/": {},
 }
@@ -292,6 +293,22 @@ def searched(source, library):
     pages = on_the_web(library, lambda web: web.search(source, "ferry", PAST))
     assert all(re.match("https?://", page.url, re.I) for page in pages), "it is no web address"
     return kept(library, pages)
+
+
+def related(venue, route, *replies):
+    def use(library):
+        pages = on_the_web(library, lambda web: web.markets(venue, "Will the ferry sail?"))
+        if not pages:
+            raise Recorded(f"{venue}: no related market is found")
+        return kept(library, pages), on_the_web(library, lambda web: web.probe(venue))
+
+    sound = {
+        "/search/series": wire.FOUND_SERIES,
+        "event_ticker=": {"markets": [wire.KALSHI]},
+        "/search-markets": [wire.MANIFOLD],
+        "/v0/market/": wire.MANIFOLD,
+    }
+    return service(venue, route, replies, use, beside=sound)
 
 
 def archived(address, library):
@@ -338,7 +355,7 @@ def feed(name, reply, format="json"):
     return service(name.partition(":")[0], "", [reply], use, format=format, first=ask)
 
 
-WIKIPEDIA = {"list=search": wire.HITS, "prop=revisions": wire.ARTICLE}
+WIKIPEDIA = {"pageids=|titles=": wire.ARTICLE}
 KALSHI = "https://kalshi.com/markets/kxsail/kxsail-90"
 
 _TARGETS = {
@@ -391,12 +408,27 @@ _TARGETS = {
     "Metaculus comments": service(
         "metaculus", COMMENTS, [wire.COMMENTS], entered, beside=TOURNAMENT
     ),
+    "Metaculus account": service(
+        "metaculus",
+        "/users/me/",
+        [wire.ACCOUNT],
+        lambda library: on_the_web(library, lambda web: web.probe("metaculus")),
+    ),
+    "Gamma's search": related("polymarket", "/public-search", wire.FOUND_EVENTS),
+    "Kalshi's search": related("kalshi", "/search/series", wire.FOUND_SERIES),
+    "Kalshi found": related("kalshi", "event_ticker=", {"markets": [wire.KALSHI]}),
+    "Manifold's search": related("manifold", "/search-markets", [wire.MANIFOLD]),
+    "Manifold found": related("manifold", "/v0/market/", wire.MANIFOLD, wire.MANIFOLD_ANSWERS),
     **{
         name: service(name, "", [reply], partial(searched, name))
         for name, reply in wire.SEARCHES.items()
     },
     "Wikipedia search": service(
-        "wikipedia", "list=search", [wire.HITS], partial(searched, "wikipedia"), beside=WIKIPEDIA
+        "wikipedia",
+        "generator=search",
+        [wire.HITS],
+        partial(searched, "wikipedia"),
+        beside=WIKIPEDIA,
     ),
     "Wikipedia article": service(
         "wikipedia", "", [wire.ARTICLE], partial(archived, "https://en.wikipedia.org/wiki/Ferry")

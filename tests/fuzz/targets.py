@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import panels
 from bench_world import BenchWorld
+from made_pdf import pdf
 from paper_venue import HOLD, PaperVenue, bet
 
 from fuzz import seeds
@@ -39,6 +40,8 @@ from oddsmith.settings import Settings
 from oddsmith.sources.folder import read_folder
 from oddsmith.sources.objects import read_json
 from oddsmith.sources.requests import read_requests
+from oddsmith.sources.web import robots
+from oddsmith.sources.web.pdf import read_pdf
 
 
 class Target(NamedTuple):
@@ -390,6 +393,18 @@ TARGETS = {
     ),
     "evidence, HTML": Target(
         "text", [seeds.HTML], lambda _, path: read_folder(path.parent), "evidence/works.html"
+    ),
+    "PDF": Target(
+        "text",
+        [pdf("The ferry sails.", "", Title="Ferry", ModDate="D:20250301090000+01'00'").decode()],
+        lambda _, path: read_pdf(path.read_bytes()),
+        "works.pdf",
+    ),
+    "robots.txt": Target(
+        "text",
+        ["User-agent: other\nUser-agent: *\nDisallow: /*.pdf$\nAllow: /a%2F\nCrawl-delay: 2\n"],
+        lambda _, path: robots.parse(path.read_bytes()).can_fetch("http://a.test/a", "Oddsmith"),
+        "robots.txt",
     ),
     "BTF-2": Target(
         "csv", [seeds.BTF], lambda library, path: library.lab.suite("btf", btf2=path), "btf.csv"

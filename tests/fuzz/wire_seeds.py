@@ -152,6 +152,17 @@ KALSHI_PAID = [
     KALSHI | {"status": "finalized", "result": "scalar", "settlement_value_dollars": "0.4"},
 ]
 
+FOUND_EVENTS = {
+    "events": [EVENT | {"title": "Will the ferry sail?", "markets": [GAMMA, GAMMA_NAMED]}]
+}
+_FOUND_SERIES = {"event_ticker": "KXSAIL-90", "event_title": "Which ferry sails?"}
+FOUND_SERIES = {"current_page": [_FOUND_SERIES | {"markets": [{"yes_subtitle": "The first"}]}]}
+MANIFOLD_ANSWERS = MANIFOLD | {
+    "outcomeType": "MULTIPLE_CHOICE",
+    "uniqueBettorCount": 12,
+    "answers": [{"text": "Monday", "probability": 0.7, "volume": 90}],
+}
+
 _CROWD = {"latest": {"start_time": SECOND, "forecast_values": [0.4, 0.6], "centers": [0.6]}}
 _BINARY = metaculus.binary(11, aggregations={"recency_weighted": _CROWD})
 _ENDED = {"status": "resolved", "resolution": "yes", "actual_resolve_time": "2025-07-01T00:00:00Z"}
@@ -170,6 +181,7 @@ COMPOUND_POSTS = [
     metaculus.group(1, "Which sails?", [metaculus.binary(11, label="First")]),
     metaculus.conditional(1, metaculus.binary(9), metaculus.binary(10), 11, 12),
 ]
+ACCOUNT = {"id": 77, "username": "ferry-bot"}
 COMMENTS = {"results": [{"id": 1, "text": "A note."}]}
 
 # Search and pages
@@ -192,10 +204,15 @@ SEARCHES = {
         "offset": 1,
     },
 }
-HITS = {"query": {"search": [{"pageid": 7}]}, "continue": {"sroffset": 1}}
 _WIKITEXT = "{{Infobox|length=40}}The '''Ferry''' is a [[boat|ship]].<ref>Log</ref>\n== Route =="
 _REVISION = {"revid": 70, "timestamp": _WHEN, "slots": {"main": {"content": _WIKITEXT}}}
 ARTICLE = {"query": {"pages": [{"pageid": 7, "title": "Ferry", "revisions": [_REVISION]}]}}
+_EDITED = {
+    "pageid": 8,
+    "index": 2,
+    "revisions": [_REVISION | {"timestamp": "2025-07-01T00:00:00Z"}],
+}
+HITS = {"query": {"pages": [_EDITED, ARTICLE["query"]["pages"][0] | {"index": 1}]}}
 CAPTURES = f"test,news)/ferry 20250530080000 {PAGE} text/html 200 ABC 512\n"
 MOVED = f"https://archive.test/web/20250529080000id_/{PAGE}"
 CAPTURED = "Fri, 30 May 2025 08:00:00 GMT"

@@ -33,6 +33,8 @@ class Page(Frozen):
     archived_at: Instant | None = None
     captured_at: Instant = Field(default_factory=now)
     provenance: Provenance = "harness_observed"
+    #: A search gave only its title, an extract or a summary. Reading its address gives the rest.
+    is_snippet: bool = False
 
     @cached_property
     def sha256(self) -> str:

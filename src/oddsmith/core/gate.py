@@ -13,7 +13,7 @@ class Gate:
         self._seats = asyncio.Semaphore(concurrency) if concurrency else nullcontext()
         self._interval = 60 / calls_per_minute if calls_per_minute else 0.0
         self._line = asyncio.Lock()
-        self._opens_at = 0.0
+        self._opens_at = self._booked_until = 0.0
 
     @asynccontextmanager
     async def seat(self) -> AsyncIterator[None]:
@@ -27,6 +27,14 @@ class Gate:
             await self._until_open()
             yield
             await self._pass()
+
+    def book(self, turns: int, within: float) -> bool:
+        """Count on so many turns, unless those booked before put the first over `within` s away."""
+        start = max(monotonic(), self._opens_at, self._booked_until)
+        if start > monotonic() + within:
+            return False
+        self._booked_until = start + turns * self._interval
+        return True
 
     def pause(self, seconds: float) -> None:
         self._opens_at = max(self._opens_at, monotonic() + seconds)

@@ -147,7 +147,7 @@ def _sources(settings: Settings) -> Iterator[Health]:
             fix = suggest(name, sources)
             yield Health(name, "problem", "cannot be searched", fix)
     uses = {"stored": "stored versions", "dated": "date filters only", None: "not used"}
-    for name, cure, fence in sources.values():
+    for name, cure, fence, *_ in sources.values():
         if not cure and settings.search and name not in settings.search:
             fix = f"To search it, add it to {PREFIX}SEARCH or to search in {CONFIG_NAME}."
             yield Health(name, "ok", "search, ready but switched off", fix)

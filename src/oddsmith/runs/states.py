@@ -131,7 +131,7 @@ def times_of(brief: Brief, fence: Fence, graded: Strength | None) -> Temporal:
 
 
 def _source(page: Page, fence: Fence) -> Source:
-    facts = page.model_dump(exclude={"text"})
+    facts = page.model_dump(exclude={"text", "is_snippet"})
     return Source(**facts, page_id=page.id, sha256=page.sha256, quarantined=fence.objection(page))
 
 

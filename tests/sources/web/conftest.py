@@ -9,8 +9,9 @@ import httpcore2
 import pytest
 from web_server import SERVICES, WebServer
 
+from oddsmith.core import gate
 from oddsmith.settings import Settings
-from oddsmith.sources.web import Web
+from oddsmith.sources.web import Web, caller, robots
 
 
 @pytest.fixture
@@ -50,6 +51,7 @@ def network(site, monkeypatch):
         stream.start_tls = secure
         return stream
 
+    monkeypatch.setattr(robots, "_answers", {})
     monkeypatch.setattr(socket, "getaddrinfo", resolve)
     monkeypatch.setattr(httpcore2.AnyIOBackend, "connect_tcp", dial)
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
@@ -74,6 +76,25 @@ def web():
         return asyncio.run(main())
 
     return run
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The gates' time, which passes only when they sleep."""
+
+    class Clock:
+        now, Lock = 0.0, asyncio.Lock
+
+        async def sleep(self, seconds):
+            until = self.now + seconds
+            await asyncio.sleep(0)  # so that callers who came together all line up first
+            self.now = max(self.now, until)
+
+    clock = Clock()
+    monkeypatch.setattr(gate, "asyncio", clock)
+    for module in (gate, caller, robots):
+        monkeypatch.setattr(module, "monotonic", lambda: clock.now)
+    return clock
 
 
 @pytest.fixture

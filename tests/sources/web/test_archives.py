@@ -1,12 +1,17 @@
 """The fake of Wikipedia, and of the Wayback Machine's playback, are of our own making."""
 
+import asyncio
 import json
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
+from made_pdf import pdf
 from web_server import Raw, redirect
 
 from oddsmith.core.errors import SourceFailed
+from oddsmith.core.gate import Gate
+from oddsmith.settings import Settings
+from oddsmith.sources.web.services import services
 from oddsmith.sources.web.wikitext import readable
 
 CUTOFF = datetime(2024, 6, 1, tzinfo=UTC)
@@ -26,25 +31,29 @@ ARTICLES = {
 
 def wikipedia(request):
     asked = request.query
-    if asked.get("list") == "search":
-        start = int(asked["sroffset"])
-        end = start + int(asked["srlimit"])
-        hits = [{"pageid": n, "title": ARTICLES[n][0], "snippet": "LATER"} for n in (1, 2, 4)]
-        more = {"continue": {"sroffset": end, "continue": "-||"}} if end < len(hits) else {}
-        return {"query": {"search": hits[start:end]}} | more
+    if asked.get("generator") == "search":
+        if asked.keys() & {"rvlimit", "rvstart", "rvdir"}:
+            return {"error": {"code": "invalidparammix", "info": "Only for a single page."}}
+        found = enumerate((1, 2, 4)[: int(asked["gsrlimit"])], 1)
+        pages = [entry(n, ARTICLES[n][1][-1:]) | {"index": rank} for rank, n in found]
+        return {"query": {"pages": pages[::-1]}}  # only `index` gives their rank
     for number, (title, history) in ARTICLES.items():
         kept = [r for r in history if str(r[0]) == asked.get("revids")]
         if asked.get("pageids") == str(number) or asked.get("titles") in spellings(title):
             kept = [r for r in history if r[1] <= asked.get("rvstart", "9")][-1:]
         elif not kept:
             continue
-        revisions = [
-            {"revid": revid, "timestamp": at, "slots": {"main": {"content": text}}}
-            for revid, at, text in kept
-        ]
-        entry = {"pageid": number, "title": title} | ({"revisions": revisions} if kept else {})
-        return {"query": {"pages": [entry]}}
+        return {"query": {"pages": [entry(number, kept)]}}
     return {"query": {"pages": [{"title": asked.get("titles"), "missing": True}]}}
+
+
+def entry(number, history):
+    revisions = [
+        {"revid": revid, "timestamp": at, "slots": {"main": {"content": text}}}
+        for revid, at, text in history
+    ]
+    named = {"pageid": number, "title": ARTICLES[number][0]}
+    return named | ({"revisions": revisions} if history else {})
 
 
 def spellings(title):
@@ -61,7 +70,7 @@ def read(web):
     return lambda url, before=CUTOFF: web(lambda w: w.read(url, before))
 
 
-def test_a_backtest_sees_nothing_of_todays_wikipedia(web, read):
+def test_a_backtest_sees_nothing_of_todays_wikipedia(web, site, read):
     pages = web(lambda w: w.search("wikipedia", "Port Ash", CUTOFF, limit=2))
     assert [(page.title, page.text) for page in pages] == [
         ("siege of Port Ash", "The siege of Port Ash goes on."),
@@ -69,13 +78,71 @@ def test_a_backtest_sees_nothing_of_todays_wikipedia(web, read):
     ]
     assert {page.archived_at for page in pages} == {datetime.fromisoformat(EARLY)}
     assert not any("LATER" in page.model_dump_json() for page in pages)
+    assert [request.query.get("pageids") for request in site.requests] == [None, "1", "2"]
     assert read(pages[0].url).id == pages[0].id
 
 
-def test_a_live_search_gives_todays_articles(web, site):
-    [page] = web(lambda w: w.search("wikipedia", "Ash", None, limit=1), contact="me@mail.test")
-    assert (page.url, page.text) == (f"{site.url}/wikipedia/wiki/LATER_aftermath", "LATER text")
-    assert site.requests[0].headers["user-agent"].endswith("(me@mail.test)")
+def test_a_live_search_gives_todays_articles_in_one_request(web, site):
+    pages = web(lambda w: w.search("wikipedia", "Ash", None, limit=3), contact="me@mail.test")
+    assert [page.text for page in pages] == ["LATER text", "LATER it fell.", "It has nine seats."]
+    assert (pages[0].url, pages[0].is_snippet) == (
+        f"{site.url}/wikipedia/wiki/LATER_aftermath",
+        False,
+    )
+    [request] = site.requests
+    assert request.headers["user-agent"].endswith("(me@mail.test)")
+
+
+@pytest.mark.parametrize(("before", "made"), [(None, 21), (CUTOFF, 8)])
+def test_without_contact_one_question_stays_within_wikimedias_limit(web, site, clock, before, made):
+    """Six searches for the dossier, then three rounds of five researchers."""
+    passed, waits, found = [], [], []
+
+    class Watched(Gate):
+        async def _pass(self):
+            await super()._pass()
+            passed.append(clock.now)
+
+    async def research(web):
+        for count in (6, 5, 5, 5):
+            began, searches = (
+                clock.now,
+                (web.search("wikipedia", "Ash", before) for _ in range(count)),
+            )
+            found.extend(await asyncio.gather(*searches, return_exceptions=True))
+            waits.append(clock.now - began)
+
+    pace = services(Settings.load())["wikipedia"].calls_per_minute
+    web(research, {"source:wikipedia": Watched(None, pace)}, {"wikipedia": {}})
+    skipped = [str(each) for each in found if isinstance(each, SourceFailed)]
+    assert (len(found) - len(skipped), len(passed)) == (made, len(site.requests))
+    assert all("ODDSMITH_CONTACT" in each for each in skipped)
+    assert max(sum(start <= at <= start + 60 for at in passed) for start in passed) <= 10
+    assert max(waits) <= 41
+
+
+def test_a_backtest_says_when_the_pace_left_hits_unread(web, site, clock):
+    async def search(web):
+        return await web.search("wikipedia", "Ash", CUTOFF), web.notes
+
+    pages, [note] = web(search, sources={"wikipedia": {"longest_wait": 5}})
+    assert ([page.text for page in pages], len(site.requests)) == (["It has nine seats."], 2)
+    assert "ODDSMITH_CONTACT" in note
+
+
+def test_a_wikipedia_address_is_read_live_through_the_same_gate(web, site, clock):
+    async def use(web):
+        pages = await web.search("wikipedia", "Ash", None)
+        return pages[-1], await web.read("https://en.wikipedia.org/wiki/Ash_council", None)
+
+    found, page = web(use, sources={"wikipedia": {}})
+    assert (page.id, len(site.requests), clock.now) == (found.id, 2, pytest.approx(60 / 9))
+
+
+def test_an_old_revision_read_live_keeps_its_own_address(read):
+    assert read("https://en.wikipedia.org/w/index.php?oldid=20", None).url.endswith("oldid=20")
+    with pytest.raises(SourceFailed, match="it has no such article"):
+        read("https://en.wikipedia.org/wiki/Never_written", None)
 
 
 @pytest.mark.parametrize(
@@ -171,6 +238,13 @@ def test_the_latest_capture_before_the_cutoff_is_read(read, site, network):
     assert [request.query.get("to") for request in site.requests] == ["20240601000000", None]
     assert site.requests[1].query == {"id": "1"}
     assert set(network.dialled) == {"127.0.0.1"}
+
+
+def test_a_pdf_is_read_from_the_archive(read, site):
+    site.routes[INDEX] = index("20240501000000")
+    site.routes[playback("20240501000000")] = Raw(200, pdf("As it was."), {"Content-Type": "x/y"})
+    page = read(PAGE)
+    assert (page.text, page.dated) == ("[page 1]\nAs it was.", datetime(2024, 5, 1, tzinfo=UTC))
 
 
 def test_a_redirect_to_an_earlier_capture_is_dated_by_that_one(read, site):

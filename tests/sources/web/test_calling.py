@@ -7,11 +7,12 @@ from email.utils import formatdate
 import pytest
 from web_server import HANG_UP, Raw, in_turn, redirect
 
-from oddsmith.core import gate
 from oddsmith.core.errors import BadInput, SourceFailed
+from oddsmith.core.gate import Gate
 from oddsmith.reports.doctor import diagnose
 from oddsmith.settings import Settings
-from oddsmith.sources.web import caller, catalogue
+from oddsmith.sources.web import catalogue
+from oddsmith.sources.web.services import services
 
 FOUND = {"results": [{"url": "https://news.test/", "text": "Text"}]}
 ONE_IN_TEN_SECONDS = {"exa": {"calls_per_minute": 6}}
@@ -30,23 +31,6 @@ def one_by_one(count):
         return [(await at_once(1)(web))[0] for _ in range(count)]
 
     return use
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    """The gates' time, which passes only when they sleep."""
-
-    class Clock:
-        now, Lock = 0.0, asyncio.Lock
-
-        async def sleep(self, seconds):
-            self.now += seconds
-
-    clock = Clock()
-    monkeypatch.setattr(gate, "asyncio", clock)
-    for module in (gate, caller):
-        monkeypatch.setattr(module, "monotonic", lambda: clock.now)
-    return clock
 
 
 def test_six_searches_at_one_call_in_ten_seconds_all_finish(web, site, clock):
@@ -79,6 +63,69 @@ def test_a_service_that_keeps_refusing_is_left_alone(web, site, clock, reply, ca
     site.routes["*"] = reply
     assert all(cure in str(failure) for failure in web(one_by_one(5)))
     assert len(site.requests) == calls
+
+
+@pytest.mark.parametrize(
+    ("source", "made", "cure"),
+    [("gdelt", 6, "TAVILY_API_KEY"), ("asknews", 4, "your plan's rate")],
+)
+def test_a_slow_source_skips_the_searches_that_would_wait_long(
+    web, site, clock, source, made, cure
+):
+    site.routes["*"] = {"as_dicts": []}
+
+    def twelve(web):
+        searches = (web.search(source, "harbour", None) for _ in range(12))
+        return asyncio.gather(*searches, return_exceptions=True)
+
+    found = web(twelve, sources={source: {}})
+    assert (found[:made], len(site.requests), clock.now) == ([[]] * made, made, 30)
+    assert all(cure in str(each) and "longest_wait" in str(each) for each in found[made:])
+    assert web(twelve, sources={source: {"longest_wait": 600}}) == [[]] * 12
+
+
+def test_a_turn_that_others_keep_taking_is_given_up(web, site, monkeypatch):
+    monkeypatch.setattr("oddsmith.sources.web.caller.LONGEST_WAIT", 0)
+    gates = {"source:exa": Gate(None, None)}
+
+    async def use(web):
+        async with gates["source:exa"].turn():
+            await search(web)
+
+    with pytest.raises(SourceFailed, match=r"skipped.*longest_wait"):
+        web(use, gates, {"exa": {"longest_wait": 0.01}})
+    assert site.requests == []
+
+
+@pytest.mark.parametrize("status", [200, 429])
+def test_gdelt_is_asked_again_after_a_first_refusal(web, site, clock, status):
+    hits = {"articles": [{"url": "https://news.test/", "title": "Vote"}]}
+    site.routes["*"] = in_turn(Raw(status, "Please limit requests to one every 5 seconds"), hits)
+    assert len(web(lambda w: w.search("gdelt", "harbour", None))) == 1
+    assert clock.now > 5
+
+
+def test_gdelt_has_longer_to_answer_unless_the_user_says_otherwise():
+    usual = services(Settings.load(sources={"gdelt": {"calls_per_minute": 5}}))
+    assert (usual["gdelt"].timeout, usual["exa"].timeout) == (45, 20)
+    assert usual["gdelt"].connect_timeout > 22 > usual["exa"].connect_timeout
+    assert services(Settings.load(sources={"gdelt": {"timeout": 20}}))["gdelt"].timeout == 20
+
+
+def test_yahoos_refusal_is_not_blamed_on_the_pace(web, site, clock):
+    site.routes["*"] = Raw(429, "Too Many Requests")
+    with pytest.raises(SourceFailed, match=r"not a browser.*--series") as failure:
+        web(lambda w: w.series("yahoo:SPY", None))
+    assert "calls_per_minute" not in str(failure.value)
+
+
+@pytest.mark.parametrize(
+    ("contact", "pace"), [(None, 9), ("Ada", 9), ("a@mail.test", 180), ("https://a.test", 180)]
+)
+def test_wikipedias_pace_depends_on_a_way_to_reach_the_user(contact, pace):
+    settings = Settings.load(contact=contact)
+    assert services(settings)["wikipedia"].calls_per_minute == pace
+    assert ("ODDSMITH_CONTACT" in catalogue(settings)[0].caveat) == (pace == 9)
 
 
 def test_offline_nobody_waits_for_a_turn(web, network):
@@ -137,8 +184,9 @@ def test_the_catalogue_with_nothing_set(site, monkeypatch):
         monkeypatch.delenv(name)
     ready = {source.name: source.fence for source in catalogue(Settings.load()) if not source.cure}
     assert ready == {"wikipedia": "stored", "gdelt": "dated"}
+    assert not any(source.covers_news for source in catalogue(Settings.load()) if not source.cure)
     pointed = Settings.load(sources={"searxng": {"base_url": site.url}})
-    assert ("searxng", "", None) in catalogue(pointed)
+    assert ("searxng", "", None, True, "") in catalogue(pointed)
     with pytest.raises(BadInput, match="Did you mean gdelt"):
         catalogue(Settings.load(sources={"gdlet": {}}))
 
@@ -156,7 +204,7 @@ def test_doctor_lists_sources_and_their_cures(monkeypatch):
 def test_importing_loads_no_slow_library():
     code = "import sys, oddsmith.sources.folder; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"httpx2", "trafilatura", "mwparserfromhell"} & set(loaded)
+    assert not {"httpx2", "trafilatura", "mwparserfromhell", "pypdf", "protego"} & set(loaded)
 
 
 def test_a_webhook_may_be_private(web, site):

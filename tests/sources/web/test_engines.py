@@ -7,12 +7,13 @@ import pytest
 from web_server import Raw
 
 from oddsmith.core.errors import SourceFailed
+from oddsmith.core.evidence import Page
 from oddsmith.core.times import end_of
 
 CUTOFF = datetime(2024, 6, 1, 12, tzinfo=UTC)
 LATE = datetime(2024, 7, 1, 8, tzinfo=UTC)
 EMPTY = {
-    "wikipedia": {"query": {"search": []}},
+    "wikipedia": {"batchcomplete": True},
     "gdelt": {},
     "searxng": {"results": [], "unresponsive_engines": []},
     "exa": {"results": []},
@@ -60,7 +61,7 @@ def test_a_query_holds_no_operators(search, site, source):
     query = '!news (harbour OR "vote") -dredge after:2030 &enddatetime=2031'
     search(source, EMPTY[source], query=query)
     sent = site.requests[0].body or site.requests[0].query
-    words = sent.get("query") or sent.get("q") or sent["srsearch"]
+    words = sent.get("query") or sent.get("q") or sent["gsrsearch"]
     assert words.replace(" or ", " ") == "news harbour vote dredge after 2030 enddatetime 2031"
 
 
@@ -125,6 +126,50 @@ def test_exa_pages_are_archived_only_where_the_reply_says_so(search, site):
     assert datetime.fromisoformat(request.body["contents"]["snapshotAsOf"]) == CUTOFF
     assert datetime.fromisoformat(request.body["endPublishedDate"]) == CUTOFF
     assert (request.path, request.headers["x-api-key"]) == ("/exa/search", "dummy-exa-key")
+
+
+@pytest.mark.parametrize("status", [400, 402, 403])
+def test_exa_falls_back_to_its_date_filter_and_says_so(web, site, status):
+    def answer(request):
+        if "snapshotAsOf" in request.body["contents"]:
+            return Raw(status, {"error": "Outside the window."})
+        return {"results": [{"url": address(1), "text": "A", "publishedDate": "2024-05-01"}]}
+
+    async def twice(web):
+        assert web.notes == []
+        return [await web.search("exa", "harbour", CUTOFF) for _ in range(2)], web.notes
+
+    site.routes["*"] = answer
+    ([page], _), [note] = web(twice)
+    assert (page.dated, page.archived_at) == (end_of(date(2024, 5, 1)), None)
+    assert "chosen by date" in note
+    assert datetime.fromisoformat(site.requests[1].body["endPublishedDate"]) == CUTOFF
+
+
+def test_exa_without_credit_is_a_failure_and_no_fallback(search):
+    with pytest.raises(SourceFailed, match="EXA_API_KEY and its plan's credit"):
+        search("exa", Raw(402))
+
+
+@pytest.mark.parametrize(
+    ("source", "listed", "whole"),
+    [
+        ("exa", "results", "text"),
+        ("tavily", "results", "raw_content"),
+        ("asknews", "as_dicts", "full_text"),
+        ("searxng", "results", None),
+        ("gdelt", "articles", None),
+    ],
+)
+def test_a_hit_without_its_whole_text_is_marked_as_a_snippet(search, source, listed, whole):
+    def hit(number):
+        return {"title": "T", "content": "C"} | dict.fromkeys(
+            ("url", "article_url"), address(number)
+        )
+
+    pages = search(source, {listed: [hit(1), hit(2) | {whole or "other": "All of it"}]})
+    assert [page.is_snippet for page in pages] == [True, not whole]
+    assert Page(**pages[0].model_dump(exclude={"is_snippet"})).id == pages[0].id
 
 
 def test_searxng_is_paged_until_nothing_is_new(search, site):

@@ -1,5 +1,6 @@
 import gzip
 import itertools
+import math
 import time
 from datetime import UTC, datetime
 
@@ -7,6 +8,7 @@ import pytest
 from web_server import HANG_UP, Raw, redirect
 
 from oddsmith.core.errors import SourceFailed
+from oddsmith.sources.web import robots
 
 PUBLIC, OTHER = "11.22.33.44", "2a00::44"  # never dialled: see conftest
 STORY = "The harbour council voted to dredge the channel before the winter storms arrive."
@@ -20,6 +22,7 @@ PAGE = f"""<html><head><title>Harbour vote</title>
 def read(web, site, network):
     network.names["news.test"] = [PUBLIC]
     site.routes["/"] = PAGE
+    robots._answers["http://news.test/robots.txt"] = robots._Answer(robots.parse(b""), math.inf)
     return lambda url="http://news.test/", **settings: web(lambda w: w.read(url, None), **settings)
 
 
@@ -37,10 +40,11 @@ def test_neither_the_body_the_address_nor_a_header_dates_a_page(read, site):
 
 def test_the_checked_address_is_dialled_and_the_name_is_verified(read, site, network):
     read("https://news.test:8443/")
-    assert network.looked_up.count("news.test") == 1
-    assert network.dialled == [PUBLIC]
-    assert network.secured == [("news.test", True)]
-    assert site.requests[0].headers["host"] == "news.test:8443"
+    assert [request.path for request in site.requests] == ["/robots.txt", "/"]
+    assert network.looked_up.count("news.test") == 2
+    assert network.dialled == [PUBLIC] * 2
+    assert network.secured == [("news.test", True)] * 2
+    assert {request.headers["host"] for request in site.requests} == {"news.test:8443"}
 
 
 def test_the_next_address_is_tried_when_one_is_unreachable(read, network):
@@ -129,7 +133,7 @@ def drip(request):
         (Raw(200, itertools.repeat(b"a" * 2**16)), "over the limit of 5 MB"),
         (Raw(200, gzip.compress(bytes(6 * 10**6)), {"Content-Encoding": "gzip"}), "limit of 5 MB"),
         (Raw(200, b"plain", {"Content-Encoding": "gzip"}), "broke off"),
-        (Raw(200, b"%PDF-1.7", {"Content-Type": "application/pdf"}), "not text"),
+        (Raw(200, b"PK", {"Content-Type": "application/zip"}), "not text"),
         (Raw(200, b"\x89PNG\0\0"), "not text"),
         ("<html><script>draw()</script></html>", "has no text"),
         ("", "has no text"),

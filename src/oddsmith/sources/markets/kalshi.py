@@ -37,9 +37,18 @@ async def fetch(caller: Caller, ticker: str) -> Json | None:
 async def under(caller: Caller, ticker: str) -> list[Json]:
     """The markets of an event, or else the open ones of a series."""
     for filters in ({"event_ticker": ticker}, {"series_ticker": ticker, "status": "open"}):
-        if markets := (await caller.json(f"{_API}/markets", params=filters))["markets"]:
-            return list(markets)
+        if markets := await listed(caller, **filters):
+            return markets
     return []
+
+
+async def listed(caller: Caller, **filters: str) -> list[Json]:
+    return list((await caller.json(f"{_API}/markets", params=filters))["markets"] or ())
+
+
+def address(ticker: str) -> str:
+    """Of a market's page, or an event's."""
+    return f"{SITE}/markets/{ticker.partition('-')[0]}/{ticker}".lower()
 
 
 def read(market: Json) -> Reading:
@@ -53,7 +62,7 @@ def read(market: Json) -> Reading:
         question=title if is_named else line(f"{title} ({option})"),
         rules=prose("\n\n".join(rules)),
         event=event and f"{NAME}:{event}",
-        url=f"{SITE}/markets/{ticker.partition('-')[0]}/{ticker}".lower(),
+        url=address(ticker),
         closes_at=instant(market.get("expected_expiration_time")),  # closing early moves close_time
     )
     return Reading(listing, state(market))

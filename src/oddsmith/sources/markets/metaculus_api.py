@@ -1,14 +1,16 @@
 """Metaculus's API, for callers that have no event loop. Every call needs the account's token."""
 
 from collections.abc import Callable, Container, Iterator
+from functools import cached_property, partial
 from operator import index
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from oddsmith.core.errors import BadInput, NotFound, OddsmithError, SourceFailed, quoted
 from oddsmith.core.gate import Gate
 from oddsmith.settings import Settings
 from oddsmith.sources.markets.metaculus_posts import PLATFORM, Item
+from oddsmith.sources.markets.reading import line
 from oddsmith.sources.web.blocking import BlockingWeb
 from oddsmith.sources.web.caller import Caller
 from oddsmith.sources.web.reply import Reply
@@ -18,6 +20,8 @@ PAGE = 100
 MOST_PAGES = 100
 #: A write that met a server's error may have been made, so it is tried again only after a 429.
 _FINAL = frozenset(range(200, 600)) - {429}
+_REFUSED = (400, 401, 403, 404)
+_ME = "/users/me/"
 
 #: The pace holds across clients, such as those that resolve one question each.
 _gates: dict[float, dict[str, Gate]] = {}
@@ -31,6 +35,11 @@ class Unauthorised(SourceFailed):
 
 class Declined(OddsmithError):
     """Metaculus answered that it will not do this one thing, so it is certainly not done."""
+
+
+class Account(NamedTuple):
+    id: int
+    name: str
 
 
 class Metaculus:
@@ -58,9 +67,9 @@ class Metaculus:
         return self._call(path, lambda reply: Item.all_in(reply.json()), params=query)
 
     def has_comment(self, post_id: int, mark: str) -> bool:
-        """Among this account's private ones, which are the only private ones that it is shown."""
-        comments = self._pages("/comments/", {"post": post_id, "is_private": "true"})
-        return any(mark in str(comment.get("text")) for comment in comments)
+        """Among this account's private ones. The list is refused unless it names their author."""
+        query = {"post": post_id, "author": self._account.id, "is_private": "true"}
+        return any(mark in str(comment.get("text")) for comment in self._pages("/comments/", query))
 
     def forecast(self, question_id: int, ballot: dict[str, Any]) -> None:
         """One to a call, since one invalid item has a whole list refused."""
@@ -69,6 +78,10 @@ class Metaculus:
     def comment(self, post_id: int, text: str) -> None:
         body = {"on_post": post_id, "text": text, "is_private": True, "included_forecast": True}
         self._write("/comments/create/", body)
+
+    @cached_property
+    def _account(self) -> Account:
+        return self._call(_ME, _account)
 
     def _write(self, path: str, body: object) -> None:
         self._call(path, lambda _: None, _FINAL, body=body)
@@ -90,20 +103,37 @@ class Metaculus:
         self,
         path: str,
         read: Callable[[Reply], Found],
-        final: Container[int] = (400, 401, 403, 404),
+        final: Container[int] = _REFUSED,
         **options: Any,
     ) -> Found:
-        async def call(caller: Caller) -> Found | OddsmithError:
-            headers = {"Authorization": f"Token {caller.service.key}"}
-            reply = await caller.call(path, headers=headers, expect=final, **options)
-            # Returned, because `using` would turn any failure into a plain `SourceFailed`.
-            return read(reply) if reply.status < 300 else _failure(reply, caller.quote(reply))
-
+        call = partial(_send, path=path, read=read, final=final, **options)
         with _one_at_a_time:  # each client has a loop of its own, and a gate serves one at a time
             found: Found | OddsmithError = self._web.using(PLATFORM, call)
         if isinstance(found, OddsmithError):
             raise found
         return found
+
+
+async def account(caller: Caller) -> Account:
+    """Whose token it is."""
+    found = await _send(caller, _ME, _account, _REFUSED)
+    if isinstance(found, OddsmithError):
+        raise SourceFailed(str(found).removeprefix("metaculus: "))
+    return found
+
+
+async def _send(
+    caller: Caller, path: str, read: Callable[[Reply], Found], final: Container[int], **options: Any
+) -> Found | OddsmithError:
+    headers = {"Authorization": f"Token {caller.service.key}"}
+    reply = await caller.call(path, headers=headers, expect=final, **options)
+    # Returned, because `using` would turn any failure into a plain `SourceFailed`.
+    return read(reply) if reply.status < 300 else _failure(reply, caller.quote(reply))
+
+
+def _account(reply: Reply) -> Account:
+    user = reply.json()
+    return Account(index(user["id"]), line(user.get("username"), 100) or f"user {user['id']}")
 
 
 def _by_id(reply: Reply) -> dict[int, dict[str, Any]]:

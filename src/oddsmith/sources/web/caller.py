@@ -11,7 +11,7 @@ from oddsmith.core.base import printable, squeeze
 from oddsmith.core.errors import SourceFailed
 from oddsmith.core.gate import Gate
 from oddsmith.core.times import now
-from oddsmith.sources.web.reply import LONGEST_CONNECT, Reply, receive
+from oddsmith.sources.web.reply import Reply, receive
 from oddsmith.sources.web.services import Service
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ LONGEST_WAIT = 30.0
 OUTAGE = 60.0
 LONGEST_OUTAGE = 3_600.0
 
-_BUSY = (429, 500, 502, 503, 504)
+_BUSY = (500, 502, 503, 504)
 _KEY_REFUSED = (401, 402, 403, 432, 433)  # the last two are Tavily's plan limits
 
 
@@ -37,6 +37,8 @@ class Caller:
         redact: Callable[[str], str],
     ) -> None:
         self.service = service
+        #: What a user should know of calls that worked, each once.
+        self.notes: dict[str, None] = {}
         self._gate = gate
         self._client = client
         self._redact = redact
@@ -58,34 +60,44 @@ class Caller:
         expect: Container[int] = (),
         site: str | None = None,
         paced: bool = True,
+        turns: int = 1,
+        is_throttled: Callable[[Reply], bool] = lambda reply: reply.status == 429,
     ) -> Reply:
-        """A GET, or a POST of `body`. Any status but 200 and those in `expect` is a failure."""
+        """A GET, or a POST of `body`. Any status but 200 and those in `expect` is a failure.
+
+        A lookup of several calls books all their `turns` with its first, and none with the rest.
+        """
         if self.service.cure:
             raise SourceFailed(f"it is not set up. {self.service.cure}")
+        self._check_up()
+        if paced and turns and not self._gate.book(turns, self.service.longest_wait):
+            raise self._crowded()
         request = self._client.build_request(
             "GET" if body is None else "POST",
             (site or self.service.base_url) + path,
             params=params,
             json=body,
             headers=headers,
-            timeout=(LONGEST_CONNECT, None, None, None),
+            timeout=(self.service.connect_timeout, None, None, None),
         )
         for attempt in range(ATTEMPTS):
             if paced or attempt:
                 await self._turn()
             self._check_up()
             reply = await self._send(request)
-            if reply.status == 200 or reply.status in expect:
+            throttled = is_throttled(reply)
+            if reply.status in expect or (reply.status == 200 and not throttled):
                 return reply
-            if reply.status not in _BUSY:
+            if not throttled and reply.status not in _BUSY:
                 raise self._refusal(reply)
-            backoff = self.service.backoff if reply.status == 429 else 1
+            backoff = self.service.backoff if throttled else 1
             wait = _retry_after(reply.headers.get("retry-after", ""), backoff * 2**attempt)
             if wait > LONGEST_WAIT or attempt == ATTEMPTS - 1:
                 break
             self._gate.pause(wait)
-        cure = f", or lower calls_per_minute under {self._table}" if reply.status == 429 else ""
-        raise self._down(f"it is refusing calls ({self.quote(reply)}). Try later{cure}.", wait)
+        slower = f"Try later, or lower calls_per_minute under {self._table}."
+        cure = (self.service.caveat or slower) if throttled else "Try later."
+        raise self._down(f"it is refusing calls ({self.quote(reply)}). {cure}", wait)
 
     def quote(self, reply: Reply) -> str:
         """Redacted before it is cut, since half a key would not be recognised."""
@@ -125,17 +137,29 @@ class Caller:
             return self._down(f"the key was refused ({self.quote(reply)}). {cure}")
         return SourceFailed(f"{self.quote(reply)}. Check what was asked for, and {name}_BASE_URL.")
 
+    def _crowded(self) -> SourceFailed:
+        service = self.service
+        cure = service.caveat or f"Set calls_per_minute under {self._table} to your plan's rate."
+        return SourceFailed(
+            f"skipped, since at {service.calls_per_minute:g} calls a minute its turn was over "
+            f"{service.longest_wait:g} s away. {cure} To wait instead, raise longest_wait under "
+            f"{self._table}."
+        )
+
     async def _turn(self) -> None:
-        """Ends early if the service goes down meanwhile."""
+        """Ends early if the service goes down. Retries and other processes can delay a booking."""
         self._check_up()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(None) as waiting:
+        try:
+            async with asyncio.timeout(self.service.longest_wait + LONGEST_WAIT) as waiting:
                 self._waiting.add(waiting)
                 try:
                     async with self._gate.turn():
                         pass
                 finally:
                     self._waiting.discard(waiting)
+        except TimeoutError:
+            self._check_up()
+            raise self._crowded() from None
 
     def _check_up(self) -> None:
         if monotonic() < self._down_until:
@@ -145,7 +169,8 @@ class Caller:
         self._outage = cause
         self._down_until = monotonic() + min(max(seconds, OUTAGE), LONGEST_OUTAGE)
         while self._waiting:
-            self._waiting.pop().reschedule(0)
+            if not (waiting := self._waiting.pop()).expired():
+                waiting.reschedule(0)
         return SourceFailed(cause)
 
 

@@ -23,7 +23,8 @@ from oddsmith.sources.web.engines import ENGINES, MOST_RESULTS, plain, usable
 from oddsmith.sources.web.feeds import FEEDS
 from oddsmith.sources.web.guard import page_address
 from oddsmith.sources.web.reader import Reader
-from oddsmith.sources.web.services import is_http, services
+from oddsmith.sources.web.robots import PRODUCT
+from oddsmith.sources.web.services import MARKET_VENUES, PROBED, is_http, services
 
 if TYPE_CHECKING:
     from ssl import SSLContext
@@ -62,6 +63,11 @@ class Web:
         self._gates, self._new_gate = {} if gates is None else gates, new_gate
         self._callers: dict[str, Caller] = {}
 
+    @property
+    def notes(self) -> list[str]:
+        """Where lookups so far have had to settle for less, each said once. Closing clears it."""
+        return [note for caller in self._callers.values() for note in caller.notes]
+
     async def search(
         self, source: str, query: str, before: datetime | None, limit: int = 5
     ) -> list[Page]:
@@ -76,15 +82,16 @@ class Web:
     async def read(self, url: str, before: datetime | None) -> Page:
         """With a cutoff, only an archive is asked, and never the page's own host."""
         with self._failing("web"):
-            address = page_address(url)
-            if not (cutoff := _utc(before)):
+            address, cutoff = page_address(url), _utc(before)
+            article = wikipedia.locate(str(address), self._services["wikipedia"].base_url)
+            if not (article or cutoff):
                 async with self._gate("web").turn():
                     pass
                 return await self._reader.read(address)
-            article = wikipedia.locate(str(address), self._services["wikipedia"].base_url)
-        if article:
+        if article:  # live too, since all requests to Wikipedia share one limit
             with self._failing("wikipedia"):
                 return await wikipedia.read(self._caller("wikipedia"), *article, cutoff)
+        assert cutoff
         with self._failing("wayback"):
             return await wayback.read(self._caller("wayback"), str(address), cutoff)
 
@@ -108,6 +115,22 @@ class Web:
 
         source, code = _split(name, VENUES)
         return await self.using(source, lambda caller: price(caller, code))
+
+    async def markets(self, venue: str, query: str, limit: int = 5) -> list[Page]:
+        """Open markets related to a question, at today's prices: never for a backtest."""
+        from oddsmith.sources.markets.related import related  # as above
+
+        if venue not in MARKET_VENUES:
+            raise SourceFailed(f"{quoted(venue)} has no markets. {suggest(venue, MARKET_VENUES)}")
+        return usable(await self.using(venue, lambda caller: related(caller, plain(query), limit)))
+
+    async def probe(self, name: str) -> str:
+        """Makes the smallest real call to one of `PROBED`, and says what it saw."""
+        from oddsmith.sources.web.probes import CALLS  # as above
+
+        if name not in PROBED:
+            raise SourceFailed(f"{quoted(name)} is not a service. {suggest(name, PROBED)}")
+        return printable(self._settings.redact(await self.using(name, CALLS[name])))
 
     async def using(self, source: str, use: Callable[[Caller], Awaitable[T]]) -> T:
         """Any calls to one service."""
@@ -164,7 +187,7 @@ class Web:
     @cached_property
     def _headers(self) -> dict[str, str]:
         contact = quote(self._settings.contact or "", safe="@:/+ ")
-        agent = f"Oddsmith/{version('oddsmith')}"
+        agent = f"{PRODUCT}/{version('oddsmith')}"
         return {"User-Agent": f"{agent} ({contact})" if contact else agent}
 
     @cached_property

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from oddsmith.core.errors import SourceFailed
@@ -12,6 +13,7 @@ from oddsmith.core.times import now, stamp
 from oddsmith.sources.web import wikipedia
 from oddsmith.sources.web.caller import Caller
 from oddsmith.sources.web.dates import stated
+from oddsmith.sources.web.reply import Reply
 from oddsmith.sources.web.services import is_http
 
 MOST_RESULTS = 50
@@ -23,6 +25,12 @@ Engine = Callable[[Caller, str, datetime | None, int], Awaitable[list[Page]]]
 
 _WORD = re.compile(r"\w+(?:[.,'’&-]\w+)*")
 _TOO_COMMON = {"and", "not", "the", "for", "with", "will", "that", "this", "from", "are", "was"}
+#: Exa does not document how it refuses a snapshot. A fault of the key recurs without one.
+_NO_SNAPSHOT = (400, 402, 403, 422)
+_DATES_ONLY = (
+    "Exa refused stored versions, so its pages were chosen by date and may have been edited "
+    "since. Its pay-as-you-go plan has them for the last five months and for 100 requests."
+)
 
 
 def plain(query: str) -> str:
@@ -48,13 +56,18 @@ async def _gdelt(caller: Caller, query: str, before: datetime | None, limit: int
     if before:
         params["startdatetime"] = f"{before - NEWS_WINDOW:%Y%m%d%H%M%S}"
         params["enddatetime"] = f"{before:%Y%m%d%H%M%S}"
-    reply = await caller.call("/api/v2/doc/doc", params=params)
+    reply = await caller.call("/api/v2/doc/doc", params=params, is_throttled=_asks_for_patience)
     if not reply.text.lstrip().startswith("{"):  # its errors are plain text
         raise SourceFailed(f"{caller.quote(reply)}. Try other words, or later.")
     return [
         _page(caller, hit["url"], hit["title"], [hit["title"]], hit.get("seendate"))
         for hit in reply.json().get("articles", [])
     ]
+
+
+def _asks_for_patience(reply: Reply) -> bool:
+    """GDELT may say so with status 200."""
+    return reply.status == 429 or reply.text.lstrip().startswith("Please limit requests")
 
 
 async def _searxng(caller: Caller, query: str, before: datetime | None, limit: int) -> list[Page]:
@@ -80,14 +93,21 @@ async def _searxng(caller: Caller, query: str, before: datetime | None, limit: i
 
 async def _exa(caller: Caller, query: str, before: datetime | None, limit: int) -> list[Page]:
     body: dict[str, Any] = {"query": query, "numResults": limit, "contents": {"text": True}}
+    send = partial(caller.call, "/search", headers={"x-api-key": caller.service.key})
     if before:
-        body["endPublishedDate"] = body["contents"]["snapshotAsOf"] = stamp(before)
-    found = await caller.json("/search", body=body, headers={"x-api-key": caller.service.key})
+        body["endPublishedDate"] = stamp(before)
+        stored_then = {"contents": {"text": True, "snapshotAsOf": stamp(before)}}
+        reply = await send(body=body | stored_then, expect=_NO_SNAPSHOT)
+        if reply.status != 200:
+            reply = await send(body=body)
+            caller.notes[_DATES_ONLY] = None
+    else:
+        reply = await send(body=body)
     pages = []
-    for hit in found["results"]:
+    for hit in reply.json()["results"]:
         # Midnight is how it writes a day whose time it does not know.
         published = re.sub(r"T00:00:00(\.0+)?Z$", "", hit.get("publishedDate") or "")
-        page = _page(caller, hit["url"], hit.get("title"), [hit.get("text")], published)
+        page = _page(caller, hit["url"], hit.get("title"), [], published, whole=hit.get("text"))
         stored = stated(hit.get("snapshotAt")) if hit.get("text") else None
         pages.append(page.model_copy(update={"archived_at": stored}))
     return pages
@@ -104,8 +124,9 @@ async def _tavily(caller: Caller, query: str, before: datetime | None, limit: in
             caller,
             hit["url"],
             hit.get("title"),
-            [hit.get("raw_content") or hit.get("content")],
+            [] if hit.get("raw_content") else [hit.get("content")],
             hit.get("published_date"),
+            whole=hit.get("raw_content"),
         )
         for hit in found["results"]
     ]
@@ -153,9 +174,10 @@ async def _asknews(caller: Caller, query: str, before: datetime | None, limit: i
                 caller,
                 hit["article_url"],
                 hit.get("eng_title") or hit.get("title"),
-                [hit.get("summary"), *(hit.get("key_points") or []), hit.get("full_text")],
+                [hit.get("summary"), *(hit.get("key_points") or [])],
                 hit.get("pub_date"),
                 hit.get("crawl_date"),
+                whole=hit.get("full_text"),
             )
             for hit in found["as_dicts"] or []
         ]
@@ -171,14 +193,20 @@ def _bearer(caller: Caller) -> dict[str, str]:
 
 
 def _page(
-    caller: Caller, url: str, title: str | None, texts: list[Any], *dates: str | None
+    caller: Caller,
+    url: str,
+    title: str | None,
+    extracts: list[Any],
+    *dates: str | None,
+    whole: str | None = None,
 ) -> Page:
     return Page(
         url=url,
         title=title or "",
-        text="\n".join(filter(None, texts)) or title or "",
+        text="\n".join(filter(None, [*extracts, whole])) or title or "",
         source=caller.service.name,
         published_at=stated(*dates),
+        is_snippet=not whole,
     )
 
 

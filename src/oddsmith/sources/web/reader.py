@@ -1,14 +1,17 @@
 """Reading a page as it is today, from public addresses only."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 from oddsmith.core.errors import SourceFailed
 from oddsmith.core.evidence import Page
+from oddsmith.sources.web import robots
 from oddsmith.sources.web.article import Article, decode, read_html
 from oddsmith.sources.web.dates import stated
 from oddsmith.sources.web.guard import checked_addresses, page_address
+from oddsmith.sources.web.pdf import LARGEST_PDF, is_pdf, read_pdf
 from oddsmith.sources.web.reply import LONGEST_CONNECT, MOST_REDIRECTS, REDIRECTS, Reply, receive
 
 if TYPE_CHECKING:
@@ -37,36 +40,40 @@ class Reader:
         )
 
     async def read(self, url: "httpx2.URL") -> Page:
-        import httpx2
-
-        try:
-            async with asyncio.timeout(self._timeout):
-                return await self._follow(url)
-        except TimeoutError:
+        async with _within(self._timeout, "the page"):
+            url, reply = await self._follow(url, heed_robots=True)
+        if reply.status in REDIRECTS and "location" in reply.headers:
             raise SourceFailed(
-                f"the page took over {self._timeout:g} s. Raise timeout under [sources.web]."
-            ) from None
-        except httpx2.HTTPError as error:
-            cause = type(error).__name__
-            raise SourceFailed(f"the page broke off ({cause}). Try another source.") from None
+                f"the page redirects over {MOST_REDIRECTS} times. Try another source."
+            )
+        if reply.status != 200:
+            raise SourceFailed(f"{url.host} answered HTTP {reply.status}. Try another source.")
+        return await page_from(reply, str(url), "web")
 
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    async def _follow(self, url: "httpx2.URL") -> Page:
-        for _ in range(MOST_REDIRECTS + 1):
-            reply = await self._fetch(url)
-            if reply.status == 200:
-                return await page_from(reply, str(url), "web")
-            if reply.status not in REDIRECTS or "location" not in reply.headers:
-                raise SourceFailed(f"{url.host} answered HTTP {reply.status}. Try another source.")
-            url = page_address(str(url.join(reply.headers["location"])))
-        raise SourceFailed(f"the page redirects over {MOST_REDIRECTS} times. Try another source.")
+    async def _robots(self, url: "httpx2.URL") -> Reply:
+        """Half the time is its own, so that a silent site is remembered as one."""
+        async with _within(self._timeout / 2, "it"):
+            return (await self._follow(url, heed_robots=False))[1]
 
-    async def _fetch(self, url: "httpx2.URL") -> Reply:
+    async def _follow(self, url: "httpx2.URL", heed_robots: bool) -> tuple["httpx2.URL", Reply]:
+        """The last reply, which is still a redirect if there are too many."""
+        for left in range(MOST_REDIRECTS, -1, -1):
+            addresses = await checked_addresses(url, self._private_hosts)
+            if heed_robots:
+                await robots.require_allowed(url, self._robots)
+            reply = await self._fetch(url, addresses)
+            if not left or reply.status not in REDIRECTS or "location" not in reply.headers:
+                break
+            url = page_address(str(url.join(reply.headers["location"])))
+        return url, reply
+
+    async def _fetch(self, url: "httpx2.URL", addresses: list[str]) -> Reply:
         import httpx2
 
-        for address in await checked_addresses(url, self._private_hosts):
+        for address in addresses:
             request = httpx2.Request(
                 "GET",
                 url.copy_with(host=address),
@@ -81,8 +88,24 @@ class Reader:
             except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
                 cause = str(error) or "timed out"
             else:
-                return await receive(response, LARGEST_PAGE)
+                is_text = response.headers.get("content-type", "").startswith("text/")
+                return await receive(response, LARGEST_PAGE if is_text else LARGEST_PDF)
         raise SourceFailed(f"{url.host} cannot be connected to ({cause}). Try another source.")
+
+
+@asynccontextmanager
+async def _within(seconds: float, what: str) -> AsyncIterator[None]:
+    import httpx2
+
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except TimeoutError:
+        cure = "Raise timeout under [sources.web]."
+        raise SourceFailed(f"{what} took over {seconds:g} s. {cure}") from None
+    except httpx2.HTTPError as error:
+        cause = type(error).__name__
+        raise SourceFailed(f"{what} broke off ({cause}). Try another source.") from None
 
 
 async def page_from(reply: Reply, url: str, source: str) -> Page:
@@ -98,6 +121,8 @@ async def page_from(reply: Reply, url: str, source: str) -> Page:
 
 def _article(reply: Reply) -> Article:
     kind = reply.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
+    if kind == "application/pdf" or is_pdf(reply.body):
+        return read_pdf(reply.body)
     if not kind.startswith("text/") and not kind.endswith(_TEXT):
         raise SourceFailed(f"the page is {kind[:40]!r}, not text. Look for an HTML version.")
     if len(reply.body) > LARGEST_PAGE:

@@ -17,7 +17,7 @@ _NO_CAPTURE = "the archive has no copy of that page from before the cutoff. Try 
 
 
 async def read(caller: Caller, url: str, before: datetime) -> Page:
-    stamp, original = await _latest(caller, url, before)
+    stamp, original = await latest(caller, url, before)
     for _ in range(MOST_REDIRECTS + 1):
         path = f"/web/{stamp}id_/{original}"
         # The pace is the index's; playback allows far more, and follows each query once.
@@ -38,7 +38,7 @@ async def read(caller: Caller, url: str, before: datetime) -> Page:
     return page.model_copy(update={"archived_at": captured})
 
 
-async def _latest(caller: Caller, url: str, before: datetime) -> tuple[str, str]:
+async def latest(caller: Caller, url: str, before: datetime) -> tuple[str, str]:
     query = {
         "url": url,
         "matchType": "exact",  # or a * in the address would match other pages

@@ -5,6 +5,7 @@ Search snippets, titles and redirects are today's, so a backtest is shown none o
 
 import asyncio
 import re
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
@@ -17,28 +18,45 @@ from oddsmith.sources.web.wikitext import readable
 
 #: Hits written after the cutoff are passed over, up to this many for each page wanted.
 HITS_PER_PAGE = 3
+#: The most articles whose text one reply holds.
+BATCH = 50
 
 _HOST = re.compile(r"(?:www\.)?(?:([a-z-]+)\.)?(?:m\.)?wikipedia\.org")
 _REDIRECT = re.compile(r"\s*#\w+\s*:?\s*\[\[([^\]|#]+)")
 _LEAD_NAME = re.compile(r"^[^|{\n]{0,100}?'''(.+?)'''", re.M)
 _SELECTORS = {"oldid": "revids", "curid": "pageids", "title": "titles"}
+_TEXT = {"prop": "revisions", "rvprop": "ids|timestamp|content", "rvslots": "main"}
 
 
 async def search(caller: Caller, query: str, before: datetime | None, limit: int) -> list[Page]:
-    site, offset = caller.service.base_url, 0
+    """One request gives today's texts. Each article edited since the cutoff takes one more."""
+    service, site = caller.service, caller.service.base_url
+    hits = min(limit * HITS_PER_PAGE, BATCH) if before else limit
+    # At a slow pace one search takes at most half the turns that others would wait for.
+    affordable = max(1, service.longest_wait * service.calls_per_minute / 60 / 2)
+    spare = int(min(hits, affordable)) if before else 0
+    asked = {"generator": "search", "gsrsearch": query, "gsrlimit": hits, **_TEXT}
+    found = await _query(caller, site, 1 + min(spare, limit), asked)
     pages: dict[str, Page] = {}
-    for _ in range(HITS_PER_PAGE):
-        found = await _query(
-            caller, site, list="search", srsearch=query, srlimit=limit, sroffset=offset, srprop=""
-        )
-        for hit in found["query"]["search"]:
-            if page := await _article(caller, site, {"pageids": hit["pageid"]}, before):
-                pages[page.url] = page
-            if len(pages) == limit:
-                return list(pages.values())
-        if not (offset := found.get("continue", {}).get("sroffset")):
+    for entry in sorted(found.get("query", {}).get("pages", []), key=lambda hit: hit["index"]):
+        page = None
+        if not before or _is_as_it_was(entry, before):
+            page = await _page(caller, site, entry, before)
+        elif spare:
+            spare -= 1
+            page = await _article(caller, site, {"pageids": entry["pageid"]}, before)
+        else:
+            note = "Wikipedia's pace left no time to read the old text of every hit."
+            caller.notes[f"{note} {service.caveat}".strip()] = None
+        if page:
+            pages[page.url] = page
+        if len(pages) == limit:
             break
     return list(pages.values())
+
+
+def _is_as_it_was(entry: dict[str, Any], before: datetime) -> bool:
+    return any(read_instant(each["timestamp"]) <= before for each in entry.get("revisions", ()))
 
 
 def locate(url: str, base_url: str) -> tuple[str, dict[str, str]] | None:
@@ -60,28 +78,49 @@ def locate(url: str, base_url: str) -> tuple[str, dict[str, str]] | None:
     return None
 
 
-async def read(caller: Caller, site: str, which: dict[str, str], before: datetime) -> Page:
-    if page := await _article(caller, site, which, before):
+async def read(caller: Caller, site: str, which: dict[str, str], before: datetime | None) -> Page:
+    if page := await _article(caller, site, which, before, turns=1):
         return page
     # The same whether or not it was written later, since that too is news from the future.
-    raise SourceFailed("it had no such article at the cutoff. Search it for another title.")
+    when = "had no such article at the cutoff" if before else "has no such article"
+    raise SourceFailed(f"it {when}. Search it for another title.")
 
 
 async def _article(
-    caller: Caller, site: str, which: dict[str, str], before: datetime | None, hops: int = 2
+    caller: Caller,
+    site: str,
+    which: dict[str, str],
+    before: datetime | None,
+    hops: int = 2,
+    turns: int = 0,
 ) -> Page | None:
-    options = {"prop": "revisions", "rvprop": "ids|timestamp|content", "rvslots": "main"}
+    asked = _TEXT | which
     if "revids" not in which:
-        options |= {"rvlimit": "1", "rvdir": "older"}
-        options |= {"rvstart": f"{before:%Y-%m-%dT%H:%M:%SZ}"} if before else {}
-    found = (await _query(caller, site, **options, **which))["query"]
+        then = before and {
+            "rvlimit": "1",
+            "rvdir": "older",
+            "rvstart": f"{before:%Y-%m-%dT%H:%M:%SZ}",
+        }
+        asked |= then or {"redirects": "1"}
+    found = (await _query(caller, site, turns, asked))["query"]
     entry: dict[str, Any] = next(iter(found.get("pages", [])), {})
+    if before and "revids" in which and entry and not _is_as_it_was(entry, before):
+        return await _article(caller, site, {"pageids": entry["pageid"]}, before)
+    return await _page(caller, site, entry, before, hops, is_old="revids" in which)
+
+
+async def _page(
+    caller: Caller,
+    site: str,
+    entry: dict[str, Any],
+    before: datetime | None,
+    hops: int = 2,
+    is_old: bool = False,
+) -> Page | None:
     if not entry.get("revisions"):
         return None
     revision = entry["revisions"][0]
     revised = read_instant(revision["timestamp"])
-    if before and revised > before and "revids" in which:
-        return await _article(caller, site, {"pageids": entry["pageid"]}, before)
     wikitext = revision["slots"]["main"].get("content", "")  # absent if it was suppressed
     if redirect := _REDIRECT.match(wikitext):
         target = {"titles": redirect[1]}
@@ -90,7 +129,7 @@ async def _article(
         return None
     title = entry["title"]
     path = f"/wiki/{quote(title.replace(' ', '_'), safe='/:(),')}"
-    if before:
+    if before or is_old:
         title, path = _title_then(wikitext), f"/w/index.php?oldid={revision['revid']}"
     return Page(
         url=_public(site) + path,
@@ -112,9 +151,9 @@ def _public(site: str) -> str:
     return re.sub(r"//[^/]*@", "//", site)
 
 
-async def _query(caller: Caller, site: str, **params: object) -> Any:
-    params |= {"action": "query", "format": "json", "formatversion": 2}
-    reply = await caller.call("/w/api.php", params=params, site=site)
+async def _query(caller: Caller, site: str, turns: int, asked: Mapping[str, object]) -> Any:
+    params = {**asked, "action": "query", "format": "json", "formatversion": 2}
+    reply = await caller.call("/w/api.php", params=params, site=site, turns=turns)
     if "error" in (found := reply.json()):
         raise SourceFailed(f"{caller.quote(reply)}. Try other words, or later.")
     return found

@@ -1,0 +1,101 @@
+import io
+import itertools
+from datetime import UTC, date, datetime
+
+import pytest
+from made_pdf import pdf
+from web_server import Raw
+
+from oddsmith.core.errors import SourceFailed
+from oddsmith.core.evidence import LONGEST_PAGE
+from oddsmith.core.times import end_of
+from oddsmith.sources.web import pdf as module
+
+
+@pytest.fixture
+def read(web, site):
+    def read(content, kind="application/pdf"):
+        site.routes["/report"] = Raw(200, content, {"Content-Type": kind})
+        return web(lambda w: w.read(f"{site.url}/report", None), private_hosts="127.0.0.1")
+
+    return read
+
+
+def locked(password):
+    from pypdf import PdfWriter
+
+    writer = PdfWriter(clone_from=io.BytesIO(pdf("Rates held.")))
+    writer.encrypt(password, "owner", algorithm="AES-128")
+    writer.write(content := io.BytesIO())
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("kind", ["application/pdf", "application/octet-stream", "text/html"])
+def test_a_pdf_is_read_page_by_page_whatever_it_is_called(read, kind):
+    page = read(pdf("Rates held.", "", "Two dissented.", Title="Minutes"), kind)
+    assert (page.title, page.text) == (
+        "Minutes",
+        "[page 1]\nRates held.\n\n[page 3]\nTwo dissented.",
+    )
+    assert page.dated is None
+
+
+@pytest.mark.parametrize(
+    ("modified", "dated"),
+    [
+        ("D:20250304100000+01'00'", datetime(2025, 3, 4, 9, tzinfo=UTC)),
+        ("D:20250304100000-05'30", datetime(2025, 3, 4, 15, 30, tzinfo=UTC)),
+        ("D:20250304100000Z00'00'", datetime(2025, 3, 4, 10, tzinfo=UTC)),
+        ("D:20250304100000", end_of(date(2025, 3, 4))),
+        ("D:20250304", end_of(date(2025, 3, 4))),
+        ("D:20240101", datetime(2025, 3, 1, 8, tzinfo=UTC)),
+        ("D:2025", None),
+        ("D:20251399", None),
+    ],
+)
+def test_the_later_date_counts_and_a_doubtful_one_leaves_it_undated(read, modified, dated):
+    assert read(pdf("Text", CreationDate="D:20250301080000Z", ModDate=modified)).dated == dated
+
+
+def test_one_that_only_forbids_editing_is_read_and_one_with_a_password_is_not(read):
+    assert read(locked("")).text == "[page 1]\nRates held."
+    with pytest.raises(SourceFailed, match="encrypted"):
+        read(locked("secret"))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (pdf("", ""), "may be a scan"),
+        (pdf("Text")[:200], "damaged"),
+        (b"<html>Sign in", "damaged"),
+        (itertools.repeat(b"%PDF-" * 2**14), "limit of 20 MB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_cannot_be_read_says_why(read, content, cause):
+    with pytest.raises(SourceFailed, match=cause):
+        read(content)
+
+
+def test_a_pdf_may_be_larger_than_a_web_page(read, monkeypatch):
+    monkeypatch.setattr("oddsmith.sources.web.reader.LARGEST_PAGE", 100)
+    assert read(pdf("Text"), "application/octet-stream").text == "[page 1]\nText"
+
+
+def test_a_long_one_says_where_it_was_cut(read, monkeypatch):
+    monkeypatch.setattr(module, "MOST_PAGES", 2)
+    assert read(pdf("A", "B", "C")).text.endswith("B\n\n[cut at page 2 of 3]")
+
+
+@pytest.mark.slow
+def test_the_mark_of_a_cut_fits_in_a_page(read):
+    assert read(pdf("word " * (LONGEST_PAGE // 4), "B")).text.endswith("[cut at page 1 of 2]")
+
+
+def test_reading_stops_when_its_time_is_up(read, monkeypatch):
+    monkeypatch.setattr(module, "thread_time", itertools.count().__next__)  # a second an operator
+    assert read(pdf("A", "B", "C")).text.endswith("B\n\n[cut at page 2 of 3]")
+    monkeypatch.setattr(module, "LONGEST_READ", 1)
+    with pytest.raises(SourceFailed, match="takes too long"):
+        read(pdf("A"))
