@@ -8,9 +8,29 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
+from reading import (
+    ABC,
+    BINARY,
+    CONDITION,
+    CONDITIONAL,
+    COUNTS,
+    DATED,
+    DAYS,
+    GIVEN,
+    LEVELS,
+    MILLIONS,
+    NUMERIC,
+    OPEN,
+    SIX,
+    as_json,
+    as_text,
+    asked,
+    every_type,
+    read,
+    refusal,
+)
 
 from oddsmith.core.errors import UnusableAnswer
-from oddsmith.core.request import Request
 from oddsmith.forecasters.replies import (
     LONGEST_REPLY,
     final_text,
@@ -18,58 +38,6 @@ from oddsmith.forecasters.replies import (
     read_fields,
     read_reply,
 )
-
-
-def asked(prompt, **fields):
-    return Request.parse({"prompt": prompt, **fields}).question
-
-
-BINARY = asked("Will the tunnel open?")
-NUMERIC = asked("How many ferries will sail?")
-MILLIONS = asked("How many will visit?", unit="millions", rangeMin=0.5, rangeMax=5)
-DATED = asked("When will the tunnel open?")
-ABC = asked("Who wins: A, B or C?", categoriesExhaustive=True)
-OPEN = asked("Who wins: A or B?")
-COUNTS = asked("Which count?", options=["0", "1", "2+"], categoriesExhaustive=True)
-LEVELS = asked("Ferry trips?", thresholds=["900", "1.2k"], unit="trips")
-CONDITIONAL = asked("If it rains, will the match be moved?")
-
-DAYS = ["2027-01-05", "2027-02-01", "2027-03-01", "2027-05-20", "2027-11-30"]
-GIVEN, GIVEN_NOT, CONDITION = (slot.key for slot in CONDITIONAL.slots())
-#: For each type: a question, its answer, and a draft that must never be taken for the answer.
-SIX = {
-    "binary": (BINARY, [0.2], [0.9]),
-    "numeric": (NUMERIC, [1, 2, 3, 5, 8], [10, 20, 30, 50, 80]),
-    "date": (DATED, [*DAYS, 0.1], ["2031-01-01"] * 5 + [0.4]),
-    "categorical": (ABC, [0.5, 0.3, 0.2], [0.1, 0.1, 0.8]),
-    "thresholded": (LEVELS, [0.8, 0.3], [0.5, 0.1]),
-    "conditional": (CONDITIONAL, [0.7, 0.2, 0.4], [0.1, 0.9, 0.8]),
-}
-every_type = pytest.mark.parametrize(("question", "right", "draft"), SIX.values(), ids=SIX)
-
-
-def read(question, text):
-    return list(question.values(read_reply(question, text).answer).values())
-
-
-def refusal(question, text):
-    with pytest.raises(UnusableAnswer) as refused:
-        pytest.fail(f"it was read as {read(question, text)}")
-    return str(refused.value)
-
-
-def labelled(question, values):
-    keys = [s.key for s in question.slots() if s.required or s.notation == "probability"]
-    return dict(zip(keys, values, strict=True))
-
-
-def as_json(question, values, **more):
-    fields = labelled(question, values)
-    return json.dumps(more | ({"probabilities": fields} if question.listed_under else fields))
-
-
-def as_text(question, values, line="{}: {}", between="\n", order=list):
-    return between.join(line.format(*pair) for pair in order(labelled(question, values).items()))
 
 
 @every_type
@@ -90,6 +58,7 @@ def as_text(question, values, line="{}: {}", between="\n", order=list):
         "<json><think>or <draft json></think>",
         "First thought: <draft json>\nOn reflection: <json>",
         "<draft text>\n\n<json>",
+        "<draft text>\n<text>",
         "<draft json>\nFinal answer:\n<text>",
         "<draft text>\nFinal answer:\n<text>",
         "<draft text>\n**Final forecast**\n<text>",
@@ -159,7 +128,6 @@ def test_a_probability_out_of_range_is_refused(kind, bad, form):
         "<cut>",
         "<json>\nNo, wait: <cut>",
         "<json>\nFinal answer: I cannot say, it could be 10-90%",
-        "<text>\n<draft text>",
         '{"reason": "<text>"}',
     ],
 )
@@ -400,7 +368,7 @@ def test_several_values_are_read_as_people_and_models_write_them(question, reply
         (ABC, "A: 0.5, B: 0.3, C: 0.2%", "percent sign"),
         (ABC, "A: 0, B: 0, C: 0", "sum to 1"),
         (ABC, "A: 99%, B: 1, C: 0", "percent sign"),
-        (ABC, '{"probabilities": [0.5, 0.3, 0.2]}', "A"),
+        (ABC, '{"options": ["C", "A", "B"], "probabilities": [0.5, 0.3, 0.2]}', "A"),
         (asked("Who wins: York or Bath?"), "New York: 60%, Bath: 40%", "new york"),
         (LEVELS, "900: 80%", "1.2k"),
         (LEVELS, "900: 80%, 12k: 30%", "12k"),
@@ -423,7 +391,9 @@ def test_a_refusal_names_its_cause(question, reply, cause):
         (OPEN, "A: 60%, B: 30%", [0.6, 0.3, 0.1], "Other"),
         (LEVELS, "900: 40%, 1.2k: 60%", [0.5, 0.5], "monotone"),
         (DATED, ", ".join(DAYS), [*DAYS, 0], "never"),
-        (BINARY, '{"probability": 0.35,}', [0.35], "not valid"),
+        (BINARY, '{"probability": 35%}', [0.35], "not valid"),
+        (ABC, '{"probabilities": [0.5, 0.3, 0.2]}', [0.5, 0.3, 0.2], "question's order"),
+        (ABC, "Probabilities: [0.5, 0.3, 0.2]", [0.5, 0.3, 0.2], "question's order"),
     ],
 )
 def test_each_repair_is_noted(question, reply, right, note):
@@ -497,7 +467,12 @@ def test_noise_is_refused_or_gives_a_valid_answer(question, right, draft, pieces
 
 @pytest.mark.parametrize(
     ("piece", "size", "limit"),
-    [("7", LONGEST_REPLY + 1, "1 MB"), ("1, ", 100_010, "100,000"), ('{"a"}', 10_000, "1,000")],
+    [
+        ("7", LONGEST_REPLY + 1, "1 MB"),
+        ("20%\nx ", 7_000, "1,000 figures"),
+        ("1, ", 100_010, "100,000"),
+        ('{"a"}', 10_000, "1,000"),
+    ],
 )
 def test_a_reply_past_a_limit_is_refused(piece, size, limit):
     assert limit in refusal(BINARY, piece * (size // len(piece)))
@@ -516,3 +491,8 @@ def test_the_parts_of_a_reply_can_be_had_alone():
         {"a": {"b": "}"}},
         {"answer": [{"c": 1}]},
     ]
+
+
+def test_a_trailing_comma_and_a_stray_backslash_are_forgiven():
+    text = r'{"a": [1, 2, ], "b": "x, } \sigma \\d \u00e9",\n}'.replace(r",\n", ",\n")
+    assert json_objects(text) == [{"a": [1, 2], "b": r"x, } \sigma \d é"}]

@@ -113,6 +113,11 @@ PROSE = {
     "conditional": "probability_given_condition: 70%\nprobability_given_not_condition: 0.2\n"
     "condition_probability = 0.5",
 }
+PERCENTILES = (
+    "My prior: p10 = 50, p90 = 900\n| Percentile | Cars |\n|---|---|\n| 2.5th | 80 |\n"
+    "| 20th | 200 |\n| 40th | 310 |\n| 60th | 450 |\n| 80th | 700 |\n"
+    "| 97.5th | 1.2k |\nThe median is near 380."
+)
 OUTCOMES = {
     "binary": "yes",
     "numeric": "1,200.5",

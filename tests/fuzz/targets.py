@@ -328,6 +328,7 @@ TARGETS = {
         f"prose, {kind}": Target("text", [text], partial(reply, kind))
         for kind, text in seeds.PROSE.items()
     },
+    "prose, percentiles": Target("text", [seeds.PERCENTILES], partial(reply, "numeric")),
     "research plan": Target("json", form("plan"), plan),
     "research dossier": Target(
         "json", form("dossier"), lambda _, text: stages.read_dossier(shelf(), text)

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from string import ascii_lowercase
 from typing import Any
 
 from oddsmith.core.base import fold, squeeze
 from oddsmith.core.errors import BadInput, UnusableAnswer, quoted
 from oddsmith.core.notation import read_number
 from oddsmith.core.question import Answer, Question, Slot
+from oddsmith.forecasters.percentiles import interpolated, levels_of, percentile_slots
 
 #: A label and the value given for it, both as they were written.
 Pair = tuple[str, Any]
@@ -27,6 +29,8 @@ _VERDICTS = {"answer", "finalanswer", "forecast", "prediction", "verdict", *_ENT
 #: Figures that may stand beside a list of options without being one.
 _ASIDES = {"confidence", "baserate", "prior", "total", "sum"}
 _DEEPEST = 4
+#: An option called by its place in the question, as in "Option_A".
+_PLACE = "option {}"
 
 
 def read_fields(question: Question, mapping: Mapping[str, Any]) -> tuple[Answer, list[str]]:
@@ -43,9 +47,10 @@ def read_fields(question: Question, mapping: Mapping[str, Any]) -> tuple[Answer,
 
 def states_answer(question: Question, mapping: Mapping[str, Any]) -> bool:
     """Whether an object sets out to answer, well or badly."""
-    names = Names(question)
+    names, labels = Names(question), [label for label, _ in _pairs(question, mapping)]
     lists_options = question.listed_under and any(_wraps(*pair) for pair in mapping.items())
-    return bool(lists_options) or any(names.slot(label) for label, _ in _pairs(question, mapping))
+    lists_levels = percentile_slots(question) and len(levels_of(labels)) > 1
+    return bool(lists_options or lists_levels) or any(map(names.slot, labels))
 
 
 def read_pairs(question: Question, pairs: Iterable[Pair]) -> tuple[Answer, list[str]]:
@@ -53,12 +58,18 @@ def read_pairs(question: Question, pairs: Iterable[Pair]) -> tuple[Answer, list[
     names, pairs = Names(question), list(pairs)
     given: dict[Slot, list[Pair]] = {}
     repairs = []
-    for label, value in pairs:
-        if slot := names.slot(label):
+    for (label, value), slot in zip(pairs, names.slots([label for label, _ in pairs]), strict=True):
+        if slot:
             given.setdefault(slot, []).append((label, value))
         elif question.listed_under and fold(label) not in _ASIDES:
             repairs += _outsider(label, value)
-    stated = {slot.key: _one_value(question, slot, found) for slot, found in given.items()}
+    values = {slot: _one_value(question, slot, found) for slot, found in given.items()}
+    stated = {slot.key: value for slot, value in values.items()}
+    if filled := interpolated(question, _percentiles(question, values)):
+        stated |= filled
+        repairs.append(f"{', '.join(filled)}: interpolated between the percentiles that it states")
+    if any(names.is_place(label) for label, _ in pairs):
+        repairs.append("the options were not named, so they were taken in the question's order")
     if question.listed_under and _are_bare_percentages(list(stated.values())):
         stated = {key: f"{value}%" for key, value in stated.items()}
         repairs.append("the values summed to about 100, so they were read as percentages")
@@ -66,6 +77,18 @@ def read_pairs(question: Question, pairs: Iterable[Pair]) -> tuple[Answer, list[
     if len(stated) == 1 and any(_says_no(*pair) for pair in pairs):
         require_lean_to_no(*question.values(answer).values())
     return answer, repairs + made
+
+
+def in_order(question: Question, values: list[Any]) -> list[Pair]:
+    """Label a bare list, or give nothing if it has not one value for each slot."""
+    slots = list(percentile_slots(question).values()) or question.slots()
+    if len(values) != len(slots):
+        slots = [slot for slot in slots if slot.required]
+    if len(values) != len(slots):
+        return []
+    if question.listed_under and not question.is_ordered:
+        return [(_PLACE.format(f"#{place}"), value) for place, value in enumerate(values, 1)]
+    return [(slot.key, value) for slot, value in zip(slots, values, strict=True)]
 
 
 def require_lean_to_no(probability: float) -> None:
@@ -99,9 +122,22 @@ class Names:
 
     def __init__(self, question: Question) -> None:
         self._exact = {slot.key.casefold(): slot for slot in question.slots()}
+        self._levels = percentile_slots(question)
         self._loose: dict[str, set[Slot]] = {}
-        for slot in question.slots():
-            for name in (slot.key, *slot.aliases):
+        self._places: set[str] = set()
+        self.spellings: list[str] = []
+        for place, slot in enumerate(question.slots(), 1):
+            names = [slot.key, *slot.aliases]
+            if question.listed_under:
+                # "Option 1" fits two slots, and so neither, if the second option is called "1".
+                marks = [str(place), f"#{place}", *ascii_lowercase[place - 1 : place]]
+                places = [_PLACE.format(mark) for mark in marks if mark != slot.key.casefold()]
+                self._places.update(map(_loosely, places))
+                names += [*places, _PLACE.format(slot.key), *_short_names(slot.key)]
+            else:
+                names.append(f"final {slot.key}")
+            self.spellings += names
+            for name in names:
                 self._loose.setdefault(_loosely(name), set()).add(slot)
 
     def slot(self, label: str) -> Slot | None:
@@ -110,6 +146,32 @@ class Names:
             return exact
         fitting = self._loose.get(_loosely(label), ())
         return next(iter(fitting)) if len(fitting) == 1 else None
+
+    def slots(self, labels: list[str]) -> list[Slot | None]:
+        """For the labels of one answer. A percentile that was not asked for gets a slot too."""
+        found = {label: self.slot(label) for label in labels}
+        if self._levels:
+            for label, level in levels_of(labels).items():
+                other = self._levels[50]._replace(key=f"p{level:g}", aliases=(), required=False)
+                found[label] = self._levels.get(level, other)
+        return [found[label] for label in labels]
+
+    def is_place(self, label: str) -> bool:
+        return _loosely(label) in self._places and label.casefold() not in self._exact
+
+
+def _short_names(name: str) -> tuple[str, ...]:
+    """Either part of "Ethereum (ETH)", or "(A) Leeds" without its letter."""
+    parts = re.fullmatch(r"([^()]+) \(([^()]+)\)|\(?(?:[A-Za-z]\)|\d\d?[.)]) (.+)", name)
+    return tuple(filter(None, parts.groups())) if parts else ()
+
+
+def _percentiles(question: Question, values: Mapping[Slot, object]) -> dict[float, Any]:
+    return {
+        float(slot.key[1:]): question.read_slot(slot, value)
+        for slot, value in values.items()
+        if slot.notation != "probability" and value is not None
+    }
 
 
 def _loosely(label: str) -> str:
@@ -123,21 +185,29 @@ def _wraps(key: str, value: object) -> bool:
 
 def _pairs(question: Question, mapping: Mapping[str, Any], depth: int = 0) -> list[Pair]:
     own, nested = [], []
+    orders = [value for value in mapping.values() if _names_options(question, value)]
     for key, value in mapping.items():
         if not _wraps(key, value) or depth == _DEEPEST:
             own.append((key, value))
         elif isinstance(value, Mapping):
             nested += _pairs(question, value, depth + 1)
-        else:
+        elif any(isinstance(entry, Mapping) for entry in value):
             nested += _entries(question, value, depth + 1)
+        elif question.listed_under and value not in orders:
+            # A bare list is not in the question's order if the object lists another.
+            keys = [slot.key for slot in question.slots()]
+            nested += in_order(question, value) if all(o == keys[: len(o)] for o in orders) else []
     # Users name the options, so a key beside the list, such as "reason", is never one of them.
     return nested if nested and question.listed_under else own + nested
 
 
+def _names_options(question: Question, value: object) -> bool:
+    if not (question.listed_under and isinstance(value, list) and len(value) > 1):
+        return False
+    return all(isinstance(each, str) for each in value) and any(map(Names(question).slot, value))
+
+
 def _entries(question: Question, entries: list[Any], depth: int) -> Iterator[Pair]:
-    if question.is_ordered and len(entries) == len(slots := question.slots()):
-        bare = zip((slot.key for slot in slots), entries, strict=True)
-        yield from (pair for pair in bare if not isinstance(pair[1], Mapping))
     for entry in entries:
         if isinstance(entry, Mapping):
             fields = {fold(key): value for key, value in entry.items()}

@@ -9,22 +9,26 @@ from typing import Any, NamedTuple
 from oddsmith.core.base import fold, printable, squeeze
 from oddsmith.core.brief import Judgement
 from oddsmith.core.errors import UnusableAnswer
-from oddsmith.core.question import Answer, Question
-from oddsmith.forecasters.fields import read_fields, read_pairs, states_answer
-from oddsmith.forecasters.prose import FINAL, has_second_thoughts, stated_pairs
+from oddsmith.core.question import Question
+from oddsmith.forecasters.fields import read_fields, states_answer
+from oddsmith.forecasters.prose import gives_final_answer, read_prose, require_mere_remark
+from oddsmith.forecasters.prose.rationale import REASONS, rationale_in
 
 __all__ = ["LONGEST_REPLY", "final_text", "json_objects", "read_fields", "read_reply"]
 
 LONGEST_REPLY = 1_000_000
 _MOST_OBJECTS = 1_000
 _LONGEST_RATIONALE = 2_000
-_REASONS = ("reason", "reasoning", "rationale", "explanation")
 
 _THINKING = re.compile(r"<(/?)think(?:ing)?>", re.I)
 _OPENING = re.compile(r'(?:\[\s*+)?\{\s*+"')
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}\[\]]', re.S)
-_LABELLED_REASON = re.compile(rf"\b(?:{'|'.join(_REASONS)})[*\"']*:[*\s]*+(.+)", re.I)
-_SENTENCE = re.compile(r"[^\W\d] [^\W\d]++,? [^\W\d]")
+_BEFORE_A_VALUE = re.compile(
+    r"(?!.{0,99}?\n\n)\s*+(?::|(?:(?:[-+.\d]++|null)?\s*+,\s*+)*+)\s*+", re.S
+)
+_RUNS_INTO_OBJECT = re.compile(r'\n[^\n{]*+(\{\s*+")\Z')
+_STRING_OR_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])', re.S)
+_ESCAPE = re.compile(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\')
 
 
 class _Block(NamedTuple):
@@ -55,21 +59,22 @@ def read_reply(question: Question, text: str) -> Judgement:
     last = next(stating, _Block(0, 0, None))
 
     later = [block for block in blocks if block.start >= last.end]
-    prose = _without_json(final, later, last.end)
-    broken = any(block.fields is None for block in later)
-    # JSON is only a draft if a second attempt, or an answer marked as final, comes after it.
-    pairs = (
-        stated_pairs(question, prose) if not last.fields or broken or FINAL.search(prose) else []
-    )
-    if last.fields and len(pairs) < min(2, len(question.slots())):
+    if later and _closes_with_other_keys(final, later[-1]):
+        keys = ", ".join(slot.key for slot in question.slots() if slot.required)
+        raise UnusableAnswer(f"the last JSON object gives no value for {keys}")
+    broken = [b for b in later if b.fields is None and ":" in final[b.start : b.end]]
+    # Whatever comes before an attempt at JSON is a draft, even if the attempt is not valid.
+    prose = _without_json(final, later, broken[-1].start if broken else last.end)
+    if last.fields and not broken and not gives_final_answer(question, prose):
         answer, repairs = read_fields(question, last.fields)
-        if broken or _disputes(question, prose, answer):
-            raise UnusableAnswer("what follows the JSON object changes its answer; give just one")
-        reason = _reason_in(last.fields) or _reason_around(_without_json(final, blocks, 0))
+        require_mere_remark(question, answer, prose)
+        reason = _reason_in(last.fields) or rationale_in(
+            _without_json(final, blocks, 0), answer_leads=last.start < len(prose)
+        )
     else:
-        answer, repairs = read_pairs(question, pairs)
+        answer, repairs, leads = read_prose(question, prose)
         repairs += ["the JSON was not valid, so it was read as text"] if broken else []
-        reason = _reason_around(prose)
+        reason = rationale_in(prose, answer_leads=leads)
     rationale = squeeze(printable(reason[:_LONGEST_RATIONALE]))
     return Judgement(answer=answer, rationale=rationale, raw=raw, repairs=tuple(repairs))
 
@@ -94,13 +99,12 @@ def json_objects(text: str) -> list[dict[str, Any]]:
     return [block.fields for block in _blocks(text) if block.fields]
 
 
-def _disputes(question: Question, prose: str, answer: Answer) -> bool:
-    if has_second_thoughts(prose):
-        return True
-    try:
-        return read_pairs(question, stated_pairs(question, prose))[0] != answer
-    except UnusableAnswer:  # a remark, not a second answer
+def _closes_with_other_keys(text: str, block: _Block) -> bool:
+    """Whether a reply ends on an object that seems meant as its answer, though it states none."""
+    if not block.fields or re.search(r"\d", text[block.end :]):
         return False
+    figures = re.search(r'[:\[]\s*+"?[\d.]++%?"?\s*+[,}\]]', text[block.start : block.end])
+    return bool(figures or _reason_in(block.fields))
 
 
 def _blocks(text: str) -> Iterator[_Block]:
@@ -110,9 +114,11 @@ def _blocks(text: str) -> Iterator[_Block]:
         start = end = opening.start()
         depth = 0
         for token in _STRING_OR_BRACKET.finditer(text, start):
-            gap = text[end : token.start()].strip()
-            if token[0] == "{" and gap not in ("", ":") and not gap.endswith(","):
+            if token[0] == "{" and not _BEFORE_A_VALUE.fullmatch(text, end, token.start()):
                 end = token.start()  # no value can stand here, so the writer has started again
+                break
+            if overrun := _RUNS_INTO_OBJECT.search(token[0]):
+                end = token.start() + overrun.start(1)  # a quotation above was never closed
                 break
             end = token.end()
             depth += (token[0] in ("{", "[")) - (token[0] in ("}", "]"))
@@ -122,6 +128,9 @@ def _blocks(text: str) -> Iterator[_Block]:
 
 
 def _decoded(text: str) -> dict[str, Any] | None:
+    """A trailing comma is forgiven, and so is a stray backslash, as of LaTeX."""
+    text = _STRING_OR_TRAILING_COMMA.sub(lambda found: found[1] or "", text)
+    text = _ESCAPE.sub(lambda found: found[1] or "\\\\", text)
     try:
         value = _DECODER.decode(text)
     except (ValueError, RecursionError):
@@ -140,25 +149,19 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_unambiguous, strict=False)
 
 
 def _without_json(text: str, blocks: list[_Block], start: int) -> str:
-    """The text from `start` on, less the valid objects among `blocks`."""
+    """The text from `start` on, less its valid objects, and with each broken one on one line."""
     kept = []
     for block in blocks:
-        if block.fields:
-            kept.append(text[start : block.start])
+        if block.start >= start and (block.fields or block.closed):
+            own = "\n" if block.fields else squeeze(text[block.start : block.end])
+            kept += [text[start : block.start], own]
             start = block.end
-    return "\n".join([*kept, text[start:]])
+    return "".join([*kept, text[start:]])
 
 
 def _reason_in(fields: dict[str, Any]) -> str:
     for level in (fields, *(inner for inner in fields.values() if isinstance(inner, dict))):
         texts = {fold(key): value for key, value in level.items() if isinstance(value, str)}
-        if reason := next(filter(None, map(texts.get, _REASONS)), None):
+        if reason := next(filter(None, map(texts.get, REASONS)), None):
             return reason
     return ""
-
-
-def _reason_around(prose: str) -> str:
-    """What is labelled as the reason, or else the lines that read as sentences."""
-    if labelled := _LABELLED_REASON.search(prose):
-        return labelled[1]
-    return " ".join(filter(_SENTENCE.search, prose.splitlines()))

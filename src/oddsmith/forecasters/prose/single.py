@@ -1,14 +1,18 @@
 """A lone probability, which may have no label, and may be of something else."""
 
 import re
+from functools import partial
 
 from oddsmith.core.errors import UnusableAnswer, quoted
 from oddsmith.core.question import Question
+from oddsmith.core.wording import MONTH
+from oddsmith.forecasters.fields import Pair, require_lean_to_no
 from oddsmith.forecasters.prose.grammar import (
     CHANCE,
     CLAUSE,
+    FINAL,
+    NEGATION,
     ONE,
-    REVISED,
     SPEAKER,
     VALUE,
     WHY,
@@ -16,28 +20,39 @@ from oddsmith.forecasters.prose.grammar import (
     text_after,
     value_of,
 )
+from oddsmith.forecasters.prose.statements import Statement, lines_before
 
 #: What may follow a value that is an answer, rather than so many voters or days.
 _ENDS = rf"(?= ?(?:$|[^\w ]|\w{{1,20}}:|(?:{WHY}|{CHANCE}|likely|overall|that|(?:for )?yes)\b))"
-_IS = r"(?: ?[:=≈|]\s?| - | (?:is|are|at|of|would be|to be):? |\s)"
-_WHOSE = r"(?:(?:so|thus|my|our|the|a|best|estimated|overall|revised|updated|adjusted|final) ){0,3}"
-_SUBJECT = r"(?P<subject> ?\([^()\n]{1,20}\)| (?:of|that|for|it|this) [^\n:=%;.]{1,120}?)?"
+_MARK = r"(?: ?[:=≈|]\s?| - )"
+_IS = rf"(?:{_MARK}| (?:is|are|at|of|would be|to be):?\s|\s(?!\d{{4}}))"
+_WHOSE = (
+    r"(?:(?:so|thus|my|our|the|a|best|estimated|predicted|forecast|calibrated|overall"
+    r"|revised|updated|adjusted|final)[ _]){0,3}"
+)
+_IN_BRACKETS = r" ?\([^()\n]{1,160}\)"
+_SUBJECT = rf"(?P<subject>{_IN_BRACKETS}| (?:of|that|for|it|this) [^\n:=%;.]{{1,160}}?)?"
 _OWN_WORDS = (
     rf"{SPEAKER}(?:estimate|say|put|give|assign|assess|guess|forecast|predict|think|believe"
-    r"|go with)"
+    r"|go with|(?:settle|land) (?:on|at))"
     rf"(?: that)?(?: it's| it| this| there's| there| (?:the|a) (?:{CHANCE}|odds){_SUBJECT})?"
     rf"{_IS}{VALUE}{_ENDS}",
     r"\bmy (?!initial|first|starting|prior|previous|earlier|old|last)(?:\w{1,12} )?"
-    rf"(?:{CHANCE}|estimate|forecast|answer|guess){_IS}{VALUE}{_ENDS}",
+    rf"(?:{CHANCE}|estimate|forecast|prediction|answer|guess){_SUBJECT}{_IS}{VALUE}{_ENDS}",
 )
 _IMPERSONAL = (
-    rf"{CLAUSE}{_WHOSE}{CHANCE}{_SUBJECT}{_IS}{VALUE}{_ENDS}",
+    rf"{CLAUSE}{_WHOSE}(?:{CHANCE}|final \w{{1,12}}){_SUBJECT}{_IS}{VALUE}{_ENDS}",
     rf"(?:{CLAUSE}|\b(?:there is|there's|it has|this has) ){VALUE}(?= (?:{CHANCE}|likely)\b)",
 )
 _VERDICT = r"(?:yes|(?:very )?(?:un)?likely|probably)"
-_ALONE = (rf"(?:^|(?<=[.!?] ))(?:(?:\w{{1,12}}: )?{_VERDICT}[,.( -]{{1,3}})?{VALUE}{_ENDS}",)
-_NEGATION = re.compile(r"\b(?:no|not|never|cannot|against|fails? to|failure)\b|n't\b")
-_REMARK = re.compile(rf"[.,;!?\n]| - |\((?!no\))|\b(?:{WHY})\b|\b\w{{1,20}}:")
+_ALONE = rf"(?:^|(?<=[.!?] ))(?:(?:\w{{1,12}}: )?{_VERDICT}[,.( -]{{1,3}})?{VALUE}{_ENDS}"
+_SAYS_NO = re.compile(
+    r"(?:^|\b(?:answer|verdict|prediction|forecast)(?::| is) )"
+    r"(?:no|(?:very )?unlikely|probably not) ?(?:$|\W\W|\()",
+    re.M,
+)
+_THEN_NO = re.compile(rf"(?: {CHANCE})?(?: ?\(no\b|[ ,-]{{1,3}}no\b(?! [a-z]+ [a-z]))")
+_REMARK = re.compile(rf"[.,;!?\n(]| - |\b(?:{WHY})\b|\b\w{{1,20}}:")
 _IN_PERCENT = re.compile(r"(?<!\d)%|\(.*(?:per ?cent|\b100\b)")
 _RUNS_ON = re.compile(rf",? {ONE}(?:$|[,.)\]\n])| (?:percentage|basis|bps|per)\b")
 _SUPPOSING = re.compile(r"\b(?:if|historically|usually|initially|previously|on average)\b[^.\n]*\Z")
@@ -45,74 +60,102 @@ _TOPIC = re.compile(rf" {CHANCE} (?:of|that|it|the|they)\b(.*)")
 #: Words that can speak of any question's event.
 _GENERIC = (
     "that this will would they then being event outcome answer question happens happening occurs "
-    "occurring resolves resolving resolution true positively success before deadline date time"
+    "occurring resolves resolving resolution true positively success before deadline date time "
+    "above below higher lower more less than"
 )
 
 
-def single_probability(question: Question, text: str, *, is_final: bool) -> list[str]:
-    """The values given for a lone probability, in the most explicit way that the text uses."""
+def probability_statements(question: Question, text: str) -> list[Statement]:
+    """Those made in the most explicit way that the text uses."""
     [slot] = question.slots()
     labels = any_of([slot.key, *slot.aliases, "chance", "likelihood", "estimate", "prediction"])
-    labelled = _statements(
+    labelled = _matches(
         text,
-        rf"(?:{CLAUSE}|(?<=: )){_WHOSE}{slot.key}{_SUBJECT} ?[:=]\s?{VALUE}"
+        rf"(?:{CLAUSE}|(?<=: )){_WHOSE}{slot.key}{_SUBJECT}{_MARK}{VALUE}"
         rf"(?:{_ENDS}|(?<=[%.])(?! of )|(?<=\.\d)|(?<=\.\d\d))",
-        rf"{CLAUSE}{_WHOSE}{labels}(?P<subject> ?\([^()\n]{{1,20}}\))?{_IS}{VALUE}{_ENDS}",
+        rf"(?:{CLAUSE}|(?<=forecast: )){_WHOSE}(?:{labels}|final)(?P<subject>{_IN_BRACKETS})?"
+        rf"(?:{_MARK}| (?=\S{{1,9}}$))(?:yes[,( -]{{1,3}})?{VALUE}{_ENDS}",
+        rf"(?:{FINAL.pattern}){_SUBJECT}{_IS}{VALUE}{_ENDS}",
+        rf"(?=★){VALUE}(?=\W{{0,9}}\Z)",
+        rf"(?<=\n)(?=\S{{0,9}}[.%]){VALUE}\.?\Z",
     )
-    own = _statements(text, *_OWN_WORDS)
-    found = labelled or own or _statements(text, *_IMPERSONAL)
-    if not found:
-        found = _statements(text, *_ALONE)
-        found = [s for s in found if s.start() == 0 or not s["value"].isdigit()]
-        if found:  # with nothing to mark it out, any other percentage is a rival
-            found += re.finditer(rf"(?<![\w.,]){VALUE}(?<=%)", text)
-    if not found:
-        return []
-    if not (affirmed := [statement for statement in found if not _is_for_no(statement)]):
-        raise UnusableAnswer("it gives the probability of no; give the probability of yes")
-    if all(_is_about_something_else(question, statement) for statement in affirmed):
-        raise UnusableAnswer("it may be the probability of something else; give that of yes")
-    if not is_final:  # second thoughts make a statement a draft
-        end = affirmed[0].end()
-        affirmed += [s for s in own if s.start() >= end and not _is_for_no(s)]
-        affirmed += REVISED.finditer(text, end)
-    return list(map(_probability, affirmed))
+    tiers = [labelled]
+    if not any(map(_is_set_out, labelled)):  # if it is of no use, the rest are still its drafts
+        tiers += [_matches(text, *_OWN_WORDS), _matches(text, *_IMPERSONAL), _alone(text)]
+    for tier in tiers:
+        if found := [match for match in tier if _is_of_yes(question, match)]:
+            return [
+                Statement(text, *m.span(), partial(_pairs, question, m), _is_set_out(m))
+                for m in found
+            ]
+    return []
 
 
-def _probability(statement: re.Match[str]) -> str:
-    value, after = value_of(statement), text_after(statement)
+def _is_of_something_else(question: Question, figure: re.Match[str]) -> bool:
+    """An 80% chance "of a delay" is not the chance that a tunnel opens."""
+    topic = _TOPIC.match(_rest_of_clause(figure))
+    stems = _stems(topic[1] if topic else _subject(figure)) - _stems(_GENERIC)
+    return len(stems - _stems(question.text)) > len(stems) / 2
+
+
+def _alone(text: str) -> list[re.Match[str]]:
+    """With nothing to mark it out, a figure must be the first percentage in the text."""
+    found = [m for m in _matches(text, _ALONE) if m.start() == 0 or not m["value"].isdigit()]
+    return found if found and "%" not in text[: found[0].start()] else []
+
+
+def _is_set_out(statement: re.Match[str]) -> bool:
+    """Marked as final, or labelled at the head of a line or at the very end."""
+    text, words = statement.string, statement[0]
+    before = lines_before(text, statement.start())[-1]
+    if FINAL.search(before + words) or words.startswith("★"):
+        return True
+    if before.startswith("•") or _stems(_subject(statement)) - _stems(_GENERIC):
+        return False
+    is_last = not text[statement.end() : statement.end() + 9].strip(". ")
+    if re.search(_MARK, words):
+        return not before or is_last
+    return not before and (statement.start() == 0 or (is_last and not re.match("[a-z]", words)))
+
+
+def _is_of_yes(question: Question, statement: re.Match[str]) -> bool:
+    before = lines_before(statement.string, statement.start())[-1]
+    if ":" not in statement[0] and _SUPPOSING.search(before):
+        return False
+    subject = (
+        re.split("[.,;] ", before)[-1] if statement[0].startswith("★") else _subject(statement)
+    )
+    negations = set(NEGATION.findall(f"{subject} {_rest_of_clause(statement)}"))
+    # The question's own "against" or "fail to", when it is repeated, negates nothing.
+    negations -= set(NEGATION.findall(question.text.casefold())) - {"no", "not", "n't"}
+    return not negations and not _is_of_something_else(question, statement)
+
+
+def _pairs(question: Question, statement: re.Match[str]) -> list[Pair]:
+    key, value, after = question.slots()[0].key, value_of(statement), text_after(statement)
     may_start_a_list = value == "1" and re.match(r"[.)] \w", after)
     may_be_percent = _IN_PERCENT.search(_subject(statement)) and value[-1].isdigit()
     if may_start_a_list or may_be_percent or _RUNS_ON.match(after):
         raise UnusableAnswer(f"{quoted(value)} is unclear here; give one value, like 0.35 or 35%")
-    return value
+    near = "\n".join(lines_before(statement.string, statement.start())[-2:]) + statement[0] + after
+    if _SAYS_NO.search(near) or _THEN_NO.match(after):
+        require_lean_to_no(question.read({key: value})[0][key])
+    return [(key, value)]
 
 
-def _statements(text: str, *patterns: str) -> list[re.Match[str]]:
+def _matches(text: str, *patterns: str) -> list[re.Match[str]]:
     found = (match for pattern in patterns for match in re.finditer(pattern, text, re.M))
-    return sorted(found, key=re.Match.start)
+    # Where several patterns fit one value, the longest match knows the most about it.
+    longest = {match.end(): match for match in sorted(found, key=re.Match.start, reverse=True)}
+    return sorted(longest.values(), key=re.Match.start)
 
 
 def _subject(statement: re.Match[str]) -> str:
     return statement.groupdict().get("subject") or ""
 
 
-def _is_for_no(statement: re.Match[str]) -> bool:
-    return bool(_NEGATION.search(f"{_subject(statement)} {_rest_of_clause(statement)}"))
-
-
-def _is_about_something_else(question: Question, statement: re.Match[str]) -> bool:
-    """An 80% chance "of a delay", or "if it rains", is not the chance that a tunnel opens."""
-    before = statement.string[max(0, statement.start() - 100) : statement.start()]
-    if ":" not in statement[0] and _SUPPOSING.search(before):
-        return True
-    topic = _TOPIC.match(_rest_of_clause(statement))
-    stems = _stems(topic[1] if topic else _subject(statement)) - _stems(_GENERIC)
-    return len(stems - _stems(question.text)) > len(stems) / 2
-
-
 def _stems(text: str) -> set[str]:
-    return set(re.findall(r"\b[^\W\d]{4}", text.casefold()))
+    return set(re.findall(r"\b[^\W\d]{4}", re.sub(rf"\b{MONTH}", "", text.casefold())))
 
 
 def _rest_of_clause(statement: re.Match[str]) -> str:
