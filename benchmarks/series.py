@@ -24,14 +24,16 @@ from oddsmith.sources.resolvers import Settled, evaluate
 from oddsmith.sources.series import read_series
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+NAMES = ("DCOILBRENTEU", "DCOILWTICO", "DHHNGSP", "VIXCLS")
 HORIZONS = (7, 30, 90)
 #: Each series' first three years are history only. Then a forecast is made at every 20th value.
 WARM_UP, STRIDE = 750, 20
+HELD = ("coverage", "coverage_90", "coverage_98", "gaussian_coverage")
 SCORES = np.array([NormalDist().inv_cdf(level) for level in QUANTILES.values()])
 
 
 def read_all(shared):
-    return {path.stem: read_series(path) for path in sorted((shared / "series").glob("*.csv"))}
+    return {name: read_series(shared / "series" / f"{name}.csv") for name in NAMES}
 
 
 def gaussian_walk(values, days):
@@ -54,7 +56,7 @@ def walk_forward(series, stride=STRIDE):
             brief = Brief(question_id="", question=question, as_of=end_of(origin))
             judged = forecaster.judge(brief.model_copy(update={"series": known}))
             outcome = values[np.searchsorted(days, day.toordinal(), "right") - 1]
-            ours = quantile_scores(outcome, [judged.answer[key] for key in QUANTILES])
+            ours = question.score(judged.answer, outcome)
             theirs = quantile_scores(outcome, gaussian_walk(values[:count], horizon))
             yield {
                 "series": series.name,
@@ -62,6 +64,8 @@ def walk_forward(series, stride=STRIDE):
                 "year": origin.year,
                 "method": judged.detail["method"],
                 "coverage": ours["coverage_80"],
+                "coverage_90": ours["coverage_90"],
+                "coverage_98": ours["coverage_98"],
                 "gaussian_coverage": theirs["coverage_80"],
                 "pinball": ours["pinball"],
                 "gaussian_pinball": theirs["pinball"],
@@ -92,7 +96,7 @@ def figures(shared=SHARED, stride=STRIDE):
     for name in series:
         for horizon in HORIZONS:
             own = [row for row in rows if (row["series"], row["days"]) == (name, horizon)]
-            keys = ("coverage", "gaussian_coverage", "pinball", "gaussian_pinball")
+            keys = (*HELD, "pinball", "gaussian_pinball")
             cell = {key: fmean(row[key] for row in own) for key in keys}
             cell |= {"ratio": cell["pinball"] / cell["gaussian_pinball"]}
             methods = dict(Counter(row["method"] for row in own).most_common())
@@ -103,21 +107,21 @@ def figures(shared=SHARED, stride=STRIDE):
             gaps += [weight * (row["pinball"] - row["gaussian_pinball"]) for row in own]
             years += [row["year"] for row in own]
     gap = clustered_mean(np.array(gaps), np.array(years))
-    overall = {
-        key: fmean(c[key] for c in cells) for key in ("coverage", "gaussian_coverage", "ratio")
-    }
+    overall = {key: fmean(c[key] for c in cells) for key in (*HELD, "ratio")}
     overall |= {"n": len(rows), "ratio_low": 1 + gap.low, "ratio_high": 1 + gap.high}
     return {"cells": cells, "overall": overall, "outcomes": official_outcomes(shared, series)}
 
 
 def main(shared=SHARED):
     found = figures(Path(shared))
-    print("| Series | Days | Forecasts | 80% range held | Gaussian's held | Pinball ÷ Gaussian's |")
-    print("|---|---|---|---|---|---|")
+    print(
+        "| Series | Days | Forecasts | 80% range held | 90% | 98% | Gaussian's 80% "
+        "| Pinball ÷ Gaussian's |\n|---|---|---|---|---|---|---|---|"
+    )
     for cell in [*found["cells"], {"series": "All", "days": "", **found["overall"]}]:
         print(
-            "| {series} | {days} | {n:,} | {coverage:.1%} | {gaussian_coverage:.1%} "
-            "| {ratio:.3f} |".format(**cell)
+            "| {series} | {days} | {n:,} | {coverage:.1%} | {coverage_90:.1%} | {coverage_98:.1%} "
+            "| {gaussian_coverage:.1%} | {ratio:.3f} |".format(**cell)
         )
     print("\n95% interval, by year: {ratio_low:.3f} to {ratio_high:.3f}".format(**found["overall"]))
     print("Chosen:", dict(sum((Counter(cell["methods"]) for cell in found["cells"]), Counter())))

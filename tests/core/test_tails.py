@@ -98,6 +98,22 @@ def test_tails_change_no_score(question):
     assert question.score(plain, happened).items() <= question.score(full, happened).items()
 
 
+def test_a_range_is_covered_only_where_both_ends_are_stated():
+    def held(answer, outcome):
+        scores = NUMERIC.score(answer, outcome)
+        return [scores.get(f"coverage_{share}") for share in (80, 90, 98)]
+
+    assert [held(FULL, outcome) for outcome in (6, 150, 1)] == [[0, 1, 1], [0, 0, 1], [0, 0, 0]]
+    assert held(without(FULL, "p1"), 60) == [0, 1, None]
+
+
+@pytest.mark.parametrize(
+    ("absent", "widest"), [([], "; 98%: 2 to 150"), (["p1"], "; 90%: 6 to 70"), (TAILS[:2], "")]
+)
+def test_a_description_adds_the_widest_range(absent, widest):
+    assert NUMERIC.describe(without(FULL, *absent)) == f"30 trips (80%: 10 to 50{widest})"
+
+
 def test_tails_that_all_state_pool_like_any_quantile():
     answers = [FULL, nine(*range(1, 10)), nine(-50, 0, 15, 16, 17, 60, 61, 62, 900)]
     assert NUMERIC.pool(answers) == {key: median(a[key] for a in answers) for key in FULL}

@@ -50,6 +50,7 @@ def test_a_question_is_answered_drawn_and_later_resolves_itself(cli, oil):
     assert "85 ┄┄┄" in ran.out
     assert re.search("•.*━━━", ran.out)
     assert ran.out.index("┄") < ran.out.index("░") < ran.out.index("▒") < ran.out.index("━")
+    assert "░ 80%, : 90%, · 98%" in ran.out and "··" in ran.out
     cli("ask", "Will oil hit $85?", *flags)
     cli("ask", "When will oil hit $85?", *flags)
     cli("ask", "Will oil be lower than today?", *flags)
@@ -124,6 +125,7 @@ def test_the_page_draws_the_fan_and_keeps_a_name_as_text(oddsmith, oil):
     assert (lines["Observed"]["x"][-1], lines["Level"]["y"]) == (str(END), [85, 85])
     assert lines["90th percentile"]["x"][-1] == "2024-07-26"
     assert lines["10th percentile"]["y"][-1] < lines["Observed"]["y"][-1] < 85
+    assert lines["1st percentile"]["y"][-1] < lines["5th percentile"]["y"][-1]
     assert "<b>oil" not in page
 
 
@@ -265,4 +267,5 @@ def test_the_real_series_meet_their_targets(shared):
     figures = runpy.run_path(str(BENCHMARK))["figures"](shared, stride=60)
     assert figures["outcomes"] == {"covered": 152, "matched": 152}
     assert 0.75 <= figures["overall"]["coverage"] <= 0.85
+    assert 0.955 <= figures["overall"]["coverage_98"] <= 0.995
     assert figures["overall"]["ratio_high"] < 1

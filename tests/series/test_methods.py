@@ -52,6 +52,30 @@ def test_a_random_walk_gets_its_true_spread(steps):
     assert fmean(a["p90"] - a["p10"] for a in answers) == pytest.approx(true, rel=0.15)
 
 
+@pytest.mark.parametrize(("count", "steps"), [(25, 1), (250, 20), (1_000, 5)])
+def test_the_tails_hold_their_share_even_on_a_short_history(count, steps):
+    held = []
+    for seed in range(20):
+        values = np.cumsum(noise(seed, count)) - 500
+        answer = judge(dated(values), WHAT, steps).answer
+        assert list(answer.values()) == sorted(set(answer.values()))
+        true = NormalDist(values[-1], steps**0.5)
+        held.append(true.cdf(answer["p99"]) - true.cdf(answer["p1"]))
+    assert fmean(held) == pytest.approx(0.98, abs=0.012)
+
+
+def test_a_wild_price_keeps_its_tails_above_zero():
+    answer = judge(dated(np.exp(0.2 * np.cumsum(noise(1, 200)))), WHAT, 90).answer
+    assert 0 < answer["p1"] < answer["p5"] < answer["p50"] / 3
+
+
+def test_a_date_has_its_tails():
+    series = dated(walk(0))
+    level = round(series.observations[-1].value * 1.03)
+    answer = judge(series, f"When will it first exceed {level}?", 120).answer
+    assert str(END) < answer["p1"] < answer["p10"] < answer["p90"] < answer["p99"]
+
+
 def test_a_stormy_month_widens_the_range():
     moves = noise(0, 1_000)
     calm, stormy = (
@@ -113,7 +137,8 @@ def test_gaps_change_little():
     whole = dated(walk(1))
     kept = [o for n, o in enumerate(whole.observations) if n % 11 != 5 and not 600 < n < 800]
     holed = judge(Series("s", tuple(kept)), WHAT).answer
-    assert holed == pytest.approx(judge(whole, WHAT).answer, rel=0.02)
+    for key, value in judge(whole, WHAT).answer.items():  # the outermost rest on few errors
+        assert holed[key] == pytest.approx(value, rel=0.04 if key in ("p1", "p99") else 0.02)
 
 
 @pytest.mark.parametrize("values", [np.zeros(50), np.arange(50), walk(0, 50) * 1e80, -walk(0, 50)])

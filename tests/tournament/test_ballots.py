@@ -1,8 +1,10 @@
 """What is sent obeys the platform's rules, by a checker that shares no code with it."""
 
 import math
-from datetime import UTC, datetime
+import runpy
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
+from pathlib import Path
 from random import Random
 from statistics import NormalDist
 
@@ -13,6 +15,7 @@ from oddsmith.sources.markets.metaculus_posts import Item
 from oddsmith.tournament.ballots import ballot
 
 LEVELS = {"p10": 0.1, "p25": 0.25, "p50": 0.5, "p75": 0.75, "p90": 0.9}
+NINE = {"p1": 0.01, "p5": 0.05, **LEVELS, "p95": 0.95, "p99": 0.99}
 CLOSED = (False, False)
 
 
@@ -26,6 +29,12 @@ def sent(question, answer):
 
 def curve(question, quantiles, **more):
     return sent(question, dict(zip(LEVELS, quantiles, strict=True)) | more)
+
+
+def some_levels(dice):
+    """The five alone, all nine, or any in between."""
+    kept = dice.choice([0, 0.5, 1])
+    return {key: level for key, level in NINE.items() if key in LEVELS or dice.random() < kept}
 
 
 def value_at(question, x):
@@ -73,8 +82,10 @@ def test_any_quantiles_on_any_grid_obey_the_rules():
         low, high, _ = question["scaling"].values()
         centre = dice.choice([0, 1, dice.random(), dice.uniform(-12, 12)])
         spread = dice.choice([0, 10 ** dice.uniform(-12, 1), 10 ** dice.uniform(-2, 80)])
-        values = [low + (high - low) * dice.gauss(centre, spread) for _ in range(5)]
-        curve(question, sorted(dice.choices(values, k=5) if dice.random() < 0.4 else values))
+        levels = some_levels(dice)
+        values = [low + (high - low) * dice.gauss(centre, spread) for _ in levels]
+        values = dice.choices(values, k=len(levels)) if dice.random() < 0.4 else values
+        sent(question, dict(zip(levels, sorted(values), strict=True)))
 
 
 def test_each_quantile_stays_in_its_step_where_the_rules_allow():
@@ -83,10 +94,43 @@ def test_each_quantile_stays_in_its_step_where_the_rules_allow():
         question = any_question(dice, [30, 200, 200, 250])
         count = question["inbound_outcome_count"]
         # Four steps apart, the quartiles need no more than the steepest rise.
-        steps = sorted(dice.sample(range(0, count, 4), 5))
-        chances = curve(question, [value_at(question, (s + dice.random()) / count) for s in steps])
-        for step, level in zip(steps, LEVELS.values(), strict=True):
+        levels = some_levels(dice) if count >= 200 else LEVELS
+        steps = sorted(dice.sample(range(0, count, 4), len(levels)))
+        values = [value_at(question, (s + dice.random()) / count) for s in steps]
+        chances = sent(question, dict(zip(levels, values, strict=True)))
+        for step, level in zip(steps, levels.values(), strict=True):
             assert chances[step] <= level <= chances[step + 1], (question, steps)
+
+
+def test_a_long_tail_puts_its_mass_beyond_an_open_bound():
+    centre = dict(zip(LEVELS, [30, 35, 40, 45, 50], strict=True))
+    assert sent(ranged(1, 0, 100), centre)[-1] == pytest.approx(0.999)
+    chances = sent(ranged(1, 0, 100), centre | {"p1": 10, "p95": 70, "p99": 150})
+    assert (chances[20], chances[140]) == pytest.approx((0.01, 0.95))
+    assert 0.001 < chances[0] < 0.01 < 1 - chances[-1] < 0.05
+
+
+def test_a_tail_at_the_zero_of_a_log_scale_leaves_mass_inside_the_range():
+    stated = dict(zip(NINE, [0, 10, 20, 50, 100, 200, 500, 1_000, 5_000], strict=True))
+    chances = sent(ranged(1, 1, 10_000, zero=0), stated)
+    assert chances[50] == pytest.approx(0.05)
+    assert 0.01 < chances[0] < 0.04
+
+
+def test_the_tails_of_a_date_share_in_the_chance_that_it_happens():
+    start = datetime(2090, 1, 1, 12, tzinfo=UTC)
+    when = ranged(1, start.timestamp(), start.timestamp() + 200 * 86_400, type="date")
+    offsets = [5, 15, 20, 30, 40, 50, 60, 90, 150]
+    days = {key: str(start.date() + timedelta(n)) for key, n in zip(NINE, offsets, strict=True)}
+    chances = sent(when, days | {"never_probability": 0.2})
+    assert [chances[n] for n in offsets] == pytest.approx([0.8 * p for p in NINE.values()])
+
+
+@pytest.mark.slow
+def test_stated_tails_gain_log_score_where_tails_are_heavy():
+    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "tails.py"))
+    five, nine = benchmark["losses"](benchmark["WORLDS"]["Student's t, 2 degrees of freedom"])
+    assert nine < 0.3 < 1 < five
 
 
 @pytest.mark.parametrize("ends", [(True, True), CLOSED, (False, True), (True, False)])

@@ -232,14 +232,22 @@ def test_text_stays_text_on_the_page_and_in_every_export(client, library):
     assert row["question"] == f"'{NASTY}"
 
 
-@pytest.mark.parametrize("quantiles", [(1, 2, 3, 4, 5), (-5, 0, 0.5, 30, 400)])
-def test_a_density_holds_the_stated_share_between_quantiles(quantiles):
-    curve = density(quantiles, steps=200)
+@pytest.mark.parametrize(
+    "stated",
+    [
+        {10: 1, 25: 2, 50: 3, 75: 4, 90: 5},
+        {10: -5, 25: 0, 50: 0.5, 75: 30, 90: 400},
+        {1: -90, 5: 0, 10: 1, 25: 2, 50: 3, 75: 4, 90: 5, 99: 60},
+    ],
+)
+def test_a_density_holds_the_stated_share_between_quantiles(stated):
+    curve = density({f"p{level}": value for level, value in stated.items()}, steps=200)
+    quantiles = stated.values()
     slices = [(x0, (x1 - x0) * (y0 + y1) / 2) for (x0, y0), (x1, y1) in pairwise(curve)]
     shares = [
         sum(area for x, area in slices if low <= x < high) for low, high in pairwise(quantiles)
     ]
-    assert shares == pytest.approx([0.15, 0.25, 0.25, 0.15], abs=1e-3)
+    assert shares == pytest.approx([(b - a) / 100 for a, b in pairwise(stated)], abs=1e-3)
 
 
 def test_quantiles_that_tie_are_drawn_as_a_range(client, library):

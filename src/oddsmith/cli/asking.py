@@ -187,7 +187,11 @@ def ask(
 def record(
     question: Annotated[str, Argument(help="A question's id, a new one, or a market's address.")],
     answer: Annotated[
-        str, Argument(help='70%, or "A: 60%, B: 40%", or p10 to p90: "1, 2, 3, 5, 8".')
+        str,
+        Argument(
+            help='70%, or "A: 60%, B: 40%", or p10 to p90: "1, 2, 3, 5, 8". '
+            "Nine values run from p1 to p99."
+        ),
     ],
     name: Annotated[
         str, Option("--as", metavar="NAME", help="Your name on the scoreboard.")

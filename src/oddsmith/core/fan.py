@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, Self
 from pydantic import Field, ValidationError
 
 from oddsmith.core.base import Frozen, Line
+from oddsmith.core.kinds.quantiles import describe_ranges, quantiles_in, ranges_in
+from oddsmith.core.notation import figure
 
 
 class Band(NamedTuple):
@@ -16,6 +18,15 @@ class Band(NamedTuple):
     p50: float
     p75: float
     p90: float
+    # Stored by position, so the tails come last. Older fans have none.
+    p1: float | None = None
+    p5: float | None = None
+    p95: float | None = None
+    p99: float | None = None
+
+    @property
+    def quantiles(self) -> dict[str, float]:
+        return quantiles_in({k: v for k, v in self._asdict().items() if v is not None})
 
 
 class Fan(Frozen):
@@ -25,6 +36,16 @@ class Fan(Frozen):
     bands: tuple[Band, ...] = Field(min_length=2)
     #: Those that the question is about.
     levels: tuple[float, ...] = ()
+
+    @property
+    def shares(self) -> list[int]:
+        """The ranges that every band has, from the narrowest to the widest."""
+        return sorted(set.intersection(*({*ranges_in(band.quantiles)} for band in self.bands)))
+
+    @property
+    def ending(self) -> str:
+        end = self.bands[-1]
+        return f"On {end.day}: {figure(end.p50)} ({describe_ranges(end.quantiles, figure)})."
 
     @classmethod
     def within(cls, detail: Mapping[str, Any]) -> Self | None:

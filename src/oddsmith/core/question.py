@@ -28,6 +28,10 @@ class Slot(NamedTuple):
     aliases: tuple[str, ...] = ()
     required: bool = True
 
+    @property
+    def is_tail(self) -> bool:
+        return not self.required and self.notation != "probability"
+
 
 class Market(Frozen):
     price: Probability | None = None

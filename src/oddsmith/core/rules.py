@@ -9,6 +9,8 @@ QUANTILES = {"p10": 0.10, "p25": 0.25, "p50": 0.50, "p75": 0.75, "p90": 0.90}
 #: With the four tails, any of which an answer may leave out.
 ALL_QUANTILES = {"p1": 0.01, "p5": 0.05, **QUANTILES, "p95": 0.95, "p99": 0.99}
 TAILS = tuple(key for key in ALL_QUANTILES if key not in QUANTILES)
+#: The ends of each central range, by the percent that it holds.
+RANGES = {50: ("p25", "p75"), 80: ("p10", "p90"), 90: ("p5", "p95"), 98: ("p1", "p99")}
 
 
 def brier(happened: bool, probability: float) -> float:

@@ -1,5 +1,6 @@
 """The answer in an imported row. Unlike a model's reply, a file is never guessed at."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache, partial
 
@@ -55,7 +56,7 @@ def _read_answer(question: Question, cell: object) -> tuple[Answer, list[str]]:
     if isinstance(answer, Mapping) and isinstance(answer.get(question.listed_under), list | dict):
         answer = answer[question.listed_under]
     # Users' labels, such as 1.5 and 15, may differ in nothing but punctuation.
-    spelling = (lambda name: squeeze(name).casefold()) if question.listed_under else fold
+    spelling = (lambda name: squeeze(name).casefold()) if question.listed_under else _folded
     slots = question.slots()
     keys = {spelling(alias): slot.key for slot in slots for alias in slot.aliases}
     keys |= {spelling(slot.key): slot.key for slot in slots}
@@ -69,6 +70,11 @@ def _read_answer(question: Question, cell: object) -> tuple[Answer, list[str]]:
         if stated.setdefault(key, value) != value:
             raise BadInput(f"{quoted(key)} is given twice. Keep one.")
     return question.read(stated)
+
+
+def _folded(name: str) -> str:
+    """Marks between digits count: p0.5 is not p05, nor p2.5 p25."""
+    return ".".join(map(fold, re.split(r"(?<=\d)[\W_](?=\d)", name)))
 
 
 def _pairs(answer: object) -> list[tuple[str, object]]:

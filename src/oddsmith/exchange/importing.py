@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import get_args
 
-from oddsmith.core.base import Frozen
+from oddsmith.core.base import Frozen, canonical
 from oddsmith.core.errors import BadInput, quoted
 from oddsmith.core.question import Question
 from oddsmith.core.records import Forecast, Mode, Place, Resolution
@@ -244,6 +244,8 @@ def _conflict(question: Question, entry: Entry, at_once: list[Entry], later: lis
             "an earlier one cannot be put before it. Remove the row."
         )
     ours, theirs = (question.describe(e.answer or {}) for e in (entry, at_once[-1]))
+    if ours == theirs:  # they differ in a figure that a description leaves out
+        ours, theirs = (canonical(e.answer) for e in (entry, at_once[-1]))
     other = f"in {at_once[-1].place}" if at_once[-1].place else "on record"
     return (
         f"this forecaster answers {ours} here, and {theirs} {other}. A forecaster answers once: "

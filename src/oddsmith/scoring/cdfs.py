@@ -1,6 +1,6 @@
-"""From five quantiles to a smooth CDF on a grid, within Metaculus's rules."""
+"""From quantiles to a smooth CDF on a grid, within Metaculus's rules."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy.interpolate import CubicHermiteSpline
 from scipy.optimize import isotonic_regression
 from scipy.special import expit, logit
 
-from oddsmith.core.rules import QUANTILES
+from oddsmith.core.rules import ALL_QUANTILES
 
 #: The least chance beyond an open bound.
 LEAST_TAIL = 0.001
@@ -46,16 +46,21 @@ class Grid(NamedTuple):
 
 
 def cdf(
-    grid: Grid, quantiles: Sequence[float], never: float = 0.0, grain: float = 0.0
+    grid: Grid, quantiles: Mapping[str, float], never: float = 0.0, grain: float = 0.0
 ) -> list[float]:
-    """The chance of at most each point, given p10 to p90.
+    """The chance of at most each point, given p10 to p90 and any tails, in rising order.
 
     The chance of `never` goes beyond the upper bound, if that is open. `grain` is the share of
     the range within which the quantiles cannot tell values apart, such as a day.
     """
-    knots = _parted(grid, grid.positions(quantiles), min(max(grain, 1 / grid.steps), 1))
-    points = np.linspace(0, 1, grid.steps + 1)
-    curve = expit(_log_odds(_unbounded(grid, knots), _unbounded(grid, points)))
+    # A remote tail, such as 0 on a log scale, would leave no mass between the bound and the
+    # next quantile. So none is taken to lie more than a range's width beyond a bound.
+    p10, p90 = grid.positions([quantiles["p10"], quantiles["p90"]])
+    stated = np.clip(grid.positions([*quantiles.values()]), min(p10, -1), max(p90, 2))
+    knots = _unbounded(grid, _parted(grid, stated, min(max(grain, 1 / grid.steps), 1)))
+    points = _unbounded(grid, np.linspace(0, 1, grid.steps + 1))
+    heights = logit([ALL_QUANTILES[key] for key in quantiles])
+    curve = expit(_log_odds(knots, heights, points))
     lawful = _lawful(grid, curve * (1 - never if grid.open_high else 1))
     return [round(float(chance), _PLACES) + 0.0 for chance in lawful]
 
@@ -79,9 +84,8 @@ def _unbounded(grid: Grid, positions: Floats) -> Floats:
     return np.asarray(from_low - from_high)
 
 
-def _log_odds(knots: Floats, points: Floats) -> Floats:
+def _log_odds(knots: Floats, heights: Floats, points: Floats) -> Floats:
     """A rising cubic through the quantiles that goes on straight, which makes logistic tails."""
-    heights = logit(list(QUANTILES.values()))
     secants = np.diff(heights) / np.diff(knots)
     # A harmonic mean is under twice either secant, so the cubic cannot turn back.
     slopes = [secants[0], *(2 / (1 / secants[:-1] + 1 / secants[1:])), secants[-1]]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime, time
 from typing import Any
 
+from oddsmith.core.kinds.quantiles import quantiles_in
 from oddsmith.core.question import Answer
-from oddsmith.core.rules import QUANTILES
 from oddsmith.scoring.cdfs import Grid, cdf
 from oddsmith.sources.markets.metaculus_posts import Item
 
@@ -24,11 +24,13 @@ def ballot(item: Item, answer: Answer) -> dict[str, Any]:
     low, high = item.bounds
     ends = item.open_lower_bound, item.open_upper_bound
     grid = Grid(low, high, item.inbound_outcome_count, *ends, item.scaling.zero_point)
-    quantiles = [answer[key] for key in QUANTILES]
+    quantiles = quantiles_in(answer)
     if item.type != "date":
         return {"continuous_cdf": cdf(grid, quantiles)}
-    noons = [datetime.combine(date.fromisoformat(day), time(12), UTC) for day in quantiles]
-    seconds = [noon.timestamp() for noon in noons]
+    seconds = {
+        key: datetime.combine(date.fromisoformat(day), time(12), UTC).timestamp()
+        for key, day in quantiles.items()
+    }
     return {"continuous_cdf": cdf(grid, seconds, answer["never_probability"], _DAY / (high - low))}
 
 

@@ -3,23 +3,26 @@
 from html import escape
 
 from oddsmith.core.fan import Fan
-from oddsmith.core.notation import figure
-from oddsmith.web.answer_charts.parts import Chart, Json
+from oddsmith.core.kinds.quantiles import percentile_name
+from oddsmith.core.rules import RANGES
+from oddsmith.web.answer_charts.parts import Chart, Json, middle_shares, shade_of
 
 _HOVER = "%{y:,.5~g} on %{x|%-d %b %Y}"
 
 
 def fan_chart(fan: Fan, unit: str | None) -> Chart:
-    days, end = [band.day.isoformat() for band in fan.bands], fan.bands[-1]
+    days = [band.day.isoformat() for band in fan.bands]
 
     def edge(key: str, **style: object) -> Json:
         heights = [getattr(band, key) for band in fan.bands]
-        return _line(f"{key[1:]}th percentile", days, heights, {"width": 0}) | style
+        return _line(percentile_name(key), days, heights, {"width": 0}) | style
 
-    shade = {"fill": "tonexty", "fillcolor": "--series-1/0.18"}
+    data = []
+    for share in reversed(fan.shares):
+        low, high = RANGES[share]
+        data += [edge(low), edge(high, fill="tonexty", fillcolor=shade_of(share))]
     past = [day.isoformat() for day, _ in fan.history], [value for _, value in fan.history]
-    data = [
-        *(edge("p10"), edge("p90", **shade), edge("p25"), edge("p75", **shade)),
+    data += [
         edge("p50", line={"color": "--series-1", "width": 2}),
         _line("Observed", *past, {"color": "--ink", "width": 1.5}),
     ]
@@ -31,8 +34,8 @@ def fan_chart(fan: Fan, unit: str | None) -> Chart:
         "showlegend": False,
     }
     caption = (
-        f"{fan.name} to {fan.bands[0].day}, then its median, middle 50% and middle 80%. "
-        f"On {end.day}: {figure(end.p50)} (80%: {figure(end.p10)} to {figure(end.p90)})."
+        f"{fan.name} to {fan.bands[0].day}, then its median and {middle_shares(fan.shares)}. "
+        f"{fan.ending}"
     )
     return Chart({"data": data, "layout": layout}, caption, 300)
 

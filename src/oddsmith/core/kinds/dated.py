@@ -6,14 +6,16 @@ from statistics import fmean
 from typing import Any, Literal
 
 from oddsmith.core.kinds.quantiles import (
+    describe_ranges,
     quantile_slots,
     quantiles_in,
     require_rising,
+    scores_of,
     shares_around,
 )
 from oddsmith.core.notation import percent
 from oddsmith.core.question import Answer, Question, Slot
-from oddsmith.core.rules import QUANTILES, brier, log_loss, quantile_scores
+from oddsmith.core.rules import QUANTILES, brier, log_loss
 from oddsmith.core.tails import median_of, pool_quantiles
 from oddsmith.core.times import read_day
 
@@ -61,7 +63,7 @@ class DateQuestion(Question):
 
     def describe(self, answer: Answer) -> str:
         never = percent(answer["never_probability"])
-        return f"{answer['p50']} (80%: {answer['p10']} to {answer['p90']}; never {never})"
+        return f"{answer['p50']} ({describe_ranges(answer, str)}; never {never})"
 
     def read_outcome(self, value: object) -> str:
         return NEVER if str(value).strip().casefold() == NEVER else read_day(value).isoformat()
@@ -71,8 +73,7 @@ class DateQuestion(Question):
         scores = {"never_brier": brier(never, chance), "never_log": log_loss(never, chance)}
         if never:
             return scores
-        day, stated = date.fromisoformat(outcome).toordinal(), _day_numbers(answer)
-        return quantile_scores(day, [stated[key] for key in QUANTILES]) | scores
+        return scores_of(date.fromisoformat(outcome).toordinal(), _day_numbers(answer)) | scores
 
 
 def _day_numbers(answer: Answer) -> dict[str, int]:

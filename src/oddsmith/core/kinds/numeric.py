@@ -8,14 +8,16 @@ from pydantic import model_validator
 
 from oddsmith.core.errors import BadInput, UnusableAnswer, quoted
 from oddsmith.core.kinds.quantiles import (
+    describe_ranges,
     quantile_slots,
     quantiles_in,
     require_rising,
+    scores_of,
     shares_around,
 )
 from oddsmith.core.notation import figure, read_number
 from oddsmith.core.question import Answer, Question, Slot
-from oddsmith.core.rules import QUANTILES, quantile_scores
+from oddsmith.core.rules import QUANTILES
 from oddsmith.core.tails import median_of, pool_quantiles
 
 LARGEST = 1e100  # squared errors stay finite
@@ -79,7 +81,7 @@ class NumericQuestion(Question):
 
     def describe(self, answer: Answer) -> str:
         middle = f"{figure(answer['p50'])} {self.unit or ''}".strip()
-        return f"{middle} (80%: {figure(answer['p10'])} to {figure(answer['p90'])})"
+        return f"{middle} ({describe_ranges(answer, figure)})"
 
     def read_outcome(self, value: object) -> float:
         number = read_number(value, self.unit)
@@ -88,7 +90,7 @@ class NumericQuestion(Question):
         return number
 
     def score(self, answer: Answer, outcome: float) -> dict[str, float]:
-        scores = quantile_scores(outcome, [answer[key] for key in QUANTILES])
+        scores = scores_of(outcome, answer)
         if abs(outcome) > 1 / LARGEST:
             scores["percent_error"] = 100 * scores["absolute_error"] / abs(outcome)
         return scores

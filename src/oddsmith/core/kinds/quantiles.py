@@ -1,6 +1,6 @@
 """What numeric and date answers share: five quantiles and up to four tails, which never fall."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from itertools import pairwise
 from statistics import NormalDist
@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from oddsmith.core.errors import UnusableAnswer
 from oddsmith.core.question import Slot
-from oddsmith.core.rules import ALL_QUANTILES, QUANTILES
+from oddsmith.core.rules import ALL_QUANTILES, QUANTILES, RANGES, quantile_scores
 
 
 @cache
@@ -31,6 +31,33 @@ def percentile_name(key: str) -> str:
 def quantiles_in(answer: Mapping[str, Any]) -> dict[str, Any]:
     """Those that are stated, from the lowest to the highest."""
     return {key: answer[key] for key in ALL_QUANTILES if key in answer}
+
+
+def ranges_in(answer: Mapping[str, Any]) -> dict[int, tuple[Any, Any]]:
+    """The ranges of which both ends are stated, from the narrowest to the widest."""
+    return {
+        share: (answer[low], answer[high])
+        for share, (low, high) in RANGES.items()
+        if low in answer and high in answer
+    }
+
+
+def chief_ranges(answer: Mapping[str, Any], show: Callable[[Any], str]) -> dict[str, str]:
+    """The 80% range and the widest, in words."""
+    ranges = ranges_in(answer)
+    return {f"{share}%": " to ".join(map(show, ranges[share])) for share in (80, max(ranges))}
+
+
+def describe_ranges(answer: Mapping[str, Any], show: Callable[[Any], str]) -> str:
+    return "; ".join(map(": ".join, chief_ranges(answer, show).items()))
+
+
+def scores_of(value: float, answer: Mapping[str, float]) -> dict[str, float]:
+    """The tails add only their coverage, so that answers with and without them compare."""
+    held = {
+        f"coverage_{share}": float(a <= value <= b) for share, (a, b) in ranges_in(answer).items()
+    }
+    return quantile_scores(value, [answer[key] for key in QUANTILES]) | held
 
 
 def require_rising(values: Mapping[str, Any]) -> None:

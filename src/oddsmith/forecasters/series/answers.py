@@ -1,5 +1,6 @@
 """Every type of answer, read off the same paths."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from datetime import date
@@ -15,15 +16,18 @@ from oddsmith.core.fan import Band, Fan
 from oddsmith.core.kinds.thresholded import ThresholdedQuestion
 from oddsmith.core.notation import counted, figure, percent
 from oddsmith.core.question import Answer, Question, Resolver
-from oddsmith.core.rules import QUANTILES
+from oddsmith.core.rules import ALL_QUANTILES
 from oddsmith.forecasters.series.history import Floats, History, refusal
-from oddsmith.forecasters.series.outlook import LEVELS, Outlook
+from oddsmith.forecasters.series.outlook import Outlook
 
 #: A series is overdue once it has missed this many values, and so many days besides.
 _MISSED, _GRACE = 4, 10
 #: An overdue one is refused if the missing stretch is more than this share of the horizon.
 _MOST_MISSING = 1 / 4
 _BANDS, _POINTS = 40, 150
+_LEVELS = list(ALL_QUANTILES.values())
+#: How much further p99 is from the median than p95 is, in a logistic distribution.
+_REACH = math.log(99) / math.log(19)
 _Item = TypeVar("_Item")
 
 
@@ -73,7 +77,18 @@ class Future:
 
     @cached_property
     def quantiles(self) -> dict[str, float]:
-        return dict(zip(QUANTILES, _quantiles(self.values).tolist(), strict=True))
+        return self._quantiles(self.values[:, None])[0]
+
+    def _quantiles(self, paths: Floats) -> list[dict[str, float]]:
+        """Those of each column."""
+        rows = np.quantile(paths, _LEVELS, axis=0, method="inverted_cdf")
+        found = dict(zip(ALL_QUANTILES, rows, strict=True))
+        if self.outlook.least_chance > _LEVELS[0]:  # too few errors to hold one in a hundred
+            for outer, inner, further in (("p1", "p5", np.minimum), ("p99", "p95", np.maximum)):
+                reach = self.history.stretched(found["p50"], found[inner], _REACH)
+                is_apart = found[inner] != found["p50"]
+                further(found[outer], reach, out=found[outer], where=is_apart)
+        return [dict(zip(found, column, strict=True)) for column in rows.T.tolist()]
 
     def chance(self, happens: NDArray[np.bool_]) -> float:
         least = self.outlook.least_chance
@@ -106,12 +121,12 @@ class Future:
     def fan(self, levels: list[float]) -> Fan:
         observations, last = self.history.series.observations, self.history.last
         days = sorted({*_thinned(self.days[1:], _BANDS), self.day})
-        bands = map(Band._make, zip(days, *_quantiles(self.on(*days)).tolist(), strict=True))
+        stated = [dict.fromkeys(ALL_QUANTILES, last.value), *self._quantiles(self.on(*days))]
         shown = observations[-max(2 * len(self.days), 24) :]
         return Fan(
             name=self.history.series.name,
             history=tuple((o.day, o.value) for o in _thinned(shown, _POINTS)),
-            bands=(Band(last.day, *[last.value] * len(LEVELS)), *bands),
+            bands=tuple(Band(day, **q) for day, q in zip([last.day, *days], stated, strict=True)),
             levels=tuple(levels),
         )
 
@@ -177,13 +192,9 @@ def _crossing(future: Future, terms: Resolver, *, is_date: bool) -> Answer:
         happens, when = nearest <= np.quantile(nearest, 0.02), distance.argmin(axis=1)
         if np.ptp(values) == 0:  # no day is nearer than another
             when = np.linspace(min(len(known), len(days) - 1), len(days) - 1, len(when), dtype=int)
-    places = np.quantile(when[happens], LEVELS, method="inverted_cdf")
-    dates = {key: days[place].isoformat() for key, place in zip(QUANTILES, places, strict=True)}
+    places = np.quantile(when[happens], _LEVELS, method="inverted_cdf")
+    dates = {key: days[place].isoformat() for key, place in zip(ALL_QUANTILES, places, strict=True)}
     return dates | {"never_probability": round(1 - chance, 3)}
-
-
-def _quantiles(paths: Floats) -> Floats:
-    return np.asarray(np.quantile(paths, LEVELS, axis=0, method="inverted_cdf"))
 
 
 def _thinned(items: Sequence[_Item], most: int) -> Sequence[_Item]:

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from oddsmith.forecasters.series.history import History
 
 #: Raise it with any change that moves an answer.
-METHOD_VERSION = 2
+METHOD_VERSION = 3
+#: The last of those versions that moved a binary answer, which is all that `naive` gives.
+NAIVE_VERSION = 2
 NAIVE_RANGE = (0.05, 0.95)
 
 
@@ -54,7 +56,7 @@ class Naive(Forecaster):
 
     def __init__(self) -> None:
         self._series = SeriesForecaster()
-        config = {"method": METHOD_VERSION, "label": "our approximation"}
+        config = {"method": NAIVE_VERSION, "label": "our approximation"}
         self.identity = Identity(name="naive", kind="baseline", track="market", config=config)
 
     def judge(self, brief: Brief) -> Judgement:

@@ -84,6 +84,13 @@ class History:
         values = np.exp(np.minimum(x, 230)) if self.is_log else np.maximum(x, self._floor)
         return values if self._decimals is None else values.round(self._decimals)
 
+    def stretched(self, centre: Floats, values: Floats, factor: float) -> Floats:
+        """The values so many times as far from the centre, on the scale that it moves on."""
+        if self.is_log:
+            least = np.exp(self.x.min()) / 10  # a value may have been rounded to 0
+            centre, values = np.log(np.maximum([centre, values], least))
+        return self.values(centre + factor * (values - centre))
+
     def schedule(self, until: date) -> list[date]:
         """The day of the last value, then those of the values that are due up to `until`."""
         last, end = np.datetime64(self.last.day), np.datetime64(until) + 1

@@ -1,6 +1,6 @@
 """The marks, axes and labels that the charts share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from html import escape
 from typing import Any, NamedTuple
@@ -73,6 +73,16 @@ def row_axis(names: list[str]) -> Json:
 
 def colour_of(index: int) -> str:
     return f"--series-{index % 6 + 1}"
+
+
+def shade_of(share: int) -> str:
+    """Ranges are laid over each other, and the tails are fainter."""
+    return f"--series-1/{0.15 if share <= 80 else 0.09}"
+
+
+def middle_shares(shares: Iterable[int]) -> str:
+    *narrower, widest = (f"{share}%" for share in sorted(shares))
+    return f"the middle {', '.join(narrower)} and {widest}"
 
 
 def short_label(text: str) -> str:

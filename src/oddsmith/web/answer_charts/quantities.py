@@ -1,15 +1,16 @@
 """Charts along a quantity or the calendar: a density, ranges and a curve of thresholds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from datetime import date
 from html import escape
 from itertools import pairwise
 from statistics import NormalDist, harmonic_mean
 
 from oddsmith.core.kinds.dated import NEVER
+from oddsmith.core.kinds.quantiles import quantiles_in, ranges_in
 from oddsmith.core.kinds.thresholded import ThresholdedQuestion
 from oddsmith.core.question import Answer, Outcome, Question
-from oddsmith.core.rules import QUANTILES
+from oddsmith.core.rules import ALL_QUANTILES, RANGES
 from oddsmith.web.answer_charts.parts import (
     CHANCE_AXIS,
     Chart,
@@ -17,47 +18,56 @@ from oddsmith.web.answer_charts.parts import (
     Line,
     colour_of,
     line_trace,
+    middle_shares,
     outcome_at,
     row_axis,
+    shade_of,
 )
 
 _NORMAL = NormalDist()
-_SCORES = [_NORMAL.inv_cdf(level) for level in QUANTILES.values()]
+#: A density is drawn out to this normal score, which is a little past p1 and p99.
+_FARTHEST = 2.5
+#: Each range's width in pixels, and its opacity.
+_BARS = {98: (1.5, 0.6), 90: (4, 0.35), 80: (8, 0.4), 50: (14, 0.7)}
 
 
 def density_chart(question: Question, lines: list[Line], outcome: Outcome | None) -> Chart:
-    curves = [density([line.answer[key] for key in QUANTILES]) for line in lines]
+    curves = [density(quantiles_in(line.answer)) for line in lines]
     data = []
     for index, (line, curve) in enumerate(zip(lines, curves, strict=True)):
         trace = line_trace(line.name, index, [x for x, _ in curve], [y for _, y in curve])
         data.append(trace | {"mode": "lines", "hovertemplate": "%{x:,.5~g}"})
     top = lines[0].answer
-    for low, high in (("p10", "p90"), ("p25", "p75")):
-        xs, ys = zip(*(p for p in curves[0] if top[low] <= p[0] <= top[high]), strict=True)
-        shade = {"fill": "tozeroy", "fillcolor": "--series-1/0.16", "mode": "none"}
+    for share, (low, high) in reversed(ranges_in(top).items()):
+        xs, ys = zip(*(p for p in curves[0] if low <= p[0] <= high), strict=True)
+        shade = {"fill": "tozeroy", "fillcolor": shade_of(share), "mode": "none"}
         data.append(shade | {"x": xs, "y": ys, "showlegend": False, "hoverinfo": "skip"})
     layout = {
         "xaxis": _quantity(question) | {"showgrid": False, "showline": True, "ticks": "outside"},
         "yaxis": {"visible": False, "rangemode": "tozero"},
         "showlegend": len(lines) > 1,
     }
-    caption = "Shaded: the middle 50% and 80%. The curve is fitted to five stated quantiles."
+    caption = (
+        f"Shaded: {middle_shares(ranges_in(top))}. The curve is fitted to the stated quantiles."
+    )
     return Chart({"data": data, "layout": layout | outcome_at(outcome)}, caption)
 
 
-def density(quantiles: Sequence[float], steps: int = 16) -> list[tuple[float, float]]:
+def density(quantiles: Mapping[str, float], steps: int = 16) -> list[tuple[float, float]]:
     """Points on a smooth density that has exactly these quantiles, and normal tails.
 
     The value is a monotone cubic in the normal score, so the density is φ(score) / its slope.
     """
-    knots = list(zip(_SCORES, quantiles, strict=True))
+    knots = [(_NORMAL.inv_cdf(ALL_QUANTILES[key]), value) for key, value in quantiles.items()]
     secants = [(x1 - x0) / (z1 - z0) for (z0, x0), (z1, x1) in pairwise(knots)]
     first, last = secants[0], secants[-1]
     slopes = [first, first, *map(harmonic_mean, pairwise(secants)), last, last]
+    (low_score, low), (high_score, high) = knots[0], knots[-1]
+    before, after = min(1, _FARTHEST + low_score), min(1, _FARTHEST - high_score)
     knots = [
-        (_SCORES[0] - 1, quantiles[0] - first),
+        (low_score - before, low - before * first),
         *knots,
-        (_SCORES[-1] + 1, quantiles[-1] + last),
+        (high_score + after, high + after * last),
     ]
     points = []
     for ((z0, x0), (z1, x1)), (m0, m1) in zip(pairwise(knots), pairwise(slopes), strict=True):
@@ -75,18 +85,21 @@ def density(quantiles: Sequence[float], steps: int = 16) -> list[tuple[float, fl
 def is_spread(answer: Answer) -> bool:
     """Quantiles that tie, or nearly, have no density that can be drawn."""
     least = max((answer["p90"] - answer["p10"]) / 1_000, 1e-12 * abs(answer["p50"]), 1e-100)
-    return all(answer[high] - answer[low] > least for low, high in pairwise(QUANTILES))
+    return all(high - low > least for low, high in pairwise(quantiles_in(answer).values()))
 
 
 def range_chart(
     question: Question, lines: list[Line], outcome: Outcome | None, is_panel: bool = False
 ) -> Chart:
-    data = []
+    data, shares = [], set()
     for row, line in enumerate(lines):
         colour, said = colour_of(0 if is_panel else row), line.answer
-        for low, high, width, shade in (("p10", "p90", 6, "/0.4"), ("p25", "p75", 14, "/0.7")):
-            band = {"x": [said[low], said[high]], "y": [row, row], "mode": "lines"}
-            data.append(band | {"line": {"color": colour + shade, "width": width}})
+        for share, (width, opacity) in _BARS.items():
+            if said.keys() & RANGES[share]:  # a lone tail is drawn from the median
+                shares.add(share)
+                ends = [said.get(key, said["p50"]) for key in RANGES[share]]
+                band = {"x": ends, "y": [row, row], "mode": "lines"}
+                data.append(band | {"line": {"color": f"{colour}/{opacity}", "width": width}})
         tick = {"symbol": "line-ns", "size": 16, "line": {"color": "--ink", "width": 2}}
         data.append({"x": [said["p50"]], "y": [row], "mode": "markers", "marker": tick})
     layout = {
@@ -94,7 +107,7 @@ def range_chart(
         "yaxis": row_axis([line.name for line in lines]),
         "showlegend": False,
     } | outcome_at(None if outcome == NEVER else outcome)
-    caption = "The median, the middle 50% and the middle 80%"
+    caption = f"The median and, from thick to thin, {middle_shares(shares)}"
     caption += ", if it happens at all." if question.type == "date" else "."
     spec = {"data": [trace | {"hoverinfo": "x"} for trace in data], "layout": layout}
     return Chart(spec, caption, 84 + 38 * len(lines))

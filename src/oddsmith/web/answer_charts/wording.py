@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 from oddsmith.core.kinds.conditional import CONDITION, GIVEN, GIVEN_NOT
-from oddsmith.core.kinds.quantiles import percentile_name
+from oddsmith.core.kinds.quantiles import chief_ranges, percentile_name
 from oddsmith.core.kinds.thresholded import ThresholdedQuestion
 from oddsmith.core.notation import figure, percent
 from oddsmith.core.question import Answer, Question
@@ -27,9 +27,9 @@ def key_figures(question: Question, answer: Answer) -> list[tuple[str, str]]:
         is_date = question.type == "date"
         show: Callable[[Any], str] = _day if is_date else figure
         middle = f"Median, in {question.unit}" if question.unit else "Median"
-        span = f"{show(answer['p10'])} to {show(answer['p90'])}"
+        spans = [(f"{share} range", span) for share, span in chief_ranges(answer, show).items()]
         never = [("Never", percent(answer["never_probability"]))] if is_date else []
-        return [(middle, show(answer["p50"])), ("80% range", span), *never]
+        return [(middle, show(answer["p50"])), *spans, *never]
     chances = ranked_chances(question, answer)
     return [(slot_name(question, key), percent(chances[key])) for key in list(chances)[:3]]
 

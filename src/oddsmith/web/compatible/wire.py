@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from oddsmith.core.question import Answer, Question
-from oddsmith.core.rules import QUANTILES
+from oddsmith.core.rules import QUANTILES, RANGES, TAILS
 from oddsmith.core.views import StateView
 
 Json = dict[str, Any]
@@ -19,7 +19,7 @@ _PERCENTS = {
     *("probability", "never_probability", "condition_probability", "probability_delta"),
     *("probability_given_condition", "probability_given_not_condition"),
     *("base_rate", "plausible_range", "spread", "price", "market_price"),
-    *("ece", "mce", "overconfidence", "coverage_50", "coverage_80"),
+    *("ece", "mce", "overconfidence", *(f"coverage_{share}" for share in RANGES)),
 }
 _ANSWERS = ("answer", "autonomous", "crowd_assisted", "candidate", "previous_answer")
 _OF_A_BELIEF = {"base_rate", "plausible_range", "uncertainties"}
@@ -50,7 +50,8 @@ def wire(record: BaseModel | Json, own: Writers | None = None) -> Json:
 
 
 def _numeric(question: Question, answer: Answer) -> Json:
-    return {"value": answer["p50"], "unit": question.unit, "distribution": _quantiles(answer)}
+    centre = {"value": answer["p50"], "unit": question.unit, "distribution": _quantiles(answer)}
+    return centre | _tails(answer)
 
 
 def _date(question: Question, answer: Answer) -> Json:
@@ -58,6 +59,7 @@ def _date(question: Question, answer: Answer) -> Json:
         "target_date": answer["p50"],
         "date_distribution": _quantiles(answer),
         "never_probability": answer["never_probability"],
+        **_tails(answer),
     }
 
 
@@ -72,6 +74,12 @@ def _thresholded(question: Question, answer: Answer) -> Json:
 
 def _quantiles(answer: Answer) -> Json:
     return {key: answer[key] for key in QUANTILES}
+
+
+def _tails(answer: Answer) -> Json:
+    """Apart from the distribution, in which clients expect five values."""
+    stated = {key: answer[key] for key in TAILS if key in answer}
+    return {"tails": stated} if stated else {}
 
 
 #: The types whose answers clients know in another shape than ours.

@@ -12,7 +12,6 @@ from oddsmith.backstage import Backstage
 from oddsmith.bench.studies.catalogue import Heading
 from oddsmith.core.errors import BadInput, Refused
 from oddsmith.core.question import Question, Slot
-from oddsmith.core.rules import TAILS
 from oddsmith.core.times import now
 from oddsmith.exchange.outcomes import annulling_word, read_verdict
 from oddsmith.library import Oddsmith
@@ -139,7 +138,6 @@ def _show(
         yours=yours(found),
         slots={slot: slot_name(question, slot.key) for slot in question.slots()},
         asked=_asked(question),
-        tails=TAILS,
         plan=library.update(found.id) if found.is_followed else None,
         signposts=library.watch(found.id).signposts if found.is_followed else [],
         quarantines=QUARANTINES,
@@ -159,7 +157,7 @@ def _update(library: Oddsmith, found: Overview, typed: Typed) -> str:
 
 def _asked(question: Question) -> list[Slot]:
     """The form's fields, in order. The tails come last, since they may be left out."""
-    return sorted(question.slots(), key=lambda slot: not slot.required and slot.key in TAILS)
+    return sorted(question.slots(), key=lambda slot: slot.is_tail)
 
 
 def _record(library: Oddsmith, found: Overview, typed: Typed) -> None:

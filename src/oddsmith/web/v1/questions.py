@@ -54,11 +54,15 @@ class Stated(Typed):
     """An answer, with the keys that its type of question has in responses."""
 
     probability: Chance | None = None
+    p1: _Quantile | None = None
+    p5: _Quantile | None = None
     p10: _Quantile | None = None
     p25: _Quantile | None = None
     p50: _Quantile | None = None
     p75: _Quantile | None = None
     p90: _Quantile | None = None
+    p95: _Quantile | None = None
+    p99: _Quantile | None = None
     never_probability: Chance | None = None
     probabilities: list[Share] | None = Field(None, max_length=51)
     probability_given_condition: Chance | None = None
