@@ -1,4 +1,4 @@
-"""Polymarket's catalog (Gamma) and order books (CLOB) on the loopback address.
+"""Polymarket's catalog (Gamma), order books (CLOB) and past prices on the loopback address.
 
 with MarketServer() as polymarket:
     os.environ.update(polymarket.environment())
@@ -34,7 +34,7 @@ class MarketServer(WebServer):
         #: By token: a midpoint, a book if one was set, and (second, price) pairs.
         self.mids, self.books, self.past = {}, {}, {}
         self._failures = {}
-        self.routes |= {"/polymarket/*": self._serve, "/polymarket_clob/*": self._serve}
+        self.routes |= {f"/polymarket{part}/*": self._serve for part in ("", "_clob", "_data")}
 
     def add(self, slug, price=0.5, *, volume=1_000, event=None, fee=None, version="v1", **fields):
         """`price` is that of Yes, or prices by outcome. `fields` replace Gamma's own."""
@@ -125,7 +125,7 @@ class MarketServer(WebServer):
         self.books[self.tokens(name)[outcome]] = _book(bids, asks)
 
     def history(self, name, prices):
-        """`prices` maps past instants to prices."""
+        """`prices` maps past instants to prices. Each is served in the bucket that holds it."""
         for outcome, token in self.tokens(name).items():
             points = ((at, _by_outcome(price)[outcome]) for at, price in prices.items())
             self.past[token] = [(int(at.timestamp()), float(price)) for at, price in points]
@@ -167,6 +167,8 @@ class MarketServer(WebServer):
         for start, reply in list(self._failures.items()):
             if f"/{path}".startswith(start):
                 return reply
+        if (service, path) == ("polymarket_data", "v2/prices-history"):
+            return self._history(request.query)
         return (self._gamma if service == "polymarket" else self._clob)(path, request)
 
     def _gamma(self, path, request):
@@ -204,8 +206,8 @@ class MarketServer(WebServer):
                 return Raw(400, {"error": "Payload exceeds the limit"})
             tokens = (each["token_id"] for each in request.body)
             return {token: self.mids[token] for token in tokens if self.mids.get(token)}
-        if path == "prices-history":
-            return self._history(request.query)
+        if path not in ("midpoint", "book"):
+            return NOT_FOUND
         if not (mid := self.mids.get(token := request.query["token_id"])):
             return NO_BOOK
         if path == "midpoint":
@@ -214,12 +216,21 @@ class MarketServer(WebServer):
         return self.books.get(token) or _book([(bid, 10**6)], [(ask, 10**6)])
 
     def _history(self, query):
-        token, first, last = query["market"], int(query["startTs"]), int(query["endTs"])
+        token, first, last = query["token_id"], int(query["start"]), int(query["end"])
         if last - first > 15 * 86_400:
-            return Raw(400, {"error": "invalid filters: the interval is too long"})
-        is_kept = self.mids.get(token) or int(query["fidelity"]) >= 720  # once it has closed
-        points = self.past.get(token, []) if is_kept else []
-        return {"history": [{"t": at, "p": price} for at, price in points if first <= at <= last]}
+            return Raw(400, {"error": "the interval is too long"})
+        width = int(query["bucket_seconds"])
+        is_kept = self.mids.get(token) or width >= 43_200  # once it has closed
+        buckets = {at - at % width: price for at, price in sorted(self.past.get(token, []))}
+        points = [
+            {"timestamp": at, "price": price, "resolution_seconds": width}
+            for at, price in buckets.items()
+            if is_kept and first <= at < last
+        ]
+        start = int(query.get("cursor", 0))
+        more = start + 2 < len(points)
+        pagination = {"has_more": more, "next_cursor": str(start + 2) if more else None}
+        return {"data": points[start : start + 2], "pagination": pagination}
 
 
 def _by_outcome(price):

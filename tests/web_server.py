@@ -20,7 +20,15 @@ from model_server import HANG_UP, Raw
 KEYED = ("exa", "tavily", "brave", "asknews")
 SERVICES = (
     *("wikipedia", "gdelt", "searxng", "wayback", "fred", "yahoo", "dbnomics"),
-    *("polymarket", "polymarket_clob", "manifold", "kalshi", "metaculus", *KEYED),
+    *(
+        "polymarket",
+        "polymarket_clob",
+        "polymarket_data",
+        "manifold",
+        "kalshi",
+        "metaculus",
+        *KEYED,
+    ),
 )
 
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 import pytest
-from model_server import Raw
+from model_server import Raw, chat_completion
 from paper_venue import HOLD, PaperArena, bet
 
 from oddsmith import Forecaster, Identity, Judgement
@@ -116,6 +116,24 @@ def test_an_invalid_decision_is_retried_once_then_is_a_failure_and_no_hold(arena
     assert paper.annals.decisions[decision.id] == decision
 
 
+def test_a_model_that_thinks_through_its_tokens_is_asked_again_with_more(arena, server):
+    def think(request):
+        limit = request.body.get("max_tokens") or request.body["max_completion_tokens"]
+        text, stop = (RAIN, "stop") if limit > 20_000 else ("", "length")
+        return Raw(200, chat_completion(text, output_tokens=min(limit, 31_000), stop=stop))
+
+    server.respond, paper = think, arena(budget=1)
+    turn = paper.decide()["m"]
+    claim, decision = (
+        paper.annals.claims[turn.decision_id],
+        paper.annals.decisions[turn.decision_id],
+    )
+    assert turn.trades == 1
+    assert claim.reserved > decision.cost > 0.047
+    assert claim.expires_at - claim.at == timedelta(minutes=30)
+    assert server.requests[0].body["messages"] == server.requests[1].body["messages"]
+
+
 def test_a_stale_claim_is_taken_over_and_its_late_trades_are_refused(arena, server, venue, says):
     paper, asked, released = arena(), threading.Event(), threading.Event()
     server.respond = lambda request: (asked.set(), released.wait(30), RAIN)[2]
@@ -124,7 +142,7 @@ def test_a_stale_claim_is_taken_over_and_its_late_trades_are_refused(arena, serv
         asked.wait(30)
         says(bet(("snow", "No", 100)))
         assert paper.decide()["m"].status == "skipped"
-        venue.clock += timedelta(seconds=81)
+        venue.clock += timedelta(seconds=2 * Rules().timeout + 1)
         assert paper.decide()["m"].trades == 1
         released.set()
         assert slow.result()["m"].status == "failed"
@@ -135,7 +153,7 @@ def test_a_stale_claim_is_taken_over_and_its_late_trades_are_refused(arena, serv
 def test_the_budget_holds_across_agents_and_repeats_and_renews_weekly(arena, server, says):
     says(HOLD)
     server.output_tokens = 16_000
-    paper = arena("a", "b", "c", budget=0.07)  # each may cost about 0.045, and costs 0.016
+    paper = arena("a", "b", "c", budget=0.085)  # each may cost about 0.06, and costs 0.016
     statuses = [turn.status for turn in paper.decide().values() if turn.kind == "model"]
     assert statuses == ["decided", "decided", "over_budget"]
     assert (paper.decide()["c"].status, len(server.requests)) == ("over_budget", 2)

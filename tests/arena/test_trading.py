@@ -8,6 +8,7 @@ from paper_venue import HOLD, bet, sell
 
 from oddsmith import Refused
 from oddsmith.arena import cohorts
+from oddsmith.core.errors import SourceFailed
 from oddsmith.core.markets import Book, Fee, Level, Tick
 from oddsmith.ledger.schema import ticks
 
@@ -112,6 +113,17 @@ def test_a_gap_in_the_snapshots_is_filled_from_history(holding, venue):
     recorded = holding.ledger.records(ticks, ticks.c.market_id == market)
     sources = [tick.source for tick in sorted(recorded, key=lambda tick: tick.at)]
     assert sources == ["midpoint", "history", "midpoint"]
+
+
+def test_a_gap_that_cannot_be_filled_is_reported_and_todays_price_is_kept(holding, venue):
+    def gone(*_):
+        raise SourceFailed("polymarket_data: HTTP 404.")
+
+    venue.history, venue.clock = gone, venue.clock + timedelta(hours=19)
+    assert holding.snapshot().warnings == [
+        "A gap in the prices was not filled: polymarket_data: HTTP 404."
+    ]
+    assert max(tick.at for tick in holding.ledger.records(ticks)) == venue.clock
 
 
 def test_bets_are_all_or_nothing_and_sales_are_independent(arena, venue, server, says):

@@ -379,7 +379,7 @@ _TARGETS = {
     "Gamma's events": listed("events", wire.EVENT),
     "CLOB midpoints": service("polymarket", "/midpoints", [{"11": "0.3"}], midpoints),
     "CLOB midpoint": service("polymarket", r"/midpoint\?", [{"mid": "0.3"}], midpoints),
-    "CLOB history": service("polymarket", "/prices-history", [wire.HISTORY], history),
+    "Polymarket's history": service("polymarket", "/prices-history", [wire.HISTORY], history),
     "CLOB book": service("polymarket", "/book", [wire.BOOK], filled),
     "Manifold": market(
         "manifold", "/v0/", [wire.MANIFOLD, *wire.MANIFOLD_PAID], wire.MANIFOLD["url"], "manifold:a"

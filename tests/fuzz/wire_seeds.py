@@ -117,7 +117,10 @@ BOOK = {
     "bids": [{"price": "0.28", "size": "900"}, {"price": "0.29", "size": "50"}],
     "asks": [{"price": "0.32", "size": "900"}, {"price": "0.31", "size": "50"}],
 }
-HISTORY = {"history": [{"t": SECOND - DAY, "p": 0.3}]}
+HISTORY = {
+    "data": [{"timestamp": SECOND - DAY, "price": 0.3, "resolution_seconds": 3_600}],
+    "pagination": {"has_more": False, "next_cursor": None},
+}
 MANIFOLD = {
     "id": "m1",
     "question": "Will the ferry sail?",

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from market_server import MarketServer
 
-PLATFORMS = ("polymarket", "polymarket_clob", "manifold", "kalshi", "metaculus")
+PLATFORMS = ("polymarket", "polymarket_clob", "polymarket_data", "manifold", "kalshi", "metaculus")
 
 
 @pytest.fixture(autouse=True)

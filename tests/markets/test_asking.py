@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from fastapi.testclient import TestClient
 from mcp import Client
+from web_server import Raw
 
 from oddsmith import BadInput, Refused
 from oddsmith.core.errors import SourceFailed
@@ -183,6 +184,14 @@ def test_a_backtest_has_the_price_of_its_day_or_none(site, cli, manifold, kalshi
     others.append("metaculus.com/questions/1/ferry/")
     assert [asked(url) for url in (RAIN, *others)] == [0.2, None, None, None, None]
     assert site.calls("/midpoints") == []
+
+
+def test_a_backtest_says_when_past_prices_cannot_be_read(site, cli):
+    site.add("rain", 0.9)
+    site.fail("/v2/prices-history", Raw(404, "Gone."))
+    ran = cli("ask", RAIN, "--as-of", days_ago(10), "-f", "fox")
+    assert (ran.code, "Market:" in ran.text) == (0, False)
+    assert "POLYMARKET_DATA_BASE_URL" in ran.err
 
 
 def test_a_backtest_of_a_question_on_record_is_not_shown_todays_price(site, cli):

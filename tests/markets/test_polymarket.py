@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import pytest
-from web_server import HANG_UP, Raw
+from web_server import HANG_UP, Raw, in_turn
 
 from oddsmith.core.errors import SourceFailed
 from oddsmith.core.markets import Fee
@@ -225,7 +225,8 @@ def test_a_broken_service_is_a_failure_and_not_an_empty_list(site, venue, listed
     for name, arguments in calls.items():
         with pytest.raises(SourceFailed, match=r"POLYMARKET_(CLOB_)?BASE_URL"):
             getattr(venue, name)(*arguments)
-    assert venue.history(listing, now() - timedelta(1), now()) == []
+    with pytest.raises(SourceFailed, match="POLYMARKET_DATA_BASE_URL"):
+        venue.history(listing, now() - timedelta(1), now())
 
 
 def test_a_book_is_filled_level_by_level(site, venue, listed):
@@ -241,11 +242,26 @@ def test_a_book_is_filled_level_by_level(site, venue, listed):
 
 def test_history_is_read_in_windows(site, venue, listed):
     listing, end = listed("m"), now().replace(microsecond=0)
-    site.history("m", {end - timedelta(days): days / 100 for days in (41, 40, 26, 12, 3)})
+    site.history("m", {end - timedelta(days): days / 100 for days in (41, 26, 12, 5, 4, 3)})
     ticks = venue.history(listing, end - timedelta(40), end)
-    assert [shown(tick.prices)["No"] for tick in ticks] == ["0.74", "0.88", "0.97"]
+    assert [shown(tick.prices)["No"] for tick in ticks] == ["0.74", "0.88", "0.95", "0.96", "0.97"]
     assert {tick.source for tick in ticks} == {"history"}
-    assert len(site.calls("/prices-history")) == 3
+    asked = [call.query for call in site.calls("/v2/prices-history")]
+    assert len({query["start"] for query in asked}) == 3
+    assert "cursor" in asked[-1]
+
+
+def test_history_holds_no_price_from_after_its_end_and_no_payout(site, venue, listed):
+    listing, noon = listed("m"), datetime(2025, 6, 1, 12, tzinfo=UTC)
+    stated = [(-3_600, 0.3, 3_600), (0, 0.9, 3_600), (600, 0.5, 0)]
+    points = [
+        {"timestamp": noon.timestamp() + after, "price": price, "resolution_seconds": width}
+        for after, price, width in stated
+    ]
+    reply = {"data": points, "pagination": {"has_more": False}}
+    site.routes["/polymarket_data/v2/prices-history"] = reply
+    [tick] = venue.history(listing, noon - timedelta(1), noon + timedelta(minutes=30))
+    assert (tick.at, shown(tick.prices)["Yes"]) == (noon, "0.3")
 
 
 def test_empty_history_is_tried_coarser_and_is_never_the_final_price(site, venue, listed):
@@ -313,9 +329,13 @@ def test_the_recorded_books_and_prices(site, venue, shared):
     site.routes["/polymarket_clob/book"] = recorded("book-negrisk")
     book = venue.book(listing, "Yes")
     assert book.bids[-1].price < book.bids[0].price < book.asks[0].price < book.asks[-1].price
-    for name in ("prices-history-short", "prices-history-hourly"):
-        site.routes["/polymarket_clob/prices-history"] = recorded(name)
-        points = json.loads(recorded(name))["history"]
-        start = datetime.fromtimestamp(points[0]["t"] - 60, UTC)
-        ticks = venue.history(listing, start, start + timedelta(10))
-        assert [float(tick.prices["Yes"]) for tick in ticks] == [point["p"] for point in points]
+    page = json.loads((shared / "recordings/polymarket-data/prices-history.json").read_text())
+    last = {"data": [], "pagination": {"has_more": False}}
+    site.routes["/polymarket_data/v2/prices-history"] = in_turn(page, last)
+    start = datetime.fromtimestamp(page["data"][0]["timestamp"], UTC)
+    ticks = venue.history(listing, start, start + timedelta(10))
+    assert [((t.at - start).seconds, str(t.prices["Yes"])) for t in ticks] == [
+        (60, "0.34"),
+        (120, "0.34"),
+    ]
+    assert site.requests[-1].query["cursor"] == page["pagination"]["next_cursor"]

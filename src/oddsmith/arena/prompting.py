@@ -39,27 +39,31 @@ class ModelMind(Mind):
         self._ledger, self._model = ledger, ModelChoice.checked(agent.frozen)
         self._gateway = Gateway(_as_frozen(settings, self._model, agent, situation.rules.timeout))
         self._gateway.prepare(self._model)
+        #: For a second try, after it has spent all its tokens thinking.
+        self._roomier = self._model.model_copy(update={"max_tokens": 2 * self._model.max_tokens})
         self._gate = provider_gate(settings, ledger, self._model.provider)
         self._prompt = Prompt(messages=(Message(role="user", text=prompt_for(situation)),))
 
     def ceiling(self, left: float) -> float:
         longest = _again(self._prompt, "\U0010ffff" * _ECHO, "\U0010ffff" * _LONGEST_ERROR)
-        if (each := self._gateway.ceiling(self._model, longest)) is None:
+        first = self._gateway.ceiling(self._model, self._prompt)
+        second = self._gateway.ceiling(self._roomier, longest)
+        if first is None or second is None:
             raise BadInput(
                 f"the price of {self._model.name} is unknown, so the budget cannot be kept. Give "
                 f'US dollars per million tokens in oddsmith.toml:\n[prices."{self._model.name}"]\n'
                 "input = 1.0\noutput = 4.0"
             )
-        return 2 * each
+        return first + second
 
     def order(self, claim: Claim, max_cost: float | None) -> Order:
         return asyncio.run(self._order(claim))
 
     async def _order(self, claim: Claim) -> Order:
-        prompt = self._prompt
+        model, prompt = self._model, self._prompt
         try:
             for number in range(2):
-                reply = await self._send(prompt, claim, number)
+                reply = await self._send(model, prompt, claim, number)
                 try:
                     if reply.error:
                         raise UnusableAnswer(reply.error)
@@ -68,7 +72,9 @@ class ModelMind(Mind):
                     problem = str(unusable)
                 if reply.fault == "permanent":
                     break
-                if reply.fault != "transient":
+                if reply.fault == "unusable" and reply.output_tokens >= model.max_tokens:
+                    model = self._roomier
+                elif reply.fault != "transient":
                     prompt = _again(prompt, reply.text, problem)
                 elif not number:
                     await asyncio.sleep(min(reply.retry_after or 0, self.situation.rules.timeout))
@@ -76,7 +82,7 @@ class ModelMind(Mind):
             await self._gateway.aclose()
         raise OddsmithError(problem)
 
-    async def _send(self, prompt: Prompt, claim: Claim, number: int) -> Reply:
+    async def _send(self, model: ModelChoice, prompt: Prompt, claim: Claim, number: int) -> Reply:
         async with AsyncExitStack() as held:
             waiting = asyncio.create_task(self._wait_for_room(held))
             while not (number or waiting.done()):  # until its first call, nothing is lost
@@ -85,7 +91,7 @@ class ModelMind(Mind):
                     waiting.cancel()
                     raise Stopped
             await waiting
-            reply = await self._gateway.send(self._model, prompt)
+            reply = await self._gateway.send(model, prompt)
         self.cost = None if self.cost is None or reply.cost is None else self.cost + reply.cost
         attempt = Attempt(
             **dict(reply),

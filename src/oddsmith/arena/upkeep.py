@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from oddsmith.arena.annals import Annals
-from oddsmith.core.errors import Refused
+from oddsmith.core.errors import Refused, SourceFailed
 from oddsmith.core.markets import Listing, Payout, Standing, Tick, Venue
 from oddsmith.core.records import Resolution
 from oddsmith.ledger import Ledger
@@ -97,16 +97,18 @@ def take_snapshots(ledger: Ledger, venue: Venue) -> Done:
     catalog = stored.shelved(ledger, held)  # which has any tokens that came later
     held |= {seen.listing.id: seen.listing for seen in catalog if seen.listing.tokens}
     before, ticks = stored.latest_ticks(ledger, held, at), venue.midpoints(list(held.values()))
-    missed = [
-        old
-        for tick in ticks
-        if not venue.is_recorded and (last := before.get(tick.market_id)) and at - last.at > GAP
-        for old in venue.history(held[tick.market_id], last.at, at)
-    ]
+    missed: list[Tick] = []
+    failures: dict[str, None] = {}
+    for tick in ticks:
+        if not venue.is_recorded and (last := before.get(tick.market_id)) and at - last.at > GAP:
+            try:
+                missed += venue.history(held[tick.market_id], last.at, at)
+            except SourceFailed as failure:  # today's prices are still recorded
+                failures[f"A gap in the prices was not filled: {failure}"] = None
     new = [tick for tick in ticks if _is_news(tick, before.get(tick.market_id))]
     ledger.append([*missed, *new])
     counts = {"held": len(held), "priced": len(ticks), "unpriced": len(held) - len(ticks)}
-    return Done(counts | {"filled_in": len(missed)}, anomalies(catalog, ticks))
+    return Done(counts | {"filled_in": len(missed)}, [*failures, *anomalies(catalog, ticks)])
 
 
 def anomalies(standings: Sequence[Standing], ticks: Sequence[Tick]) -> list[str]:

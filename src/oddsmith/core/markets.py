@@ -227,4 +227,4 @@ class Venue(Protocol):
     def book(self, listing: Listing, outcome: str) -> Book | None: ...
 
     def history(self, listing: Listing, start: datetime, end: datetime) -> list[Tick]:
-        """Its prices between two past instants; empty if they cannot be had."""
+        """Its prices between two past instants. Raises `SourceFailed` if they cannot be had."""

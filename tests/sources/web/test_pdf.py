@@ -78,6 +78,15 @@ def test_what_cannot_be_read_says_why(read, content, cause):
         read(content)
 
 
+def test_one_damaged_page_does_not_lose_the_rest(read):
+    def spoilt(content):
+        return content.replace(b"<< /Length", b"<< /Filter /Unknown /Length", 1)
+
+    assert read(spoilt(pdf("A", "B"))).text == "[page 1]\n[damaged]\n\n[page 2]\nB"
+    with pytest.raises(SourceFailed, match="damaged"):
+        read(spoilt(pdf("A")))
+
+
 def test_a_pdf_may_be_larger_than_a_web_page(read, monkeypatch):
     monkeypatch.setattr("oddsmith.sources.web.reader.LARGEST_PAGE", 100)
     assert read(pdf("Text"), "application/octet-stream").text == "[page 1]\nText"
@@ -95,7 +104,7 @@ def test_the_mark_of_a_cut_fits_in_a_page(read):
 
 def test_reading_stops_when_its_time_is_up(read, monkeypatch):
     monkeypatch.setattr(module, "thread_time", itertools.count().__next__)  # a second an operator
-    assert read(pdf("A", "B", "C")).text.endswith("B\n\n[cut at page 2 of 3]")
+    assert read(pdf("A", "B", "C")).text == "[page 1]\nA\n\n[cut at page 1 of 3]"
     monkeypatch.setattr(module, "LONGEST_READ", 1)
     with pytest.raises(SourceFailed, match="takes too long"):
         read(pdf("A"))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from decimal import Decimal
 
 from oddsmith.core.errors import SourceFailed
@@ -13,21 +12,17 @@ from oddsmith.sources.web.caller import Caller
 
 NAME = "polymarket_clob"
 BATCH = 500
-#: Seconds. A longer window of history is refused.
-WINDOW = 14 * 86_400
-#: Minutes between points. A resolved market may have only the coarser.
-FIDELITIES = (60, 720)
 
 _NO_BOOK = (400, 404)
 _BATCH_FAILED = frozenset(range(400, 600)) - {429}
 
 
 async def midpoints(caller: Caller, listings: Sequence[Listing]) -> list[Tick]:
-    tokens = {token: None for listing in listings for token in _quoted_by(listing).values()}
+    tokens = {token: None for listing in listings for token in quoted_by(listing).values()}
     found: dict[str, Decimal | None] = {}
     for some in batched(list(tokens), BATCH):
         found |= {token: chance(mid) for token, mid in (await _mids(caller, some)).items()}
-    at, priced = now(), ((listing.id, _prices(listing, found)) for listing in listings)
+    at, priced = now(), ((listing.id, prices_of(listing, found)) for listing in listings)
     return [Tick(market_id=key, at=at, prices=prices) for key, prices in priced if prices]
 
 
@@ -60,42 +55,15 @@ def _levels(orders: Iterable[Json]) -> list[Level]:
     return sorted(Level(price, size) for price, size in stated if price and size)
 
 
-async def history(caller: Caller, listing: Listing, start: datetime, end: datetime) -> list[Tick]:
-    first, last = int(start.timestamp()), int(end.timestamp())
-    points = [
-        (second, token, price)
-        for token in _quoted_by(listing).values()
-        for since in range(first, last, WINDOW)
-        for second, price in await _window(caller, token, since, min(since + WINDOW, last))
-    ]
-    latest: dict[str, Decimal | None] = {}
-    ticks = {}
-    for second, token, price in sorted(points):  # each outcome has its own times
-        latest[token], at = price, datetime.fromtimestamp(second, UTC)
-        if start < at < end and (prices := _prices(listing, latest)):
-            ticks[at] = Tick(market_id=listing.id, at=at, prices=prices, source="history")
-    return list(ticks.values())
-
-
-async def _window(caller: Caller, token: str, first: int, last: int) -> list[tuple[int, Decimal]]:
-    for minutes in FIDELITIES:
-        params = {"market": token, "startTs": first, "endTs": last, "fidelity": minutes}
-        reply = await caller.json("/prices-history", params=params)
-        stated = ((int(point["t"]), chance(point["p"])) for point in reply["history"] or ())
-        if points := [(at, price) for at, price in stated if price and first <= at <= last]:
-            return points
-    return []
-
-
-def _quoted_by(listing: Listing) -> dict[str, str]:
+def quoted_by(listing: Listing) -> dict[str, str]:
     """The token of each outcome that has a price of its own. No is what Yes leaves."""
     tokens = dict(zip(listing.outcomes, listing.tokens, strict=False))
     return {YES: tokens[YES]} if tokens and listing.is_binary else tokens
 
 
-def _prices(listing: Listing, by_token: dict[str, Decimal | None]) -> Prices:
+def prices_of(listing: Listing, by_token: dict[str, Decimal | None]) -> Prices:
     """Of every outcome or of none, so that no position loses its last price to a gap."""
-    tokens = _quoted_by(listing)
+    tokens = quoted_by(listing)
     prices = {name: price for name, token in tokens.items() if (price := by_token.get(token))}
     if listing.is_binary:
         return both_sides(prices.get(YES))

@@ -1,14 +1,12 @@
 """Polymarket as an arena's venue. It is only ever read."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import datetime
 
-from oddsmith.core.errors import SourceFailed
 from oddsmith.core.markets import Book, Listing, Standing, Tick
 from oddsmith.core.times import now
 from oddsmith.settings import Settings
-from oddsmith.sources.markets import clob, gamma
+from oddsmith.sources.markets import clob, gamma, past_prices
 from oddsmith.sources.web.blocking import BlockingWeb
 
 
@@ -38,8 +36,6 @@ class Polymarket:
         return self._web.using(clob.NAME, lambda caller: clob.book(caller, listing, outcome))
 
     def history(self, listing: Listing, start: datetime, end: datetime) -> list[Tick]:
-        with suppress(SourceFailed):
-            return self._web.using(
-                clob.NAME, lambda caller: clob.history(caller, listing, start, end)
-            )
-        return []
+        return self._web.using(
+            past_prices.NAME, lambda caller: past_prices.history(caller, listing, start, end)
+        )

@@ -1,6 +1,6 @@
 """A market as a question, with its price at the time that it is asked."""
 
-from contextlib import suppress
+import logging
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
@@ -11,11 +11,12 @@ from oddsmith.core.markets import YES, Listing, Prices, Tick
 from oddsmith.core.question import Question
 from oddsmith.core.times import now
 from oddsmith.settings import Settings
-from oddsmith.sources.markets import clob, gamma, metaculus
+from oddsmith.sources.markets import clob, gamma, metaculus, past_prices
 from oddsmith.sources.markets.pages import market_at
 from oddsmith.sources.markets.reading import Reading, chance
 from oddsmith.sources.web.blocking import BlockingWeb
 from oddsmith.sources.web.caller import Caller
+from oddsmith.telemetry import event
 
 #: A backtest takes no price that was older than this at the time.
 STALE = timedelta(days=3)
@@ -61,8 +62,11 @@ class Poser:
         ticks = [] if past else list(filter(None, map(_quote, markets)))
         if reading.listing.platform == gamma.NAME:
             listings = [each.listing for each in markets]
-            with suppress(SourceFailed):  # a question can do without
-                ticks += self._web.using(clob.NAME, lambda caller: _booked(caller, listings, past))
+            source = past_prices.NAME if past else clob.NAME
+            try:
+                ticks += self._web.using(source, lambda caller: _booked(caller, listings, past))
+            except SourceFailed as failure:  # a question can do without
+                event("price_unavailable", logging.WARNING, error=str(failure))
         return {tick.market_id: tick for tick in ticks}  # the last of each
 
     def _from_metaculus(self, link: Link, past: datetime | None) -> Question:
@@ -90,7 +94,8 @@ def _quote(reading: Reading) -> Tick | None:
 async def _booked(caller: Caller, listings: list[Listing], past: datetime | None) -> list[Tick]:
     if past is None:
         return await clob.midpoints(caller, listings)
-    return [t for each in listings for t in await clob.history(caller, each, past - STALE, past)]
+    since = past - STALE
+    return [t for each in listings for t in await past_prices.history(caller, each, since, past)]
 
 
 def _check_unknown(ended_at: datetime | None, past: datetime | None) -> None:

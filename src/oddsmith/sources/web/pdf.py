@@ -3,7 +3,6 @@
 import io
 import logging
 import re
-from contextlib import suppress
 from time import thread_time
 from typing import TYPE_CHECKING
 
@@ -19,12 +18,13 @@ MOST_PAGES = 300
 #: Seconds of processor time. A thread cannot be cancelled, so it has to stop by itself.
 LONGEST_READ = 10.0
 
+_DAMAGED = "the PDF is damaged. Look for another copy."
 _DATE = re.compile(
     r"(?:D:)?(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)(?:(Z)|([+-]\d\d)'?(\d\d)?))?[\d']*"
 )
 
 # It logs each flaw that it works around, which would otherwise reach the terminal.
-logging.getLogger("pypdf").addHandler(logging.NullHandler())
+logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 
 
 def is_pdf(content: bytes) -> bool:
@@ -48,7 +48,7 @@ def read_pdf(content: bytes) -> Article:
     except FileNotDecryptedError:
         raise SourceFailed("the PDF is encrypted. Look for a copy with no password.") from None
     except Exception:  # a damaged file can raise any kind
-        raise SourceFailed("the PDF is damaged. Look for another copy.") from None
+        raise SourceFailed(_DAMAGED) from None
 
 
 def _text(document: "PdfReader") -> str:
@@ -58,19 +58,25 @@ def _text(document: "PdfReader") -> str:
         if thread_time() > deadline:
             raise TimeoutError
 
-    parts, read, room = [], 0, LONGEST_PAGE - 100  # the rest is for the last line
-    with suppress(TimeoutError):
-        for page in document.pages[:MOST_PAGES]:
-            if text := page.extract_text(visitor_operand_before=keep_time).strip():
-                parts.append(f"[page {read + 1}]\n{text}"[:room])
-                room -= len(parts[-1]) + 2
-            read += 1
-            if room <= 0:
-                break
-    if not parts and thread_time() > deadline:
-        raise SourceFailed("the PDF takes too long to read. Look for an HTML version.")
-    if not parts:
-        raise SourceFailed("the PDF has no text; it may be a scan. Look for an HTML version.")
+    parts, read, damaged, room = [], 0, 0, LONGEST_PAGE - 100  # the rest is for the last line
+    for page in document.pages[:MOST_PAGES]:
+        try:
+            text = page.extract_text(visitor_operand_before=keep_time).strip()
+        except TimeoutError:
+            break
+        except Exception:  # one bad page does not lose the rest
+            text, damaged = "[damaged]", damaged + 1
+        read += 1
+        if text:
+            parts.append(f"[page {read}]\n{text}"[:room])
+            room -= len(parts[-1]) + 2
+        if room <= 0 or thread_time() > deadline:
+            break
+    if len(parts) == damaged:
+        if thread_time() > deadline:
+            raise SourceFailed("the PDF takes too long to read. Look for an HTML version.")
+        scan = "the PDF has no text; it may be a scan. Look for an HTML version."
+        raise SourceFailed(_DAMAGED if damaged else scan)
     if room <= 0 or read < len(document.pages):
         parts.append(f"[cut at page {read} of {len(document.pages)}]")
     return "\n\n".join(parts)

@@ -48,7 +48,8 @@ class Reader:
             )
         if reply.status != 200:
             raise SourceFailed(f"{url.host} answered HTTP {reply.status}. Try another source.")
-        return await page_from(reply, str(url), "web")
+        async with _within(self._timeout, "extracting its text"):
+            return await page_from(reply, str(url), "web")
 
     async def aclose(self) -> None:
         await self._transport.aclose()

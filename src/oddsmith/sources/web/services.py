@@ -92,6 +92,7 @@ _DEFAULTS = {
     "dbnomics": _Default("https://api.db.nomics.world", 60),
     "polymarket": _Default("https://gamma-api.polymarket.com", 600),
     "polymarket_clob": _Default("https://clob.polymarket.com", 3_000),
+    "polymarket_data": _Default("https://data-api.polymarket.com", 300),
     "metaculus": _Default("https://www.metaculus.com/api", 15, keyed=True, key_word="TOKEN"),
     "manifold": _Default("https://api.manifold.markets", 500),
     "kalshi": _Default("https://api.elections.kalshi.com", 120),
