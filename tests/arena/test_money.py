@@ -1,6 +1,7 @@
 """Whatever happens, in whatever order, no money is made or lost by the books."""
 
 from contextlib import suppress
+from datetime import timedelta
 from decimal import Decimal
 from fractions import Fraction
 from tempfile import TemporaryDirectory
@@ -64,6 +65,7 @@ class Trading(RuleBasedStateMachine):
 
         with patch.object(self.paper.ledger, "append", mortal), suppress(Killed, SourceFailed):
             job()
+        self.paper.venue.clock += timedelta(seconds=2 * self.paper.cohort.rules.timeout)
         for _ in range(2):
             self.paper.snapshot()
             job()

@@ -66,7 +66,7 @@ class Rules(Frozen):
     #: For models.
     prompt: Prose = PROMPT
     max_tokens: int = Field(16_000, gt=0)
-    #: Seconds. A model that thinks writes twice `max_tokens` in this time at 36 tokens a second.
+    #: Seconds. Long enough for a model that thinks through twice `max_tokens`.
     timeout: float = Field(900, gt=0, le=3_600)
     #: Characters of each market's rules in the prompt.
     rules_length: int = Field(600, ge=0)
