@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oddsmith.core import pools
-from oddsmith.core.crowd import crowd_odds, is_forecasting_site, without_crowd_odds
 from oddsmith.core.evidence import Page
 from oddsmith.core.fence import Fence, strength
 from oddsmith.core.passages import Index, excerpt, is_quoted
@@ -14,79 +13,65 @@ from oddsmith.core.request import Request
 CUTOFF = Fence.around(datetime(2025, 6, 1, tzinfo=UTC), backtest=True)
 
 
-@pytest.mark.parametrize(
-    "odds",
-    [
-        "Polymarket has it at 35%.",
-        "On Kalshi, yes trades for 35¢.",
-        "The Metaculus community median is 35.",
-        "Bookmakers offer 7/2.",
-        "Prediction markets give it one in three.",
-        "Traders see a 35 percent chance of a cut.",
-        "Markets imply odds of 0.35.",
-        "Market price: 0.35.",
-        "The market price is currently 35%.",
-        "Traders now put the\nchance of an opening at 71%.",
-        "The market is at 41%.",
-        "Current price: 42%.",
-        "Last traded at 43¢.",
-        "The implied probability is 83%.",
-        "Markets price a December cut at 85%.",
-        "Yes 83¢ No 17¢.",
-        "Superforecasters say 35%, up from 20%.",
-    ],
-)
-def test_other_peoples_odds_are_withheld(odds):
-    assert (
-        without_crowd_odds(f"It rained. {odds}\nIt stopped.")
-        == "It rained. [withheld]\nIt stopped."
-    )
-
-
-def test_a_figure_in_the_next_sentence_is_withheld_too():
-    assert "35" not in without_crowd_odds("Polymarket has a market on this. It stands at 35%.")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "The stock market fell 3% on Monday.",
-        "Polls put her at 35%.",
-        "The causes are manifold, and 35% of pipes leak.",
-        "The market price rose to $80.50 a barrel.",
-        "Analysts say inflation is likely to reach 3.1% in May.",
-        "The company's market value is 0.8 billion euros.",
-        "Kalshi was founded in 2018.",
-    ],
-)
-def test_facts_stay(text):
-    assert without_crowd_odds(text) == text
-
-
-def test_the_terms_of_a_question_stay():
-    terms = "Resolves yes if Polymarket shows over 60%."
-    assert (
-        without_crowd_odds(f"{terms} Polymarket is at 35%.", keep_terms=True)
-        == f"{terms} [withheld]"
-    )
-
-
-def test_denying_markets_is_no_exposure():
-    def names_crowd_odds(text):
-        return any(crowd_odds(text))
-
-    assert not names_crowd_odds("I used no prediction markets and say 35%.")
-    assert not names_crowd_odds("I give the stock market a 35% chance of falling.")
-    assert names_crowd_odds("Polymarket has it at 83%, and I see no reason to differ.")
-
-
-def test_forecasting_sites_are_known_by_host_alone():
-    assert is_forecasting_site("https://www.metaculus.com/questions/1")
-    assert not is_forecasting_site("https://news.example/polymarket.com")
-
-
 def page(text="Text.", **times):
     return Page(url="https://a.example", text=text, source="web", **times)
+
+
+def shown(fence=CUTOFF, **fields):
+    plain = {"url": "a.md", "text": "Text.", "source": "folder", "published_at": "2025-05-01"}
+    return fence.admit([Page(**plain | fields)])
+
+
+@pytest.mark.parametrize(
+    ("url", "expected"),
+    [
+        ("https://a.example/polymarket-puts-tunnel-at-83-percent", "https://a.example/[withheld]"),
+        ("https://a.example/2025/05/traders-see-62-chance-of-cut", "https://a.example/[withheld]"),
+        ("https://a.example/?q=Kalshi+has+it+at+64%25", "https://a.example/[withheld]"),
+        ("https://a.example/ladbrokes-tunnel-4-11", "https://a.example/[withheld]"),
+        ("notes/83-percent-chance-say-traders.md", "[withheld]"),
+        ("https://a.example/2025/05/01/nevada-sues-kalshi-for-5-million", None),
+        ("https://a.example/kalshi-lawsuit-2025-05-01/", None),
+        ("https://a.example/noaa-sees-71-percent-chance-of-el-nino", None),
+    ],
+)
+def test_an_address_that_gives_odds_is_withheld_and_can_still_be_read(url, expected):
+    [page] = shown(url=url)
+    assert (page.url, page.address, page.text) == (expected or url, url, "Text.")
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "expected"),
+    [
+        ("Traders see 62% chance of a cut", "Rates held.", ("[withheld]", "Rates held.")),
+        ("62% chance of a cut, say traders", "Rates held.", ("[withheld]", "Rates held.")),
+        ("kalshi-has-it-at-64", "Rates held.", ("[withheld]", "Rates held.")),
+        ("Nevada sues Kalshi", "It seeks $5m.", ("Nevada sues Kalshi", "It seeks $5m.")),
+        ("Polymarket prices", "Ortega: 61%", ("Polymarket prices", "[withheld]")),
+        ("", "Kalshi says 5%. It rained.", ("", "[withheld] It rained.")),
+    ],
+)
+def test_a_title_gives_no_odds_and_may_be_a_caption(title, text, expected):
+    [page] = shown(title=title, text=text)
+    assert (page.title, page.text) == expected
+
+
+def test_a_fence_that_shows_odds_still_keeps_time():
+    fence = Fence.around(CUTOFF.limit, True, shows_odds=True)
+    odds = {"url": "https://kalshi.com/at-64", "title": "Kalshi: 64%", "text": "Yes 64¢."}
+    [page] = shown(fence, **odds)
+    assert (page.url, page.title, page.text) == tuple(odds.values())
+    assert shown(fence, published_at="2025-07-01") == shown(fence, published_at=None) == []
+    hosted = Page(**odds, source="web", published_at="2025-05-01")
+    assert CUTOFF.objection(hosted) == "human_forecast"
+
+
+@pytest.mark.parametrize(
+    "quote", ["[withheld]", "Rates held. [Withheld] Prices rose", "withheld] Prices rose"]
+)
+def test_a_quote_of_what_was_withheld_is_not_checked(quote):
+    assert not is_quoted(quote, "Rates held. [withheld] Prices rose.")
+    assert is_quoted("Rates held … Prices rose", "Rates held. [withheld] Prices rose.")
 
 
 def test_an_archives_date_beats_the_pages_own():
