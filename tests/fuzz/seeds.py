@@ -164,11 +164,14 @@ SERIES = "date,close,published,split\n" + "".join(
 )
 MARKDOWN = '---\ntitle: "The tunnel"\ndate: 2025-05-01\n---\n# Works\n\nThe lining is finished.\n'
 CLOCKED = "---\nlastmod: Thu, 1 May 2025 9:05 PM GMT+01:00\ndate: 1746090000\n---\nIt is lined."
+REVISED = "---\ndate: 2025/04\n---\nUpdated: Thu, 05/01/2025 - 9:05 p.m. EST\n\nIt is lined."
+ODDS = "Kalshi has it at 62%. It is 4/11 to win.\n| Outcome | Price |\n|---|---|\n| Yes | 0.73 |"
 HTML = """\
 <html><head><meta charset="utf-8"><title>The tunnel</title>
 <meta property="article:published_time" content="2025-05-01T09:00:00Z">
 <script type="application/ld+json">{"@graph": [{"dateModified": "2025-05-02"}]}</script></head>
-<body><article><time datetime="2025-05-01">1 May</time><p>The lining is finished.</p>
+<body><article>Updated <time datetime="2025-05-01">1 May</time>
+<p>The lining is finished.</p>
 <table><tr><td colspan="2">900 cars</td></tr></table></article></body></html>
 """
 BTF = """\

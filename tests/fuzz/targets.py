@@ -23,6 +23,7 @@ from oddsmith.backstage import Backstage
 from oddsmith.core.arena import Offer, Rules, Slate, Trade
 from oddsmith.core.brief import Brief
 from oddsmith.core.claims import read_claim
+from oddsmith.core.crowd import is_about_odds, without_crowd_odds
 from oddsmith.core.errors import OddsmithError
 from oddsmith.core.evidence import Evidence
 from oddsmith.core.links import Link
@@ -388,9 +389,12 @@ TARGETS = {
     "series": Target("csv", [seeds.SERIES], forecast_from, "oil.csv"),
     "evidence, Markdown": Target(
         "text",
-        [seeds.MARKDOWN, seeds.CLOCKED],
+        [seeds.MARKDOWN, seeds.CLOCKED, seeds.REVISED],
         lambda _, path: read_folder(path.parent),
         "evidence/works.md",
+    ),
+    "odds in a text": Target(
+        "text", [seeds.ODDS], lambda _, text: (without_crowd_odds(text), is_about_odds(text))
     ),
     "evidence, HTML": Target(
         "text", [seeds.HTML], lambda _, path: read_folder(path.parent), "evidence/works.html"

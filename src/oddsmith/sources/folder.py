@@ -13,6 +13,7 @@ from oddsmith.core.evidence import LONGEST_PAGE, Page
 from oddsmith.sources.text import TextFile
 from oddsmith.sources.web.article import Article, read_html
 from oddsmith.sources.web.dates import is_date_key, latest
+from oddsmith.sources.web.updates import with_updates
 
 MOST_FILES = 5_000
 LARGEST_FILE = 5_000_000
@@ -87,15 +88,17 @@ def _article(file: Path) -> Article:
     except BadInput:  # its cure is for tables
         raise BadInput("it is not text. Save it as UTF-8.") from None
     fields, body = _front_matter(re.sub(r"\r\n?", "\n", text))
+    dates = [value for key, value in fields if is_date_key(key)]
+    # Some programs nest the time of the last change under a key of their own.
+    dates = with_updates(dates, "\n".join(value for key, value in fields if not is_date_key(key)))
     if file.suffix.lower() in _HTML:
-        article = read_html(body)
+        article = read_html(body, dates)
     else:
         heading = _HEADING.search(body)
-        article = Article(heading[1] if heading else "", body, [])
+        article = Article(heading[1] if heading else "", body, with_updates(dates, body))
     titles = [value for key, value in fields if key.lower() == "title"]
-    dates = [value for key, value in fields if is_date_key(key)]
     title = next(filter(None, [*titles, article.title]), file.stem)
-    return Article(title, article.text, dates + article.dates)
+    return article._replace(title=title)
 
 
 def _front_matter(text: str) -> tuple[list[tuple[str, str]], str]:

@@ -36,6 +36,12 @@ def address(number):
     return f"https://news.test/{number}"
 
 
+def test_an_update_in_a_hits_text_beats_the_services_date(search):
+    hit = {"url": address(1), "content": "Updated: 1 July 2024", "published_date": "2024-05-01"}
+    [page] = search("tavily", {"results": [hit]})
+    assert page.dated == end_of(LATE.date())
+
+
 @pytest.mark.parametrize("source", EMPTY)
 def test_no_match_is_no_pages(search, source):
     assert search(source, EMPTY[source]) == []

@@ -32,7 +32,15 @@ def test_a_page_is_its_readable_text_and_its_later_date(read):
     assert (page.published_at, page.archived_at) == (datetime(2025, 3, 4, 10, tzinfo=UTC), None)
 
 
-def test_neither_the_body_the_address_nor_a_header_dates_a_page(read, site):
+@pytest.mark.parametrize("kind", ["text/html", "text/plain"])
+def test_an_update_in_the_text_dates_a_page_by_its_later_reading(read, site, kind):
+    body = f"Updated: 03/07/2025\n{STORY}"
+    body = PAGE.replace(STORY, body) if kind == "text/html" else body
+    site.routes["/"] = Raw(200, body, {"Content-Type": kind})
+    assert str(read().dated.date()) == "2025-07-03"
+
+
+def test_neither_the_story_the_address_nor_a_header_dates_a_page(read, site):
     body = f"<html><body><p>Published 1 March 2020.</p><p>{STORY}</p></body></html>"
     site.routes["/2020/03/01/a"] = Raw(200, body, {"Last-Modified": "1 Mar 2020 10:00:00 GMT"})
     assert read("http://news.test/2020/03/01/a").dated is None

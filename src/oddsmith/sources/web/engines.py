@@ -15,6 +15,7 @@ from oddsmith.sources.web.caller import Caller
 from oddsmith.sources.web.dates import stated
 from oddsmith.sources.web.reply import Reply
 from oddsmith.sources.web.services import is_http
+from oddsmith.sources.web.updates import with_updates
 
 MOST_RESULTS = 50
 MOST_PAGES = 5
@@ -200,12 +201,14 @@ def _page(
     *dates: str | None,
     whole: str | None = None,
 ) -> Page:
+    text = "\n".join(filter(None, [*extracts, whole])) or title or ""
     return Page(
         url=url,
         title=title or "",
-        text="\n".join(filter(None, [*extracts, whole])) or title or "",
+        text=text,
         source=caller.service.name,
-        published_at=stated(*dates),
+        # A service gives the day of publication with the text as it is today.
+        published_at=stated(*with_updates([date for date in dates if date], text)),
         is_snippet=not whole,
     )
 

@@ -13,6 +13,7 @@ from oddsmith.sources.web.dates import stated
 from oddsmith.sources.web.guard import checked_addresses, page_address
 from oddsmith.sources.web.pdf import LARGEST_PDF, is_pdf, read_pdf
 from oddsmith.sources.web.reply import LONGEST_CONNECT, MOST_REDIRECTS, REDIRECTS, Reply, receive
+from oddsmith.sources.web.updates import with_updates
 
 if TYPE_CHECKING:
     import httpx2
@@ -123,7 +124,8 @@ async def page_from(reply: Reply, url: str, source: str) -> Page:
 def _article(reply: Reply) -> Article:
     kind = reply.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
     if kind == "application/pdf" or is_pdf(reply.body):
-        return read_pdf(reply.body)
+        pdf = read_pdf(reply.body)
+        return pdf._replace(dates=with_updates(pdf.dates, pdf.text))
     if not kind.startswith("text/") and not kind.endswith(_TEXT):
         raise SourceFailed(f"the page is {kind[:40]!r}, not text. Look for an HTML version.")
     if len(reply.body) > LARGEST_PAGE:
@@ -131,4 +133,4 @@ def _article(reply: Reply) -> Article:
     text = reply.text if reply.charset else decode(reply.body, LARGEST_PAGE)
     if "\0" in text:
         raise SourceFailed("the page is not text. Look for an HTML version.")
-    return read_html(text) if kind in _HTML else Article("", text, [])
+    return read_html(text) if kind in _HTML else Article("", text, with_updates([], text))
