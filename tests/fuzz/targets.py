@@ -23,9 +23,10 @@ from oddsmith.backstage import Backstage
 from oddsmith.core.arena import Offer, Rules, Slate, Trade
 from oddsmith.core.brief import Brief
 from oddsmith.core.claims import read_claim
-from oddsmith.core.crowd import is_about_odds, without_crowd_odds
+from oddsmith.core.crowd import is_about_odds
 from oddsmith.core.errors import OddsmithError
 from oddsmith.core.evidence import Evidence
+from oddsmith.core.fence import Fence
 from oddsmith.core.links import Link
 from oddsmith.core.request import Request
 from oddsmith.core.series import Observation, Series
@@ -206,6 +207,11 @@ IMPORTS = [
     | {key: value for key, value in body.items() if key not in ("prompt", "forecastType", "asOf")}
     for body in seeds.REQUESTS
 ]
+
+
+def fenced(library, path):
+    [page] = read_folder(path.parent).pages
+    return Fence.around(now(), backtest=False).admit([page]), is_about_odds(page.text)
 
 
 def imported(library, path):
@@ -393,9 +399,7 @@ TARGETS = {
         lambda _, path: read_folder(path.parent),
         "evidence/works.md",
     ),
-    "odds in a text": Target(
-        "text", [seeds.ODDS], lambda _, text: (without_crowd_odds(text), is_about_odds(text))
-    ),
+    "odds in a page": Target("text", [seeds.ODDS], fenced, "evidence/odds.md"),
     "evidence, HTML": Target(
         "text", [seeds.HTML], lambda _, path: read_folder(path.parent), "evidence/works.html"
     ),
