@@ -4,6 +4,8 @@ import json
 import re
 from pathlib import Path
 
+from model_server import Said
+
 QUESTIONS = {
     "binary": {"prompt": "Will the harbour tunnel open?"},
     "numeric": {"prompt": "How many cars will use the harbour tunnel?"},
@@ -13,19 +15,35 @@ QUESTIONS = {
     "conditional": {"prompt": "If the vote passes, will the harbour tunnel open?"},
 }
 QUOTE = "the lining is finished"
-_STAGES = {"Plan the": "planner", "Build the": "librarian"}
-_STAGES |= {"Evaluate the": "evaluator", "Review the": "reviewer"}
+_SOURCE = re.compile(r'<source label="(S\d+)"[^\n]*>\n(.*?)\n</source>', re.S)
 
 
 def part(request):
     """Who is being asked."""
-    task = request.text.splitlines()[1]
-    role = re.match(r"Your role: ([\w-]+)", task)
-    return role[1] if role else next(v for k, v in _STAGES.items() if task.startswith(k))
+    role = re.search(r"^## Your task\nYour role: ([\w-]+)", request.text, re.M)
+    return role[1] if role else "search"
 
 
 def has_looked(request):
-    return "## Your lookups" in request.text
+    return bool(request.results) or "Result of call 1" in request.text
+
+
+def sources(request):
+    """The text shown of each source, by its label."""
+    return dict(_SOURCE.findall(request.text))
+
+
+def search(query):
+    return ("search", {"query": query})
+
+
+def read(source, **about):
+    return ("read", {"source": source, **about})
+
+
+def once(*calls, **said):
+    """For `Team.says`: these calls in the first turn, and then an answer."""
+    return lambda request: said if has_looked(request) else {"calls": list(calls)}
 
 
 def answer(request, p):
@@ -47,7 +65,8 @@ def answer(request, p):
 
 
 class Team:
-    """Each researcher searches once if it may. `says[part]` adds to or replaces its reply."""
+    """Each researcher searches once if it may. `says[part]` adds to or replaces its reply,
+    in which "calls" are tool calls to make in place of an answer."""
 
     def __init__(self, complexity=1, **views):
         self.complexity = complexity
@@ -58,12 +77,21 @@ class Team:
         who = part(request)
         said = self.says.get(who, {})
         said = said(request) if callable(said) else said
-        return json.dumps(self._reply(who, request) | said) if isinstance(said, dict) else said
+        if not isinstance(said, dict):
+            return said
+        fields = self._reply(who, request) | said
+        if not (calls := fields.pop("calls", None)):
+            return f"Some analysis by the {who}.\n\n```json\n{json.dumps(fields)}\n```"
+        if request.tools:
+            return Said(text=f"The {who} is not sure yet.", calls=calls)
+        written = [{"name": name, "arguments": arguments} for name, arguments in calls]
+        return f"The {who} is not sure yet.\n{json.dumps({'tool_calls': written})}"
 
     def _reply(self, who, request):
         cited = [
             {"source": label, "quote": QUOTE, "claim": "The lining is done."}
-            for label in re.findall(rf'^{{"source": "(S\d+)", "date".*{QUOTE}', request.text, re.M)
+            for label, text in sources(request).items()
+            if QUOTE in text
         ]
         if who == "planner":
             return {"complexity": self.complexity, "queries": ["tunnel lining"], "risks": []}
@@ -73,12 +101,12 @@ class Team:
             return {"approved": True, "issues": []}
         if who == "evaluator":
             return {"rationale": "The work is nearly done.", **answer(request, 0.9)}
-        may_look = '- "lookups"' in request.text and not has_looked(request)
+        may_look = "You may make up to" in request.text and not has_looked(request)
         return {
             "citations": cited,
             "uncertainties": ["safety certificate"],
             "reason": f"As the {who} sees it.",
-            "lookups": [{"tool": "search", "input": f"harbour tunnel {who}"}] if may_look else [],
+            "calls": [search(f"harbour tunnel {who}")] if may_look else [],
             **answer(request, self.views.get(who, 0.4)),
         }
 

@@ -157,11 +157,17 @@ class Oddsmith:
         return self._submit(order, lambda: self._line_up(parsed, forecasters), max_cost, key)
 
     def submit_update(
-        self, question_id: str, *, max_cost: float | None = None, key: str | None = None
+        self,
+        question_id: str,
+        *,
+        forecaster: str | None = None,
+        max_cost: float | None = None,
+        key: str | None = None,
     ) -> monitor.RunView:
         """As `update` of one question with `execute`, left to a worker."""
-        lineups = partial(updates.by_hand, self._settings, self._ledger, question_id)
-        return self._submit(["update", question_id], lineups, max_cost, key)
+        lineups = partial(updates.by_hand, self._settings, self._ledger, question_id, forecaster)
+        order = ["update", question_id, *filter(None, [forecaster])]
+        return self._submit(order, lineups, max_cost, key)
 
     def _submit(
         self,
@@ -229,10 +235,14 @@ class Oddsmith:
         *,
         execute: bool = False,
         evidence: str | Path | None = None,
+        forecaster: str | None = None,
         max_cost: float | None = None,
         watch: Watcher | None = None,
     ) -> updates.Updated:
-        """List what is due, or with `execute` check signposts and do it. Named ones are due."""
+        """List what is due, or with `execute` check signposts and do it. Named ones are due.
+
+        A `forecaster`, such as `research:MODEL`, follows them from this update on.
+        """
         named = [question_ids] if isinstance(question_ids, str) else question_ids
         return updates.update(
             self._settings,
@@ -240,6 +250,7 @@ class Oddsmith:
             named,
             execute=execute,
             evidence=str(Path(evidence).absolute()) if evidence else None,
+            forecaster=forecaster,
             max_cost=max_cost,
             watch=watch,
         )
@@ -398,13 +409,14 @@ class Oddsmith:
         """Copy the home's SQLite ledger to an empty Postgres: `url`, or the one configured."""
         return moving.move(self._settings, url)
 
-    def doctor(self) -> Diagnosis:
+    def doctor(self, *, live: bool = False) -> Diagnosis:
+        """With `live`, each configured model and source gets the smallest real call."""
         from oddsmith.arena.running.checkup import checkup
 
         def lend() -> Ledger:
             return self._ledger
 
-        return diagnose(self._settings, checkup(self._settings, lend), lend)
+        return diagnose(self._settings, checkup(self._settings, lend), lend, live=live)
 
 
 def _requests(requests: Askable | Iterable[Askable]) -> list[Request]:

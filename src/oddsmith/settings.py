@@ -16,6 +16,7 @@ from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource
 
 from oddsmith.core.arena import Rules
 from oddsmith.core.base import Frozen, Name, explained
+from oddsmith.core.calls import Size
 from oddsmith.core.corrections import TopicGuard
 from oddsmith.core.errors import BadInput, located, quoted
 from oddsmith.core.request import Depth, Treatment
@@ -33,8 +34,8 @@ class ProviderSettings(Frozen):
     #: Calls at once, among all processes on the ledger.
     concurrency: int | None = Field(default=None, ge=1, le=1_000)
     calls_per_minute: float | None = Field(default=None, gt=0)
-    #: Seconds for one call.
-    timeout: float = Field(default=180, gt=0)
+    #: Seconds for one call. Without it, long enough to write the longest reply.
+    timeout: float | None = Field(default=None, gt=0)
     #: Further tries after a fault that may pass.
     retries: int = Field(default=3, ge=0, le=20)
 
@@ -47,6 +48,10 @@ class ForecasterSettings(Frozen):
     max_tokens: int | None = Field(default=None, gt=0)
     effort: str | None = None
     temperature: float | None = Field(default=None, ge=0, le=2)
+    #: The profile that sets its limits. Without it, that follows from the model's name.
+    size: Size | None = None
+    #: False to describe tools in the prompt, for a server that has no tool calls.
+    native_tools: bool | None = None
 
 
 class ProfileSettings(Frozen):
@@ -56,7 +61,7 @@ class ProfileSettings(Frozen):
     effort: str | None = None
     command: str | None = None
     auth_folder: Path | None = None
-    timeout: float = Field(default=600, gt=0)
+    timeout: float = Field(default=1_200, gt=0)
 
 
 class SourceSettings(Frozen):
@@ -76,8 +81,10 @@ class ResearchSettings(Frozen):
     depth: Depth = "standard"
     treatment: Treatment = "shared_plus_followup"
     pool: Literal["mean", "median", "logit", "trimmed", "shrunk", "evaluator"] | None = None
-    #: Characters of evidence in one prompt.
-    context: int = Field(default=24_000, ge=1_000, le=1_000_000)
+    #: Characters of evidence that each model starts from. Without it, by its size and the depth.
+    context: int | None = Field(default=None, ge=1_000, le=1_000_000)
+    #: A folder of files that replace the prompts of the same names.
+    prompts: Path | None = None
 
 
 class ScheduleSettings(Frozen):
@@ -128,6 +135,9 @@ class Price(Frozen):
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
+    #: For input that a cache serves, and input that is written to one. Without them, `input`.
+    cache_read: float | None = Field(default=None, ge=0)
+    cache_write: float | None = Field(default=None, ge=0)
 
 
 class Settings(BaseSettings):
@@ -153,8 +163,8 @@ class Settings(BaseSettings):
     panel: Annotated[tuple[str, ...], NoDecode] = ()
     #: A file that replaces the prompt for lone models.
     prompt: Path | None = None
-    #: The longest reply.
-    max_tokens: int = Field(default=4096, gt=0)
+    #: The longest reply, reasoning included. Without it, by each model's profile.
+    max_tokens: int | None = Field(default=None, gt=0)
     #: Calls at once, for each run in each process.
     concurrency: int = Field(default=8, ge=1, le=1_000)
     #: For the offline forecasters.

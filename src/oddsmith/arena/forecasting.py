@@ -96,7 +96,7 @@ def frozen_forecaster(agent: Agent, settings: Settings, ledger: Ledger) -> Panel
     """The very version that the cohort began with."""
     identity = Identity.model_validate(agent.frozen)
     if identity.kind in ("model", "research"):
-        return registry.rebuild(identity)
+        return registry.rebuild(identity, settings)
     today = registry.named(agent.release, settings, (), lambda: ledger.forecasters().values())
     if today.identity.id != identity.id:
         raise OddsmithError(

@@ -12,11 +12,10 @@ from oddsmith.core.records import Identity
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import DurableForecaster, Panelist
 from oddsmith.forecasters.blend import Blend
+from oddsmith.forecasters.model import ASSISTED
 from oddsmith.ledger import Ledger
 from oddsmith.runs.lineups import line_up
 from oddsmith.settings import Settings
-
-ASSISTED = "/assisted"
 
 
 def set_up(

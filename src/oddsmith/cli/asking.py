@@ -91,9 +91,13 @@ def ask(
         Path | None, Option(metavar="DIR", help="Your own HTML, Markdown and text to research in.")
     ] = None,
     search: Annotated[
-        list[str] | None, Option(metavar="SOURCE", help="Where to search, or none. Repeat it.")
+        list[str] | None, Option(metavar="SOURCE", help="Where to search: a service, provider for the model's own search, or none. Repeat it.")
     ] = None,
     depth: Annotated[str | None, Option(metavar="DEPTH", help="quick, standard or deep.")] = None,
+    track: Annotated[
+        str | None,
+        Option(metavar="TRACK", help="autonomous withholds others' odds; assisted looks them up."),
+    ] = None,
     treatment: Annotated[
         str | None, Option(metavar="NAME", help="How researchers share their evidence.")
     ] = None,
@@ -143,6 +147,7 @@ def ask(
         series_column=column,
         evidence=evidence and str(evidence.absolute()),
         depth=depth,
+        track=track,
         research_treatment=treatment,
         mode="multi_agent" if research_only else None,
         replay=text if replay else None,

@@ -127,11 +127,16 @@ def verify(
 
 
 @app.command()
-def doctor(as_json: AsJson = False) -> None:
+def doctor(
+    live: Annotated[
+        bool, Option("--live", help="Make the smallest real call to each model and source.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Say what is configured, what is missing and how to fix it."""
     from oddsmith.cli.views import show_diagnosis
 
     with oddsmith.Oddsmith() as library:
-        diagnosis = library.doctor()
+        diagnosis = library.doctor(live=live)
     report(diagnosis, as_json, show_diagnosis)
     raise typer.Exit(0 if diagnosis.ok else 1)

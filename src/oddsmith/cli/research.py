@@ -1,5 +1,6 @@
 """Commands that read and follow research."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -7,8 +8,9 @@ import typer
 from typer import Argument, Option
 
 import oddsmith
-from oddsmith.cli.terminal import AsJson, MaxCost, report
+from oddsmith.cli.terminal import AsJson, MaxCost, print_json, report
 from oddsmith.core.errors import BadInput
+from oddsmith.core.notation import counted
 
 app = typer.Typer()
 
@@ -45,6 +47,15 @@ def update(
     evidence: Annotated[
         Path | None, Option(metavar="DIR", help="Their folder of evidence from now on.")
     ] = None,
+    forecaster: Annotated[
+        str | None,
+        Option(
+            "--forecaster",
+            "-f",
+            metavar="NAME",
+            help="Who follows them from now on: a model, or research for today's default.",
+        ),
+    ] = None,
     max_cost: MaxCost = None,
     as_json: AsJson = False,
 ) -> None:
@@ -54,7 +65,7 @@ def update(
 
     with oddsmith.Oddsmith() as library, watching() as watch:
         updated = library.update(
-            questions or (), execute=execute, evidence=evidence, max_cost=max_cost, watch=watch
+            questions or (), execute=execute, evidence=evidence, forecaster=forecaster, max_cost=max_cost, watch=watch
         )
     report(updated, as_json, show_updated)
     if not updated.succeeded:
@@ -93,3 +104,19 @@ def watch(
             question, page=page, news=news, series=series, price=price, crosses=crosses
         )
     report(watchlist, as_json, show_watchlist)
+
+
+@app.command()
+def prompts(
+    folder: Annotated[Path, Argument(metavar="DIR", help="Where to write them.")],
+    as_json: AsJson = False,
+) -> None:
+    """Write the research team's prompts to a folder, to be edited. No file is overwritten."""
+    from oddsmith.forecasters.research.templates import write_prompts
+
+    written = write_prompts(folder)
+    if as_json:
+        print_json({"written": written})
+    else:
+        print(f"Wrote {counted(len(written), 'prompt')}. Delete those that you do not change, and")
+        print(f"add this to oddsmith.toml:\n\n[research]\nprompts = {json.dumps(str(folder.absolute()))}")

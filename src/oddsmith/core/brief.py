@@ -13,7 +13,7 @@ from oddsmith.core.question import Answer, Question
 from oddsmith.core.series import Series
 from oddsmith.core.state import ForecastState
 from oddsmith.core.study import Study
-from oddsmith.core.times import Instant
+from oddsmith.core.times import LIVE_GRACE, Instant
 
 
 class Tally(NamedTuple):
@@ -56,6 +56,11 @@ class Brief(Frozen):
     def fence(self) -> datetime:
         """Nothing from after this may be seen: the strictest of the times given."""
         return min(filter(None, (self.as_of, self.evidence_as_of, self.cutoff_date)))
+
+    @property
+    def is_fenced(self) -> bool:
+        """Whether that time is in the past, so that today's web may not be read."""
+        return self.backtest or self.fence < self.as_of - LIVE_GRACE
 
 
 class Judgement(Frozen):

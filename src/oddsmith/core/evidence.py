@@ -11,10 +11,12 @@ from oddsmith.core.base import Frozen, digest, printable, squeeze
 from oddsmith.core.times import Instant, now, stamp
 
 LONGEST_PAGE = 200_000
+#: Sources that are no web service: the user's folder, an earlier run's pages, a model's own search.
+FOLDER, FROZEN, PROVIDER = "folder", "frozen", "provider"
 
 Provenance = Literal["harness_observed", "agent_reported"]
 Quarantine = Literal["after_cutoff", "undated", "human_forecast"]
-Tool = Literal["search", "read", "series", "precedents"]
+Tool = Literal["search", "read", "series", "precedents", "markets"]
 Heading = Annotated[str, AfterValidator(lambda text: squeeze(printable(text))[:300])]
 Address = Annotated[str, AfterValidator(lambda text: squeeze(printable(text))[:2_000])]
 
@@ -67,6 +69,16 @@ class Evidence(NamedTuple):
     def address(self) -> str:
         """Where to read or watch the page. Never for a model's eyes."""
         return self.withheld_url or self.url
+
+
+class Found(NamedTuple):
+    """What came of one use of a tool, on every source that it went to."""
+
+    pages: list[Evidence]
+    #: Each starts with its source's name.
+    errors: tuple[str, ...] = ()
+    #: Whether no source answered, which is not the same as finding nothing.
+    has_failed: bool = False
 
 
 class Lookup(Frozen):

@@ -5,11 +5,13 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 
 from oddsmith.core.crowd import WITHHELD
 
 SHORTEST_QUOTE = 10
-_PASSAGE = re.compile(r"\S.{0,399}(?:[.!?](?=\s)|\n|\Z)|\S.{0,399}\s|\S{1,400}", re.S)
+# Up to the last end of a line, or else of a sentence, or else of a word, that fits.
+_PASSAGE = re.compile(r".{1,800}\Z|.{200,800}\n|.{200,800}[.!?]\s|.{200,800}\s|.{1,800}", re.S)
 # Chinese and Japanese put no spaces between words, so each of their characters is a term.
 _TERM = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 _COMMON = re.compile(
@@ -54,18 +56,16 @@ class Index:
         return list(dict.fromkeys([*self.matches(query), *range(len(self._lengths))]))
 
 
-def excerpt(text: str, query: str, length: int) -> str:
-    """The passages that best fit the query, in their own order, within `length` characters."""
-    if len(text) <= length:
-        return text
-    passages = [passage.strip() for passage in _PASSAGE.findall(text)]
-    chosen: list[int] = []
-    for position in Index(passages).ranking(query):
-        if (length := length - len(passages[position]) - 3) < 0 and chosen:
-            break
-        chosen.append(position)
-    gaps = {position: " " if position - 1 in chosen else " … " for position in chosen}
-    return "".join(gaps[position] + passages[position] for position in sorted(chosen)).lstrip(" …")
+@lru_cache(maxsize=128)  # every member of a team is shown the same pages
+def passages(text: str) -> tuple[str, ...]:
+    """Pieces that join up to the text again."""
+    return tuple(_PASSAGE.findall(text))
+
+
+@lru_cache(maxsize=128)
+def ranked_passages(text: str, query: str) -> tuple[int, ...]:
+    """The opening, which says what the page is, and then those that best fit the query."""
+    return tuple(dict.fromkeys([0, *Index(passages(text)).ranking(query)]))
 
 
 def is_quoted(quote: str, text: str) -> bool:

@@ -77,6 +77,8 @@ class Forecast(Judgement):
     parents: tuple[str, ...] = ()
     #: What a reader must be told wherever this appears, such as that no model made it.
     label: str | None = None
+    #: Set where it is not its forecaster's: an autonomous team that recalled a market's odds.
+    track: Track | None = None
 
     @model_validator(mode="after")
     def _answer_or_error(self) -> Self:

@@ -45,6 +45,7 @@ _SPELLINGS = {
     "market_url": (),
     "research_treatment": ("treatment",),
     "depth": (),
+    "track": (),
     "evidence": (),
     "replay": (),
     "fixed_evidence": (),
@@ -100,6 +101,8 @@ class Request(_Moded):
     cutoff_date: _Limit | None = None
     research_treatment: Treatment | None = None
     depth: Depth | None = None
+    #: Whether others' odds are withheld, as they are unless the question is about them.
+    track: Literal["autonomous", "assisted"] | None = None
     #: Research may be confined to a text, or to the pages of an earlier state, or given a folder.
     fixed_evidence: Prose | None = None
     replay: Name | None = None

@@ -31,10 +31,12 @@ class Claim(Frozen):
 
 
 class Belief(Frozen):
-    """A researcher's whole view, rewritten at each step."""
+    """A researcher's view: a note before each turn of lookups, and in full at the end."""
 
     answer: Answer | None = None
     reason: str = ""
+    #: What it wrote before the record.
+    analysis: str = ""
     #: Base rate, inside view, boundary reading, the case each way and so on, by name.
     notes: dict[str, str] = {}
     base_rate: Probability | None = None
@@ -55,6 +57,7 @@ class Component(Frozen):
     error: str | None = None
     repairs: tuple[str, ...] = ()
     raw: str | None = None
+    cites_odds: bool = False
 
     @property
     def belief(self) -> Belief:
@@ -66,6 +69,7 @@ class Outline(Frozen):
     roles: tuple[str, ...]
     rounds: int
     queries: tuple[str, ...] = ()
+    series: tuple[str, ...] = ()
     #: Ways in which the wording could be read differently.
     risks: tuple[str, ...] = ()
 
@@ -110,3 +114,5 @@ class Study(Frozen):
     method: str | None = None
     #: Stages that went wrong without ending the run.
     problems: tuple[str, ...] = ()
+    #: A member of an autonomous team gave a market's or a crowd's odds from memory.
+    cites_odds: bool = False

@@ -84,6 +84,9 @@ class Terms(Typed):
         "auto", description="multi_agent researches without forecasting."
     )
     depth: Depth | None = Field(None, description="How much research to do, and so to pay for.")
+    track: Literal["autonomous", "assisted"] | None = Field(
+        None, description="assisted lets forecasters see markets' odds, and is scored apart."
+    )
     research_treatment: Treatment | None = None
     fixed_evidence: Prose | None = Field(None, description="The only text that research sees.")
     replay: Name | None = Field(None, description="A research state whose pages to use again.")

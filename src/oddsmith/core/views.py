@@ -56,9 +56,8 @@ class ForecastView(Frozen):
         cls, author: Identity, forecast: Forecast, scores: dict[str, float] | None = None
     ) -> Self:
         shared = {name: value for name, value in forecast if name in cls.model_fields}
-        return cls(
-            **shared | _credit(author), id=forecast.id, status=forecast.status, scores=scores
-        )
+        shared |= _credit(author) | {"track": forecast.track or author.track}
+        return cls(**shared, id=forecast.id, status=forecast.status, scores=scores)
 
     @classmethod
     def absent(cls, author: Identity, question_id: str, why: str) -> Self:

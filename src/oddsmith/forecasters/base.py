@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 from oddsmith.core.brief import Brief, Judgement
 from oddsmith.core.calls import ModelChoice, Prompt, Reply
-from oddsmith.core.evidence import Evidence, Tool
+from oddsmith.core.evidence import Evidence, Found, Tool
 from oddsmith.core.records import Identity
 
 
@@ -16,8 +16,8 @@ class Desk(Protocol):
     async def call(self, model: ModelChoice, prompt: Prompt, step: str = "") -> Reply:
         """Ask a model, one call at a time. Transient faults have been retried."""
 
-    async def look_up(self, tool: Tool, argument: str, step: str) -> list[Evidence]:
-        """What passes the fence, from every source that answers. Many may run at once."""
+    async def look_up(self, tool: Tool, argument: str, step: str) -> Found:
+        """What passes the fence, with a search's top hits read whole. Many may run at once."""
 
     async def supplied(self) -> list[Evidence]:
         """The request's own fixed evidence and series."""
@@ -27,6 +27,14 @@ class Desk(Protocol):
 
     async def delegate(self, errands: Mapping[str, str]) -> list[str]:
         """Run the forecaster's `assist` on each named errand, side by side."""
+
+
+class ExpectedCall(NamedTuple):
+    model: ModelChoice
+    #: Bytes of prompt, and how many of them an earlier call will have sent.
+    size: int
+    repeated: int = 0
+    web_search: bool = False
 
 
 class _Panelist(ABC):
@@ -56,6 +64,8 @@ class DurableForecaster(_Panelist):
 
     #: Where its lookups go.
     sources: tuple[str, ...] = ()
+    #: Whose provider runs the searches of the source `provider`.
+    search_model: ModelChoice | None = None
 
     @abstractmethod
     async def judge(self, brief: Brief, desk: Desk) -> Judgement: ...
@@ -64,13 +74,13 @@ class DurableForecaster(_Panelist):
         """Do one errand that `judge` delegated."""
         raise NotImplementedError
 
+    @abstractmethod
     def models(self) -> list[ModelChoice]:
-        """Any that it may call and that `expected_calls` leaves out."""
-        return []
+        """All that it may call."""
 
     @abstractmethod
-    def expected_calls(self, brief: Brief) -> list[tuple[ModelChoice, Prompt]]:
-        """Calls like those that `judge` will make, to check keys and estimate the cost."""
+    def expected_calls(self, brief: Brief) -> list[ExpectedCall]:
+        """Calls like those that `judge` will make, to estimate the cost."""
 
 
 Panelist = Forecaster | DurableForecaster

@@ -118,7 +118,7 @@ def member_names(name: str, on_record: Collection[str]) -> list[str]:
     if not 2 <= len(names) <= MOST_MEMBERS or not all(names) or len(set(names)) < len(names):
         raise BadInput(
             f"{quoted(name)} must name 2 to {MOST_MEMBERS} different forecasters, as in "
-            "blend:reference-class+gpt-5"
+            "blend:reference-class+gpt-6.1-sol"
         )
     if any(each.partition(":")[0] == BLEND for each in names):
         raise BadInput("a blend cannot hold a blend. List all the members: blend:A+B+C")

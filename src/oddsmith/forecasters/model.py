@@ -1,27 +1,29 @@
-"""A language model on the panel: it sees the question alone, and is asked at most twice."""
+"""A language model on the panel, which sees the question alone."""
 
 from typing import Self
 
-from oddsmith.core.base import printable
 from oddsmith.core.brief import Brief, Judgement
-from oddsmith.core.calls import Message, ModelChoice, Prompt, Reply
-from oddsmith.core.errors import BadInput, UnusableAnswer, located
-from oddsmith.core.question import Question
+from oddsmith.core.calls import Message, ModelChoice, Prompt
+from oddsmith.core.errors import UnusableAnswer, located
 from oddsmith.core.records import Identity, Track
-from oddsmith.forecasters.base import Desk, DurableForecaster
+from oddsmith.forecasters.base import Desk, DurableForecaster, ExpectedCall
+from oddsmith.forecasters.conversation import Conversation
 from oddsmith.forecasters.prompts import (
     COPIED,
     DEFAULT_PROMPT,
     FORMAT_VERSION,
+    Form,
+    answer_form,
     checked_prompt,
     fill_prompt,
+    holds,
     is_example,
-    reply_schema,
 )
-from oddsmith.forecasters.replies import LONGEST_REPLY, final_text, read_reply
+from oddsmith.forecasters.replies import read_reply
+from oddsmith.models import resized
+from oddsmith.settings import Settings
 
-#: How much of an unusable reply is shown back, since the model's context is paid for.
-_LONGEST_ECHO = 2_000
+ASSISTED = "/assisted"
 
 
 class ModelForecaster(DurableForecaster):
@@ -45,68 +47,40 @@ class ModelForecaster(DurableForecaster):
         )
 
     @classmethod
-    def from_identity(cls, identity: Identity) -> Self:
-        """The same forecaster again, as when a run is resumed."""
+    def from_identity(cls, identity: Identity, settings: Settings) -> Self:
+        """The same forecaster again, or today's version of one that an earlier release stored."""
         config = identity.config
-        if identity.kind != "model" or config.get("format") != FORMAT_VERSION:
-            raise BadInput(
-                f"{identity.name} cannot be asked as it was set up: it is not a model, or another "
-                "version of Oddsmith worded its prompt. Ask again to start a new run."
-            )
-        return cls(
-            identity.name, ModelChoice.checked(config["model"]), config["prompt"], identity.track
-        )
+        model = ModelChoice.checked(config["model"])
+        if config["format"] != FORMAT_VERSION:
+            model = resized(model, settings)
+        return cls(identity.name, model, config["prompt"], identity.track)
 
     def with_price(self) -> Self:
-        return type(self)(
-            f"{self.identity.name[:190]}/assisted", self.model, self.prompt, "assisted"
-        )
+        name = self.identity.name.removesuffix(ASSISTED)[:190] + ASSISTED
+        return type(self)(name, self.model, self.prompt, "assisted")
 
-    def expected_calls(self, brief: Brief) -> list[tuple[ModelChoice, Prompt]]:
-        return [(self.model, self._opening(brief))]
+    def models(self) -> list[ModelChoice]:
+        return [self.model]
+
+    def expected_calls(self, brief: Brief) -> list[ExpectedCall]:
+        return [ExpectedCall(self.model, self._opening(brief)[0].bytes)]
 
     async def judge(self, brief: Brief, desk: Desk) -> Judgement:
-        judgement = await self._judge(brief, desk)
-        if judgement.answer and is_example(brief, judgement.answer):
-            return judgement.model_copy(update={"repairs": (*judgement.repairs, COPIED)})
-        return judgement
-
-    async def _judge(self, brief: Brief, desk: Desk) -> Judgement:
-        prompt = self._opening(brief)
-        reply = await desk.call(self.model, prompt)
-        first = _judgement(brief.question, reply)
-        if first.error is None or reply.fault not in (None, "unusable"):
-            return first
-        reply = await desk.call(self.model, asking_again(prompt, reply.text, first.error))
-        second = _judgement(brief.question, reply)
-        if second.error is not None:
-            return second.model_copy(update={"raw": second.raw or first.raw})
-        repairs = (f"asked again, because of the first reply: {first.error}", *second.repairs)
-        return second.model_copy(update={"repairs": repairs})
-
-    def _opening(self, brief: Brief) -> Prompt:
-        message = Message(role="user", text=fill_prompt(self.prompt, brief))
-        return Prompt(messages=(message,), reply_schema=reply_schema(brief.question))
-
-
-def _judgement(question: Question, reply: Reply) -> Judgement:
-    detail = {"served_by": reply.served_by} if reply.served_by else {}
-    if reply.fault or reply.error:  # even if the text reads well: 0.3 may be a cut-off 0.35
-        error = reply.error or f"the call failed ({reply.fault})"
-    else:
+        prompt, form = self._opening(brief)
+        talk = Conversation(desk, self.model, prompt, form)
         try:
-            return read_reply(question, reply.text).model_copy(update={"detail": detail})
+            judgement = await talk.conclude(lambda text: read_reply(brief.question, text))
         except UnusableAnswer as unusable:
-            error = str(unusable)
-    return Judgement(error=error, raw=printable(reply.text[:LONGEST_REPLY]) or None, detail=detail)
+            judgement = Judgement(error=str(unusable), raw=talk.last_text)
+        else:
+            is_copy = form.is_small and is_example(brief, judgement.answer or {})
+            repairs = (*talk.repairs, *judgement.repairs, *[COPIED] * is_copy)
+            judgement = judgement.model_copy(update={"repairs": repairs})
+        served_by = talk.replies[-1].served_by
+        return judgement.model_copy(update={"detail": {"served_by": served_by} if served_by else {}})
 
-
-def asking_again(prompt: Prompt, earlier: str, problem: str) -> Prompt:
-    # Providers refuse a turn with no text.
-    echo = printable(final_text(earlier)[-_LONGEST_ECHO:]).strip() or "(no answer)"
-    request = (
-        f"That reply could not be used: {problem.rstrip('.')}. "
-        "Answer again, briefly, with only the JSON object described above."
-    )
-    turns = (Message(role="assistant", text=echo), Message(role="user", text=request))
-    return prompt.model_copy(update={"messages": prompt.messages + turns})
+    def _opening(self, brief: Brief) -> tuple[Prompt, Form]:
+        form = answer_form(brief, self.model.size == "small")
+        message = Message(role="user", text=fill_prompt(self.prompt, brief, form))
+        is_held = form.is_small and holds(self.prompt, "format")
+        return Prompt(messages=(message,), reply_schema=form.schema if is_held else None), form

@@ -1,33 +1,39 @@
 """What a model is told: the contract, the advice and the shape of the reply."""
 
 import json
+from collections.abc import Collection, Iterator, Mapping
 from datetime import date
 from itertools import cycle
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import Any, NamedTuple
 
 from oddsmith.core.brief import Brief
 from oddsmith.core.errors import BadInput, located
 from oddsmith.core.question import Answer, Question, Slot
 
 #: Part of every model's identity. Raise it when the text or schema made here changes.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 DEFAULT_PROMPT = """\
 You are a careful forecaster, scored on accuracy and calibration. Today is $today.
 
 $question
 
-Start from the base rate: how do cases like this usually turn out? Then adjust for what is \
-particular to this one. Consider how much time is left, and what happens if nothing changes, \
-because the status quo usually holds. Go by the exact wording. Leave room for surprise: avoid \
-certainty, and keep ranges wide.
+Think it through, at whatever length it needs. Go by the exact wording. Start from the base \
+rate: how do cases like this usually turn out? Then adjust for what is particular to this one, and \
+for what may have happened since your knowledge ends. Consider how much time is left, and what \
+happens if nothing changes, because the status quo usually holds. Be as sure as the evidence \
+allows and no surer, and give surprises their due in the tails.
 
 $format"""
 
 COPIED = "the answer is the same as the prompt's example, and may only be a copy of it"
 
+Schema = dict[str, Any]
+
+_JSON_ALONE = "Reply with one JSON object and nothing else."
+_JSON_LAST = "Write your analysis first, in prose. Then end your reply with one JSON object."
 _PLACEHOLDERS = ("question", "today", "format")
 _LONGEST_PROMPT = 100_000
 _SCHEMAS: dict[str, dict[str, Any]] = {
@@ -43,8 +49,8 @@ _NOTATIONS = {
 }
 
 
-def load_prompt(path: Path) -> str:
-    """A user's own prompt, to stand in for `DEFAULT_PROMPT`."""
+def read_template(path: Path, placeholders: Collection[str]) -> str:
+    """A prompt that a user wrote."""
     with located(f"prompt file {path}"):
         try:
             with path.open(encoding="utf-8-sig") as file:
@@ -53,36 +59,47 @@ def load_prompt(path: Path) -> str:
             raise BadInput(f"{error.strerror}. Check the path.") from None
         except UnicodeError:
             raise BadInput("it is not UTF-8 text. Save it as UTF-8.") from None
+        return _checked_template(text, placeholders)
+
+
+def load_prompt(path: Path) -> str:
+    """A user's own prompt, to stand in for `DEFAULT_PROMPT`."""
+    text = read_template(path, _PLACEHOLDERS)
+    with located(f"prompt file {path}"):
         return checked_prompt(text)
 
 
 def checked_prompt(text: str) -> str:
-    """A template that shows the question and ends with `$format` unless it places that itself."""
+    if not holds(text := _checked_template(text, _PLACEHOLDERS), "question"):
+        raise BadInput("it has no $question. Put that where the question should appear.")
+    return text
+
+
+def holds(template: str, placeholder: str) -> bool:
+    return placeholder in Template(template).get_identifiers()
+
+
+def _checked_template(text: str, placeholders: Collection[str]) -> str:
     if len(text) > _LONGEST_PROMPT:
         raise BadInput(f"it is over {_LONGEST_PROMPT:,} characters. Shorten it.")
-    used = Template(text).get_identifiers()
-    if unknown := [word for word in used if word not in _PLACEHOLDERS]:
+    if unknown := [word for word in Template(text).get_identifiers() if word not in placeholders]:
+        known = ", ".join(f"${word}" for word in placeholders) or "none here"
         raise BadInput(
-            f"${unknown[0]} is not a placeholder. Use $question, $today or $format, "
-            "and write $$ for a dollar sign before a word."
+            f"${unknown[0]} is not a placeholder. Use {known}, and write $$ for a dollar sign "
+            "before a word."
         )
-    if "question" not in used:
-        raise BadInput("it has no $question. Put that where the question should appear.")
-    return text.strip() + ("" if "format" in used else "\n\n$format")
+    return text.strip()
 
 
-def fill_prompt(prompt: str, brief: Brief) -> str:
+def fill_prompt(prompt: str, brief: Brief, form: "Form") -> str:
     """One pass, so that a `$word` in the question itself stays text."""
-    today, question = brief.as_of.date(), contract_text(brief)
-    if brief.market_price is not None:
-        question += f"\nA market or crowd lately put the probability at: {brief.market_price:.3g}"
     return Template(prompt).safe_substitute(
-        question=question, today=today, format=answer_format(brief.question, today)
+        question=contract_text(brief), today=brief.as_of.date(), format=form.text
     )
 
 
 def contract_text(brief: Brief) -> str:
-    """What decides the outcome, and nothing about where the question came from."""
+    """What decides the outcome, and on the assisted track its price."""
     question = brief.question
     parts = {
         "Question": question.text,
@@ -90,6 +107,9 @@ def contract_text(brief: Brief) -> str:
         "Resolution criteria": question.criteria,
         "Resolution date": question.resolution_date,
         "Background": question.background,
+        "A market or crowd lately put the probability at": (
+            brief.market_price is not None and f"{brief.market_price:.3g}"
+        ),
     }
     return "\n".join(f"{name}: {part}" for name, part in parts.items() if part)
 
@@ -97,28 +117,59 @@ def contract_text(brief: Brief) -> str:
 def answer_fields(question: Question) -> dict[str, Any]:
     """The JSON Schema properties that hold an answer."""
     fields = {s.key: _SCHEMAS[s.notation] | {"description": s.meaning} for s in question.slots()}
-    return {question.listed_under: _object(fields)} if question.listed_under else fields
+    return {question.listed_under: record(fields)} if question.listed_under else fields
 
 
-def reply_schema(question: Question) -> dict[str, Any]:
+class Form(NamedTuple):
+    """The JSON object that ends a reply. A small model writes nothing else, is held to the lengths
+    of its fields, and is shown an example; any other would only be cramped and anchored by that."""
+
+    fields: Mapping[str, Schema]
+    is_small: bool = False
+    #: The brief whose answer is among the fields, if one is.
+    answers: Brief | None = None
+
+    @property
+    def schema(self) -> Schema:
+        schema = record(self.fields)
+        return schema if self.is_small else _unbounded(schema)
+
+    @property
+    def keys(self) -> str:
+        lines = list(_keys(self.fields))
+        if self.answers:
+            question = self.answers.question
+            lines.append(" ".join(dict.fromkeys(_NOTATIONS[s.notation] for s in question.slots())))
+            if self.is_small:
+                example = as_json(example_answer(question, self.answers.as_of.date()))[1:-1]
+                lines.append(f"This shows the shape only, and says nothing of the question: {example}")
+        return "\n".join(lines)
+
+    @property
+    def text(self) -> str:
+        return f"{_JSON_ALONE if self.is_small else _JSON_LAST} Its keys:\n{self.keys}"
+
+
+def answer_form(brief: Brief, is_small: bool) -> Form:
     """The reason comes first, so that a model writes it before it commits to a number."""
-    reason = {"type": "string", "description": "one sentence", "maxLength": 400}
-    return _object({"reason": reason, **answer_fields(question)})
+    reason = {"type": "string", "description": "your main reason, in one sentence", "maxLength": 400}
+    return Form({"reason": reason, **answer_fields(brief.question)}, is_small, brief)
 
 
-def answer_format(question: Question, today: date = date(2030, 1, 1)) -> str:
-    """The reply's shape in words, and an example whose dates count from `today`."""
-    slots = question.slots()
-    lines = ["Reply with one JSON object and nothing else. Its keys:"]
-    lines.append('- "reason": your main reason, in one sentence')
-    if question.listed_under:
-        lines.append(f"- {_json(question.listed_under)}: an object with exactly these keys")
-    indent = "  " if question.listed_under else ""
-    lines += [f"{indent}- {_json(slot.key)}: {slot.meaning}" for slot in slots]
-    lines.append(" ".join(dict.fromkeys(_NOTATIONS[slot.notation] for slot in slots)))
-    lines.append("This example shows the shape only; its values say nothing about the question:")
-    lines.append(_json({"reason": "One sentence of your own.", **example_answer(question, today)}))
-    return "\n".join(lines)
+def _keys(fields: Mapping[str, Schema], indent: str = "") -> Iterator[str]:
+    for key, schema in fields.items():
+        meaning = schema.get("description", "an object with exactly these keys")
+        yield f"{indent}- {as_json(key)}: {meaning}"
+        yield from _keys(schema.get("items", schema).get("properties", {}), indent + "  ")
+
+
+def _unbounded(schema: Schema) -> Schema:
+    inner = {key: value for key, value in schema.items() if key != "maxLength"}
+    if "properties" in inner:
+        inner["properties"] = {key: _unbounded(each) for key, each in inner["properties"].items()}
+    if "items" in inner:
+        inner["items"] = _unbounded(inner["items"])
+    return inner
 
 
 def example_answer(question: Question, today: date) -> dict[str, Any]:
@@ -147,14 +198,15 @@ def _example(question: Question, slots: list[Slot], today: date) -> dict[str, An
     return values
 
 
-def _object(properties: dict[str, Any]) -> dict[str, Any]:
+def record(properties: Mapping[str, Schema]) -> Schema:
     return {
         "type": "object",
-        "properties": properties,
+        "properties": dict(properties),
         "required": list(properties),
         "additionalProperties": False,
     }
 
 
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def as_json(value: object) -> str:
+    """On one line, so that quoted text cannot pass for a heading of ours."""
+    return json.dumps(value, ensure_ascii=False, default=str)

@@ -119,14 +119,14 @@ def _refuse_misspelling(name: str, built_in: list[str]) -> None:
         )
 
 
-def rebuild(identity: Identity) -> Panelist:
-    """The very version that a run began with, whatever the settings say now."""
+def rebuild(identity: Identity, settings: Settings) -> Panelist:
+    """The very version that a run began with, or its successor if this release cannot run that."""
     if identity.kind == "model":
-        return ModelForecaster.from_identity(identity)
+        return ModelForecaster.from_identity(identity, settings)
     if identity.kind in ("research", "survey", "resolution"):
-        return ResearchTeam.from_identity(identity)
+        return ResearchTeam.from_identity(identity, settings)
     if identity.kind == "offline":  # the others answer at once, and leave no work to go on with
-        return ScriptedTeam.from_identity(identity)
+        return ScriptedTeam.from_identity(identity, settings)
     raise OddsmithError(
         f"{identity.name} is a program's own forecaster. Run that program again to finish its work."
     )

@@ -156,7 +156,7 @@ class Ledger:
         return Tally(counts.get("true", 0), sum(counts.values()))
 
     def calls(self, question_ids: Iterable[str] | None = None) -> list[Call]:
-        return self._among(schema.calls.c.question_id, question_ids)
+        return _in_full(self._among(schema.calls.c.question_id, question_ids))
 
     def call(self, call_id: str) -> Call | None:
         return next(iter(self._among(schema.calls.c.id, [call_id])), None)
@@ -173,7 +173,7 @@ class Ledger:
     def trace(self, forecast_id: str) -> tuple[list[Call], list[Lookup]]:
         """Every model call and lookup that went into a forecast."""
         calls, lookups = (table.c.forecast_id for table in (schema.calls, schema.lookups))
-        return self._among(calls, [forecast_id]), self._among(lookups, [forecast_id])
+        return _in_full(self._among(calls, [forecast_id])), self._among(lookups, [forecast_id])
 
     def lookups(self, forecast_id: str) -> list[Lookup]:
         """Those of the latest try at a forecast."""
@@ -262,6 +262,18 @@ class Ledger:
     def records(self, table: sa.Table, *where: sa.ColumnElement[bool]) -> list[Any]:
         found = self.select(table.select().where(*where).order_by(table.c.seq))
         return [decode(Row.stored(table.name, row._mapping)) for row in found]
+
+
+def _in_full(calls: list[Call]) -> list[Call]:
+    """With the messages that each shares with an earlier call for the same forecast."""
+    whole: dict[str, Call] = {}
+    for call in calls:
+        if call.continues:
+            earlier, count = call.continues
+            messages = whole[earlier].messages[:count] + call.messages
+            call = call.model_copy(update={"messages": messages, "continues": None})
+        whole[call.id] = call
+    return list(whole.values())
 
 
 def listing(questions: Iterable[Question]) -> list[Question | Label]:

@@ -89,6 +89,9 @@ class Runs:
         still_on = (runs.c.id == run_id) & runs.c.status.in_(UNFINISHED)
         return self._update(still_on, status=status, error=error)
 
+    def replan(self, run_id: str, plan: str) -> None:
+        self._update(runs.c.id == run_id, plan=plan)
+
     def start(self, run_id: str) -> bool:
         return self.mark_if_unfinished(run_id, "running")
 

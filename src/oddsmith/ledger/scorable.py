@@ -116,6 +116,8 @@ def _extended(reading: _Reading, ledger: Ledger, last: int) -> Scorable:
         snapshot=(forecasts.c.snapshot, "i4"),
         as_of=_instant(forecasts.c.as_of),
         cost=(forecasts.c.cost, "f8"),
+        # Whether it is on the assisted track although its forecaster is not.
+        recalled_odds=(forecasts.c.body.endswith('"track":"assisted"}'), "?"),
         probability=(forecasts.c.probability, "f8"),
         # As JSON, and only where the probability is not the whole answer.
         answer=(sa.case((forecasts.c.probability.is_(None), forecasts.c.answer)), "O"),

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 import sqlalchemy as sa
 
+from oddsmith.core.calls import Usage
 from oddsmith.core.state import Source
 from oddsmith.ledger.ledger import Ledger
 from oddsmith.ledger.schema import calls, forecasts, questions, runs, states
@@ -42,6 +43,28 @@ class Met(NamedTuple):
     source: Source
     #: Whether a claim's quote was found in it.
     cited: bool
+
+
+class Billed(NamedTuple):
+    forecast_id: str
+    #: The forecaster, if the forecast that it was for has been answered.
+    answered_by: str | None
+    model: str
+    step: str
+    usage: Usage
+
+
+def latest_calls(ledger: Ledger, limit: int) -> list[Billed]:
+    """Newest first, without those whose usage went unreported."""
+    answered = (forecasts.c.id == calls.c.forecast_id) & forecasts.c.answer.is_not(None)
+    query = sa.select(calls.c.forecast_id, forecasts.c.forecaster_id, calls.c.body)
+    query = query.outerjoin(forecasts, answered).order_by(calls.c.seq.desc()).limit(limit)
+    found = []
+    for forecast_id, forecaster_id, text in ledger.select(query):
+        body = json.loads(text)
+        usage = Usage(*(body.get(name, 0) for name in Usage._fields))
+        found.append(Billed(forecast_id, forecaster_id, body["model"], body.get("step", ""), usage))
+    return [call for call in found if call.usage.input_tokens]
 
 
 def uses(ledger: Ledger) -> list[Use]:

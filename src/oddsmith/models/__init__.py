@@ -1,10 +1,10 @@
 """Access to language models. No SDK is imported until a model that needs it is used."""
 
-from oddsmith.models.choosing import choose
+from oddsmith.models.choosing import choose, resized
 from oddsmith.models.endpoints import Provider, providers
 from oddsmith.models.gateway import Gateway
 from oddsmith.models.health import policy_health
-from oddsmith.models.names import route, searches_the_web
+from oddsmith.models.names import has_search, route, searches_the_web
 from oddsmith.models.policy import Work, assigned
 
 __all__ = [
@@ -13,8 +13,10 @@ __all__ = [
     "Work",
     "assigned",
     "choose",
+    "has_search",
     "policy_health",
     "providers",
+    "resized",
     "route",
     "searches_the_web",
 ]

@@ -4,8 +4,9 @@ from oddsmith.core.base import printable
 from oddsmith.core.calls import ModelChoice
 from oddsmith.core.errors import BadInput, suggest
 from oddsmith.models.agents.profiles import AGENTS, SEARCHING_AGENTS, Profile
-from oddsmith.models.names import route
+from oddsmith.models.names import is_claude, route
 from oddsmith.models.policy import allows_native_web
+from oddsmith.models.sizes import output_limit, size_of
 from oddsmith.settings import CONFIG_NAME, ForecasterSettings, Settings
 
 
@@ -19,20 +20,33 @@ def choose(name: str, settings: Settings) -> ModelChoice:
                 f"{profile} is an agent, which takes no max_tokens or temperature. "
                 f"Remove them from [forecasters.{name}] in {CONFIG_NAME}."
             )
-        return _pinned(profile, own.effort, settings)
+        return _pinned(profile, own, settings)
     provider, model = route(own.model, settings)
-    if provider == "anthropic" and own.temperature is not None:
+    if is_claude(provider, model) and own.temperature is not None:
         raise BadInput(
             "Anthropic's API takes no temperature. "
             f"Remove it from [forecasters.{name}] in {CONFIG_NAME}."
         )
+    size = own.size or size_of(provider, model)
     return ModelChoice(
         provider=provider,
         name=model,
-        max_tokens=own.max_tokens or settings.max_tokens,
+        max_tokens=own.max_tokens or settings.max_tokens or output_limit(model, size),
         effort=own.effort,
         temperature=own.temperature,
+        size=size,
+        thinks=size != "small",
+        native_tools=size != "small" if own.native_tools is None else own.native_tools,
     )
+
+
+def resized(model: ModelChoice, settings: Settings) -> ModelChoice:
+    """A choice that was stored before models had sizes, with today's defaults for the rest."""
+    size = size_of(model.provider, model.name)
+    changes: dict[str, object] = {"size": size, "thinks": size != "small", "native_tools": size != "small"}
+    if "max_tokens" not in model.model_dump(exclude_defaults=True):
+        changes["max_tokens"] = settings.max_tokens or output_limit(model.name, size)
+    return model.model_copy(update=changes)
 
 
 def named_profile(name: str, settings: Settings) -> Profile | None:
@@ -43,7 +57,7 @@ def named_profile(name: str, settings: Settings) -> Profile | None:
     return None
 
 
-def _pinned(profile: Profile, effort: str | None, settings: Settings) -> ModelChoice:
+def _pinned(profile: Profile, own: ForecasterSettings, settings: Settings) -> ModelChoice:
     if not profile.model:
         others = [name for name in settings.profiles if name != str(profile)]
         unwritten = others and str(profile) not in settings.profiles
@@ -55,7 +69,8 @@ def _pinned(profile: Profile, effort: str | None, settings: Settings) -> ModelCh
     return ModelChoice(
         provider=profile.agent,
         name=profile.model,
-        effort=effort or profile.effort,
+        effort=own.effort or profile.effort,
+        size=own.size or size_of(profile.agent, profile.model),
         profile=profile.name,
         web=allows_native_web(settings) and profile.agent in SEARCHING_AGENTS,
     )

@@ -1,4 +1,4 @@
-"""One provider's connection pool, and the translation between our types and pydantic-ai's."""
+"""One provider's connection pool, and one request to it."""
 
 import asyncio
 import logging
@@ -6,120 +6,176 @@ import warnings
 from collections.abc import Callable
 
 import httpx2
-from pydantic_ai import messages
+from pydantic_ai.direct import model_request
+from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
-from pydantic_ai.usage import RequestUsage
+from pydantic_ai.profiles import ModelDeprecation
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
 
-from oddsmith.core.calls import Message, ModelChoice, Prompt, Reply
+from oddsmith.core.calls import ModelChoice, Prompt, Reply
 from oddsmith.core.errors import BadInput
-from oddsmith.models import faults
-from oddsmith.models.apis import connect
+from oddsmith.models import faults, translating
+from oddsmith.models.apis import Api, connect
+from oddsmith.models.complaints import ToolsRefused
 from oddsmith.models.endpoints import Provider
-from oddsmith.models.names import searches_the_web
+from oddsmith.models.names import is_claude, searches_the_web
 from oddsmith.models.pool import Pool
 from oddsmith.models.prices import Tariff
+from oddsmith.models.retirement import Retirement
+from oddsmith.models.sizes import timeout_for
 
 _LIBRARIES = ("pydantic_ai", "genai_prices", "openai", "anthropic", "google", "google_genai")
+#: A limit that a server calls too high is halved, down to this.
+_LOWEST_LIMIT = 2_000
 
 
 class Client:
-    def __init__(self, provider: Provider, timeout: float, clean: Callable[[str], str]) -> None:
+    """It remembers what the server has refused for each model, and asks for that no more."""
+
+    def __init__(
+        self, provider: Provider, timeout: float | None, clean: Callable[[str], str]
+    ) -> None:
         _quieten_libraries()
         self._provider = provider
         self._timeout = timeout
         self._clean = clean
-        try:
-            self._http = Pool(timeout)
-            self._api = connect(provider, self._http)
-        except (httpx2.InvalidURL, ImportError, OSError, ValueError) as error:
-            raise BadInput(
-                f"No client for {provider.name} could be made ({clean(str(error))}). "
-                f"Check {provider.url_setting}, and any proxy or certificate variables."
-            ) from None
+        self._http: Pool | None = None
+        self._apis: dict[bool, Api] = {}
         self._models: dict[ModelChoice, Model] = {}
         self._refuses_schemas: set[str] = set()
+        self._lacks_route: set[str] = set()
+        self._limits: dict[str, int] = {}
 
     def prepare(self, choice: ModelChoice) -> None:
-        if choice not in self._models:
-            self._models[choice] = self._api.model(choice)
+        self._model(choice)
+
+    def retirement(self, choice: ModelChoice) -> Retirement | None:
+        notice: ModelDeprecation | None = self._model(choice).profile.get("deprecation")
+        if notice is None:
+            return Retirement.reported(choice)
+        return Retirement(
+            choice.name, notice.retirement_date, notice.replacement, notice.rerouted_to
+        )
 
     async def send(self, choice: ModelChoice, prompt: Prompt, tariff: Tariff | None) -> Reply:
+        timeout = self._timeout or timeout_for(choice)
         try:
             # The pool's own timeout restarts with every byte, so a trickle would never trip it.
-            async with asyncio.timeout(self._timeout):
-                response = await self._request(choice, prompt)
-            return self._reply(response, choice, tariff)
+            async with asyncio.timeout(timeout):
+                response = await self._accepted(choice, prompt, timeout)
+            return self._reply(response, choice, prompt, tariff)
         except Exception as error:  # the SDKs trip over a malformed body in any number of ways
-            return faults.failed(error, self._provider, self._timeout, self._clean)
+            if prompt.tools and faults.refuses_tools(error):
+                return ToolsRefused(fault="permanent", cost=0.0)
+            retirement = self.retirement(choice)
+            return faults.failed(error, self._provider, timeout, retirement, self._clean)
 
     async def aclose(self) -> None:
-        await self._http.aclose()
+        if self._http:
+            await self._http.aclose()
 
-    async def _request(self, choice: ModelChoice, prompt: Prompt) -> messages.ModelResponse:
-        model = self._models[choice]
-        history = [_translated(message) for message in prompt.messages]
-        able = model.profile.get("supports_json_schema_output", False)
-        if prompt.reply_schema and able and choice.name not in self._refuses_schemas:
-            shape = OutputObjectDefinition(prompt.reply_schema, name="answer", strict=True)
-            constrained = ModelRequestParameters(output_mode="native", output_object=shape)
+    def _model(self, choice: ModelChoice) -> Model:
+        if choice not in self._models:
+            self._models[choice] = self._api(choice).model(choice)
+        return self._models[choice]
+
+    def _api(self, choice: ModelChoice) -> Api:
+        provider = self._provider
+        if (for_claude := is_claude(provider.name, choice.name)) not in self._apis:
             try:
-                return await model.request(history, None, constrained)
+                self._http = self._http or Pool()
+                self._apis[for_claude] = connect(provider, for_claude, self._http)
+            except (httpx2.InvalidURL, ImportError, OSError, ValueError) as error:
+                raise BadInput(
+                    f"No client for {provider.name} could be made ({self._clean(str(error))}). "
+                    f"Check {provider.url_setting}, and any proxy or certificate variables."
+                ) from None
+        return self._apis[for_claude]
+
+    async def _accepted(self, choice: ModelChoice, prompt: Prompt, timeout: float) -> ModelResponse:
+        """A refusal costs nothing, so the request is sent again without what was refused."""
+        name = choice.name
+        while True:
+            needs_tools = prompt.web_search or (prompt.tools and name not in self._lacks_route)
+            special = self._api(choice).model_for_tools(choice) if needs_tools else None
+            model = special or self._model(choice)
+            limit = min(choice.max_tokens, self._limits.get(name, choice.max_tokens))
+            constrained = bool(prompt.reply_schema) and name not in self._refuses_schemas
+            constrained &= model.profile.get("supports_json_schema_output", False)
+            settings = ModelSettings(max_tokens=limit, timeout=timeout)
+            try:
+                return await self._request(model, choice, prompt, settings, constrained)
             except Exception as error:
-                if not faults.refuses_schema(error):
+                if special and not prompt.web_search and faults.lacks_route(error):
+                    self._lacks_route.add(name)
+                elif constrained and faults.refuses_schema(error):
+                    self._refuses_schemas.add(name)
+                elif limit // 2 >= _LOWEST_LIMIT and faults.refuses_limit(error):
+                    self._limits[name] = limit // 2
+                else:
                     raise
-                self._refuses_schemas.add(choice.name)
-        return await model.request(history, None, ModelRequestParameters())
+
+    async def _request(
+        self,
+        model: Model,
+        choice: ModelChoice,
+        prompt: Prompt,
+        settings: ModelSettings,
+        constrained: bool,
+    ) -> ModelResponse:
+        wanted = ModelRequestParameters()
+        wanted.function_tools = [
+            ToolDefinition(
+                name=t.name, description=t.description, parameters_json_schema=t.parameters
+            )
+            for t in prompt.tools
+        ]
+        if prompt.tools and not prompt.may_call:
+            settings["tool_choice"] = "none"
+        if prompt.web_search:
+            wanted.native_tools = [self._api(choice).web_search(settings)]
+        if constrained and prompt.reply_schema:
+            wanted.output_mode = "native"
+            wanted.output_object = OutputObjectDefinition(
+                prompt.reply_schema, "answer", strict=True
+            )
+        # Writing to a cache costs more, so only text that will be sent again is marked.
+        repeats = bool(prompt.tools) or any(message.ends_prefix for message in prompt.messages)
+        if caches := repeats and model.profile.get("supports_cache", False):
+            settings["cache"] = True
+        history = translating.history(prompt, caches)
+        return await model_request(
+            model,
+            history,
+            model_settings=settings,
+            model_request_parameters=wanted,
+            instrument=False,
+        )
 
     def _reply(
-        self, response: messages.ModelResponse, choice: ModelChoice, tariff: Tariff | None
+        self, response: ModelResponse, choice: ModelChoice, prompt: Prompt, tariff: Tariff | None
     ) -> Reply:
-        text = "".join(p.content for p in response.parts if isinstance(p, messages.TextPart))
-        flaw = faults.flaw(response, text, choice, self._clean)
-        usage = _believed(response.usage)
-        reply = Reply(
-            text=text,
-            fault="unusable" if flaw else None,
-            error=flaw,
-            served_by=response.model_name or None,
-            input_tokens=usage.input_tokens,
-            output_tokens=usage.output_tokens,
-            cost=_cost(usage, tariff),
-            reported_sources=(response.metadata or {}).get("sources", ()),
-        )
-        if reply.reported_sources and not searches_the_web(choice):  # a backtest let it through
-            error = (
+        text, calls = translating.text(response), translating.tool_calls(response)
+        sources, usage = tuple(translating.sources(response)), translating.usage(response.usage)
+        flaw = faults.flaw(response, bool(text.strip() or calls), choice, self._clean)
+        cost = None if response.usage.cost is None else float(response.usage.cost)
+        if cost is None and tariff and usage.input_tokens:  # or else usage went unreported
+            cost = tariff.cost(usage)
+        reply = Reply(**usage._asdict(), served_by=response.model_name or None, cost=cost)
+        if sources and not (prompt.web_search or searches_the_web(choice)):
+            error = (  # a backtest would have let it through
                 f"{choice} searched the web unasked, so its answer was discarded. Turn search off "
                 "at the provider, or ask for it by name, as in vendor/model:online."
             )
-            unasked = {"text": "", "fault": "permanent", "error": error, "reported_sources": ()}
-            return reply.model_copy(update=unasked)
-        return reply
-
-
-def _believed(usage: RequestUsage) -> RequestUsage:
-    """Counts that no call could have are as good as unreported."""
-    cached = usage.cache_read_tokens, usage.cache_write_tokens
-    is_sound = all(0 <= n < 2**31 for n in (usage.input_tokens, usage.output_tokens, *cached))
-    return usage if is_sound else RequestUsage()
-
-
-def _cost(usage: RequestUsage, tariff: Tariff | None) -> float | None:
-    if usage.cost is not None:
-        return float(usage.cost)
-    if tariff is None or not usage.input_tokens:  # no prompt is empty, so usage went unreported
-        return None
-    return tariff.cost(
-        usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens
-    )
-
-
-def _translated(message: Message) -> messages.ModelMessage:
-    if message.role == "assistant":
-        return messages.ModelResponse([messages.TextPart(message.text)])
-    if message.role == "system":
-        return messages.ModelRequest([messages.SystemPromptPart(message.text)])
-    return messages.ModelRequest([messages.UserPromptPart(message.text)])
+            return reply.model_copy(update={"fault": "permanent", "error": error})
+        said: dict[str, object] = {"text": text, "reported_sources": sources, "error": flaw}
+        if flaw:
+            said |= {"fault": "unusable", "is_cut_off": response.finish_reason == "length"}
+        elif prompt.tools:
+            said |= {"tool_calls": calls, "native": translating.native(response)}
+        return reply.model_copy(update=said)
 
 
 def _quieten_libraries() -> None:

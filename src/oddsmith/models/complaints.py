@@ -13,6 +13,14 @@ ABOUT_SCHEMAS = re.compile(
     r"schema|grammar|(response|output)(_config)?[_. ]?format|structured.output|json.mode",
     re.IGNORECASE,
 )
+TOO_LONG = (
+    'Give the model a larger context, or set size = "medium" or "small" for it under '
+    "[forecasters.NAME], or lower context under [research]"
+)
+
+
+class ToolsRefused(Reply):
+    """The server takes no tools for this model. They can still be described in the prompt."""
 
 
 class Unreached(Reply):

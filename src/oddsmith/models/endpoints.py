@@ -36,9 +36,13 @@ class Provider:
     @property
     def base_url(self) -> str:
         """Safe to show. A malformed address is withheld, as it may be a misplaced key."""
-        if not _well_formed(self.address):
+        if not self.has_address:
             return "(not valid)" if self.address else "(not set)"
         return re.sub(r"//[^/]*@", "//", self.address, count=1)
+
+    @property
+    def has_address(self) -> bool:
+        return _well_formed(self.address)
 
     @property
     def at_default_url(self) -> bool:
@@ -56,7 +60,7 @@ class Provider:
     @property
     def cure(self) -> str:
         """What to do before this provider can be used; empty if nothing."""
-        if not _well_formed(self.address):
+        if not self.has_address:
             example = DEFAULT_URLS.get(self.name, "http://localhost:11434/v1")
             return f"Set {self.url_setting} to a URL like {example}, with no spaces or query."
         if self.key and not _VISIBLE_ASCII.fullmatch(self.key):

@@ -1,23 +1,37 @@
 """What went wrong with a call, whether to repeat it, and what it may have cost."""
 
 import math
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from google.auth.exceptions import GoogleAuthError, TransportError
 from pydantic_ai import exceptions as errors
 from pydantic_ai.messages import ModelResponse
 
 from oddsmith.core.calls import ModelChoice, Reply
-from oddsmith.models.complaints import ABOUT_SCHEMAS, Clean, Unreached, excerpt
+from oddsmith.models.complaints import ABOUT_SCHEMAS, TOO_LONG, Clean, Unreached, excerpt
 from oddsmith.models.endpoints import Provider
+from oddsmith.models.retirement import Retirement
 from oddsmith.models.screening import ErrorInSuccess, NotAReply
 from oddsmith.settings import CONFIG_NAME
 
 #: Reasons to stop that pydantic-ai does not class: Gemini's, Anthropic's and vLLM's.
 _UNFINISHED = ("OTHER", "pause_turn", "abort")
+#: As Ollama, vLLM, llama.cpp, OpenRouter and OpenAI say that a model takes no tools.
+_NO_TOOLS = re.compile(
+    r"support\w* (for )?(tool|function)|(tool|function)[^.]{0,80}(support|require)"
+    r"|(unknown|unrecognized|unsupported)[^.]{0,40}tools",
+    re.I,
+)
+_LIMIT = re.compile(r"max_?(completion_|output_?)?tokens|completion tokens|in the completion", re.I)
+_TOO_HIGH = re.compile(r"too (large|high|big)|at most|maximum|exceed|less than|range|<=", re.I)
+_NO_CONTEXT = re.compile(r"context (size|length|window)|prompt is too long", re.I)
 
 
-def flaw(response: ModelResponse, text: str, choice: ModelChoice, clean: Clean) -> str | None:
+def flaw(
+    response: ModelResponse, says_something: bool, choice: ModelChoice, clean: Clean
+) -> str | None:
     """Why a reply that arrived whole cannot be used, if it cannot."""
     if response.finish_reason == "length":
         return (
@@ -32,7 +46,7 @@ def flaw(response: ModelResponse, text: str, choice: ModelChoice, clean: Clean) 
         return (
             f"The reply broke off{excerpt(stated, clean)}. If that keeps happening, change model."
         )
-    if not text.strip():
+    if not says_something:
         return "The reply was empty. If that keeps happening, raise max_tokens or change model."
     return None
 
@@ -45,18 +59,49 @@ def refuses_schema(error: Exception) -> bool:
     return isinstance(error, errors.ModelSchemaTooComplexError)
 
 
-def failed(error: Exception, provider: Provider, timeout: float, clean: Clean) -> Reply:
+def refuses_tools(error: Exception) -> bool:
+    if isinstance(error, errors.ModelHTTPError):
+        rejected = error.status_code in (400, 404, 422, 500, 501) and not error.in_stream
+        return rejected and _NO_TOOLS.search(str(error.body)) is not None
+    return isinstance(error, errors.ModelRequestRejectedError) and "tool" in str(error)
+
+
+def refuses_limit(error: Exception) -> bool:
+    """Whether `max_tokens` is more than the model can write, or than its context has left."""
+    if not isinstance(error, errors.ModelHTTPError) or error.in_stream:
+        return False
+    said = str(error.body)
+    return error.status_code in (400, 422) and bool(_LIMIT.search(said) and _TOO_HIGH.search(said))
+
+
+def lacks_route(error: Exception) -> bool:
+    statuses = (c.status_code for c in _causes(error) if isinstance(c, errors.ModelHTTPError))
+    return next(statuses, None) in (404, 405, 501)
+
+
+def failed(
+    error: Exception,
+    provider: Provider,
+    timeout: float,
+    retirement: Retirement | None,
+    clean: Clean,
+) -> Reply:
     """Cost is 0 where nothing was generated, and unknown where something may have been billed."""
     server = f"{provider.name} at {provider.base_url}"
     *_, origin = causes = list(_causes(error))
     # The SDKs report whatever screening raised as a connection error.
-    match next((c for c in causes if isinstance(c, errors.ModelHTTPError | NotAReply)), error):
+    telling = errors.ModelHTTPError | NotAReply | GoogleAuthError
+    match next((cause for cause in causes if isinstance(cause, telling)), error):
         case errors.ModelHTTPError() as declined:
-            return _declined(declined, provider, clean)
-        case errors.ModelConnectionError(phase="connect" | "pool"):
+            return _declined(declined, provider, retirement, clean)
+        case errors.ModelConnectionError(phase="connect" | "pool") | TransportError():
             cause = f"Could not connect to {server}{excerpt(origin, clean)}"
             cure = f"Check that it is running, and {provider.url_setting}"
             return Unreached(fault="transient", error=f"{cause}. {cure}.", cost=0.0)
+        case GoogleAuthError():  # default credentials are found during a request
+            cause = "Google's default credentials are missing or stale"
+            cure = "Run `gcloud auth application-default login`"
+            return Reply(fault="permanent", error=f"{cause}. {cure}.", cost=0.0)
         case TimeoutError() | errors.ModelTimeoutError():
             cause = f"{server} timed out after {timeout:g} s"
             cure = f"Raise timeout under [providers.{provider.name}] in {CONFIG_NAME}"
@@ -72,17 +117,27 @@ def failed(error: Exception, provider: Provider, timeout: float, clean: Clean) -
     return Reply(fault="transient", error=f"{cause}. {cure}.")
 
 
-def _declined(error: errors.ModelHTTPError, provider: Provider, clean: Clean) -> Reply:
+def _declined(
+    error: errors.ModelHTTPError, provider: Provider, retirement: Retirement | None, clean: Clean
+) -> Reply:
     status = error.status_code
+    is_bad_key = status == 401 or (status == 400 and _is_about_the_key(error))
+    is_too_long = isinstance(error, errors.ModelContextWindowExceededError) or (
+        status in (400, 413) and _NO_CONTEXT.search(str(error.body)) is not None
+    )
     spent = status == 402 or isinstance(error, errors.ModelQuotaExceededError)
     transient = error.provider_retry_hint
     if transient is None:
         transient = (status in (408, 409, 429) or status >= 500) and not spent
     if spent:
         cure = "Add credit or raise the account's limit"
-    elif status in (401, 403):
+    elif is_bad_key or status == 403:
         key = provider.key_variable or f"api_key_variable under [providers.{provider.name}]"
         cure = f"Check {key} and what it is allowed to use"
+    elif is_too_long:
+        cure = TOO_LONG
+    elif status in (400, 404, 410) and retirement and retirement.is_gone:
+        cure = f"{retirement}. {retirement.cure}"
     elif status in (404, 405) or status < 400:
         cure = f"Check the model's name and {provider.url_setting}"
     elif status == 429:
@@ -92,10 +147,17 @@ def _declined(error: errors.ModelHTTPError, provider: Provider, clean: Clean) ->
     return Reply(
         fault="transient" if transient else "permanent",
         error=f"{provider.name} gave error {status}{excerpt(error.body, clean)}. {cure}.",
-        is_unauthorised=status == 401,
+        is_unauthorised=is_bad_key,
+        is_too_long=is_too_long,
         retry_after=_retry_after(error),
         cost=error.cost if isinstance(error, ErrorInSuccess) else 0.0,
     )
+
+
+def _is_about_the_key(error: errors.ModelHTTPError) -> bool:
+    """Gemini and xAI report a bad key as a bad request."""
+    said = re.search(r"API key (not valid|expired)|Incorrect API key", str(error.body))
+    return said is not None or isinstance(error, errors.ModelAuthenticationError)
 
 
 def _retry_after(error: errors.ModelHTTPError) -> float | None:

@@ -5,11 +5,15 @@ import time
 from typing import TYPE_CHECKING
 
 from oddsmith.core.base import printable, squeeze
-from oddsmith.core.calls import ModelChoice, Prompt, Reply
+from oddsmith.core.calls import ModelChoice, Prompt, Reply, ToolCall, Usage
 from oddsmith.core.errors import BadInput, quoted, suggest
+from oddsmith.models import prompted
 from oddsmith.models.agents.client import AgentClient
 from oddsmith.models.agents.profiles import Profile
+from oddsmith.models.complaints import ToolsRefused
 from oddsmith.models.endpoints import providers
+from oddsmith.models.names import is_claude
+from oddsmith.models.retirement import Retirement
 from oddsmith.settings import Settings
 
 if TYPE_CHECKING:
@@ -29,6 +33,7 @@ class Gateway:
         self._providers = {provider.name: provider for provider in providers(settings)}
         self._clients: dict[str, Client] = {}
         self._tariffs: dict[str, Tariff | None] = {}
+        self._refuses_tools: set[str] = set()
 
     def check(self, model: ModelChoice) -> None:
         """Raise `BadInput` if `model` cannot be called as things are set. Uses no network."""
@@ -41,6 +46,9 @@ class Gateway:
             raise BadInput(f"{quoted(model.provider)} is not a provider. {cure}")
         if not provider.ready:
             raise BadInput(f"{model} cannot be used yet. {provider.cure}")
+        on_vertex = provider.name == "vertex" and provider.at_default_url
+        if on_vertex and is_claude(provider.name, model.name) and not provider.project:
+            raise BadInput(f"{model} cannot be used with a key. Set GOOGLE_CLOUD_PROJECT.")
         if model.effort is not None and model.effort not in EFFORTS:
             cure = suggest(model.effort, EFFORTS)
             raise BadInput(f"{model}: {quoted(model.effort)} is not a level of effort. {cure}")
@@ -51,6 +59,13 @@ class Gateway:
         if model.profile is None:
             self._client(model).prepare(model)
             self._tariff(model)
+
+    def retirement(self, model: ModelChoice) -> Retirement | None:
+        """Its provider's notice, if there is one."""
+        provider = self._providers.get(model.provider)
+        if model.profile or not provider or not provider.has_address:
+            return Retirement.reported(model)
+        return self._client(model).retirement(model)
 
     def ceiling(self, model: ModelChoice, prompt: Prompt) -> float | None:
         """The most that this call can cost, or None if the price is unknown.
@@ -63,12 +78,12 @@ class Gateway:
         tariff = self._tariff(model)
         return tariff.ceiling(prompt, model.max_tokens) if tariff else None
 
-    def estimate(self, model: ModelChoice, prompt: Prompt) -> float | None:
-        """What such a call typically costs, or None if the price is unknown."""
+    def cost(self, model: ModelChoice, usage: Usage) -> float | None:
+        """At today's price, or None if that is unknown."""
         if agent := self._agent(model):
             return agent.ceiling(model)
         tariff = self._tariff(model)
-        return tariff.estimate(prompt, model.max_tokens) if tariff else None
+        return tariff.cost(usage) if tariff else None
 
     async def send(self, model: ModelChoice, prompt: Prompt) -> Reply:
         """One attempt. Whatever goes wrong is in the reply's `fault`, and is never raised."""
@@ -77,15 +92,14 @@ class Gateway:
         except BadInput as error:
             return Reply(fault="permanent", error=str(error), cost=0.0)
         started = time.perf_counter()
-        if agent := self._agent(model):
-            reply = await agent.send(model, prompt)
-        else:
-            reply = await self._client(model).send(model, prompt, self._tariff(model))
+        reply = await self._with_tools(model, prompt)
         sources = filter(_ADDRESS.fullmatch, map(self._clean, reply.reported_sources))
         return reply.model_copy(
             update={
                 "seconds": time.perf_counter() - started,
                 "text": self._clean(reply.text),
+                "tool_calls": tuple(map(self._clean_call, reply.tool_calls)),
+                "native": reply.native and self._settings.redact(reply.native),
                 "error": reply.error and self._clean(reply.error),
                 "served_by": reply.served_by and squeeze(self._clean(reply.served_by))[:200],
                 "reported_sources": tuple(dict.fromkeys(sources)),
@@ -95,6 +109,22 @@ class Gateway:
     async def aclose(self) -> None:
         while self._clients:
             await self._clients.popitem()[1].aclose()
+
+    async def _with_tools(self, model: ModelChoice, prompt: Prompt) -> Reply:
+        is_able = model.native_tools and not model.profile and str(model) not in self._refuses_tools
+        if is_able or not prompt.tools:
+            if not isinstance(reply := await self._send(model, prompt), ToolsRefused):
+                return reply
+            self._refuses_tools.add(str(model))
+        return prompted.with_calls(await self._send(model, prompted.spelt_out(prompt)))
+
+    async def _send(self, model: ModelChoice, prompt: Prompt) -> Reply:
+        if agent := self._agent(model):
+            return await agent.send(model, prompt)
+        return await self._client(model).send(model, prompt, self._tariff(model))
+
+    def _clean_call(self, call: ToolCall) -> ToolCall:
+        return ToolCall(**{field: self._clean(text) for field, text in call})
 
     def _clean(self, text: str) -> str:
         # A key may come back inside JSON, with some of its characters escaped.

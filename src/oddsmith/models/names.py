@@ -15,8 +15,8 @@ _SEARCHING = re.compile(
 def route(name: str, settings: Settings) -> tuple[str, str]:
     """The provider that serves `name`, and the name that it knows the model by."""
     if not name.strip():
-        raise BadInput("a model's name is empty. Write one, such as gpt-5 or codex:work.")
-    prefix, colon, model = name.partition(":")
+        raise BadInput("a model's name is empty. Write one, such as gpt-6.1-sol or codex:work.")
+    prefix, colon, model = re.sub("^vertex_ai/", "vertex:", name).partition(":")  # LiteLLM's name
     if colon and (prefix in DEFAULT_URLS or settings.provider(prefix).base_url):
         if not model.strip():
             raise BadInput(f"{quoted(name)} names no model. Write {prefix}:MODEL.")
@@ -28,6 +28,16 @@ def route(name: str, settings: Settings) -> tuple[str, str]:
     if name.lower().startswith("grok"):
         return "xai", name
     return "openai", name
+
+
+def is_claude(provider: str, name: str) -> bool:
+    """Whether it is served by Anthropic's Messages API."""
+    return provider == "anthropic" or (provider == "vertex" and name.lower().startswith("claude"))
+
+
+def has_search(model: ModelChoice) -> bool:
+    """Whether its provider's API has a web search that says which addresses it found."""
+    return model.provider in ("anthropic", "openai", "google", "vertex", "openrouter")
 
 
 def searches_the_web(model: ModelChoice) -> bool:

@@ -37,7 +37,7 @@ def listed(settings: Settings, variable: str) -> list[str]:
     if names := [name.strip() for name in settings.variables[variable].split(",") if name.strip()]:
         return names
     raise BadInput(
-        f"{variable} names no model. Write a list such as codex:work,gpt-5, or unset it."
+        f"{variable} names no model. Write a list such as codex:work,gpt-6.1-sol, or unset it."
     )
 
 

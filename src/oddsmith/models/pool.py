@@ -1,5 +1,6 @@
 """The HTTP client that the SDKs are given."""
 
+import socket
 from typing import Any
 
 import httpx2
@@ -14,14 +15,15 @@ class Pool(httpx2.AsyncClient):
     at once costs more than all the rest. This one opens as many as its callers need.
     """
 
-    def __init__(self, timeout: float) -> None:
+    def __init__(self) -> None:
         self._certificates = httpx2.create_ssl_context()
-        super().__init__(timeout=timeout, verify=self._certificates)
+        super().__init__(timeout=None, verify=self._certificates)  # each request has its own
         self._lanes: list[httpx2.AsyncClient] = []
         self._idle: list[httpx2.AsyncClient] = []
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         lane = self._idle.pop() if self._idle else self._new_lane()
+        request.extensions["trace"] = _keep_alive
         try:
             # A redirect would carry the key to whatever host it names.
             whole: dict[str, Any] = {"stream": False, "follow_redirects": False}
@@ -39,3 +41,15 @@ class Pool(httpx2.AsyncClient):
     def _new_lane(self) -> httpx2.AsyncClient:
         self._lanes.append(httpx2.AsyncClient(verify=self._certificates))
         return self._lanes[-1]
+
+
+async def _keep_alive(event: str, facts: dict[str, Any]) -> None:
+    """A model can think for longer than a router remembers a silent connection.
+
+    A transport with socket options of its own would ignore the proxy variables.
+    """
+    if event == "connection.connect_tcp.complete":
+        connection = facts["return_value"].get_extra_info("socket")
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        if idle := getattr(socket, "TCP_KEEPIDLE", getattr(socket, "TCP_KEEPALIVE", None)):
+            connection.setsockopt(socket.IPPROTO_TCP, idle, 60)

@@ -8,8 +8,7 @@ from decimal import Decimal
 from genai_prices import types as table
 from genai_prices.data_snapshot import get_snapshot
 
-from oddsmith.core.base import canonical
-from oddsmith.core.calls import ModelChoice, Prompt
+from oddsmith.core.calls import ModelChoice, Prompt, Usage
 from oddsmith.core.times import now
 from oddsmith.models.endpoints import Provider
 from oddsmith.models.names import searches_the_web
@@ -28,9 +27,14 @@ _SNAPSHOT = re.compile(r"[-@](\d{8}|\d{4}-\d\d-\d\d|latest)$")
 # Tokens that a server adds: its chat template, and its own words about the schema.
 _ADDED_PER_CALL = 512
 _ADDED_PER_MESSAGE = 16
-# Rules of thumb, for estimates only.
-_TYPICAL_BYTES_PER_TOKEN = 4
-_TYPICAL_OUTPUT_TOKENS = 500
+_ADDED_FOR_TOOLS = 1_024
+#: A call that searches is billed for each search, and for the pages that the model is shown.
+MOST_SEARCHES = 2
+_TOKENS_PER_SEARCH = 40_000
+#: Gemini cannot be held to `MOST_SEARCHES`, though it charges nothing for the pages.
+_MOST_FEES = 10
+#: US dollars a search, where the table has no figure: the most that it lists for these providers.
+_SEARCH_FEE = 0.035
 
 
 class Tariff:
@@ -39,9 +43,8 @@ class Tariff:
     def __init__(self, price: table.ModelPrice) -> None:
         self._price = price
 
-    def cost(
-        self, input_tokens: int, output_tokens: int, cache_read: int = 0, cache_write: int = 0
-    ) -> float:
+    def cost(self, usage: Usage) -> float:
+        input_tokens, output_tokens, cache_read, cache_write, searches = usage
         if cache_read + cache_write > input_tokens:  # they are parts of it, so the server is wrong
             cache_read = cache_write = 0
         price = self._price
@@ -52,23 +55,26 @@ class Tariff:
             (price.output_mtok, output_tokens),
         )
         # `calc_price` gives the same, but spends 0.3 ms validating the table on each call.
-        return float(
-            sum(table.calc_unit_price(rate, count, input_tokens, 10**6) for rate, count in charges)
-        )
+        tokens = (table.calc_unit_price(rate, n, input_tokens, 10**6) for rate, n in charges)
+        return float(sum(tokens)) + searches * self._search_fee
 
     def ceiling(self, prompt: Prompt, max_tokens: int) -> float:
-        """No token is shorter than a byte, and a cache write is the dearest kind of input."""
-        tokens = _size(prompt) + _ADDED_PER_CALL + _ADDED_PER_MESSAGE * len(prompt.messages)
-        return max(self.cost(tokens, max_tokens), self.cost(tokens, max_tokens, cache_write=tokens))
+        """A cache write is the dearest kind of input."""
+        tokens, searches = _most_tokens(prompt), 0
+        if prompt.web_search:  # after each search, the model reads all that came before again
+            tokens = sum(tokens + n * _TOKENS_PER_SEARCH for n in range(MOST_SEARCHES + 1))
+            searches = _MOST_FEES
+        return max(self.cost(Usage(tokens, max_tokens, 0, w, searches)) for w in (0, tokens))
 
-    def estimate(self, prompt: Prompt, max_tokens: int) -> float:
-        tokens = _size(prompt) // _TYPICAL_BYTES_PER_TOKEN
-        return self.cost(tokens, min(max_tokens, _TYPICAL_OUTPUT_TOKENS))
+    @property
+    def _search_fee(self) -> float:
+        listed = self._price.web_searches_kcount
+        return float(listed) / 1_000 if isinstance(listed, Decimal) else _SEARCH_FEE
 
 
 def find_tariff(model: ModelChoice, provider: Provider, settings: Settings) -> Tariff | None:
     if own := settings.prices.get(str(model)) or settings.prices.get(model.name):
-        rates = {"input_mtok": Decimal(str(own.input)), "output_mtok": Decimal(str(own.output))}
+        rates = {f"{name}_mtok": Decimal(str(rate)) for name, rate in own if rate is not None}
         return Tariff(table.ModelPrice(**rates))
     if searches_the_web(model):  # it also charges for searches and the pages that they add
         return None
@@ -111,6 +117,10 @@ def _aliases(match: table.MatchLogic) -> Iterator[str]:
             yield from _aliases(clause)
 
 
-def _size(prompt: Prompt) -> int:
-    texts = [canonical(prompt.reply_schema), *(message.text for message in prompt.messages)]
-    return sum(len(text.encode(errors="replace")) for text in texts)
+def _most_tokens(prompt: Prompt) -> int:
+    """No token is shorter than a byte. Earlier turns have been counted, reasoning and all."""
+    start = max((n + 1 for n, message in enumerate(prompt.messages) if message.tokens), default=0)
+    rest = prompt.model_copy(update={"messages": prompt.messages[start:]})
+    added = _ADDED_PER_CALL + _ADDED_PER_MESSAGE * len(prompt.messages)
+    added += _ADDED_FOR_TOOLS * bool(prompt.tools)
+    return (prompt.messages[start - 1].tokens if start else 0) + rest.bytes + added

@@ -6,9 +6,11 @@ from typing import Any
 import httpx2
 from pydantic_ai.exceptions import ModelHTTPError
 
-#: A reply of any of the three APIs has one of these.
+#: A reply of any of the APIs has one of these.
 _REPLY_FIELDS = (
     "choices",
+    "output",
+    "incomplete_details",
     "content",
     "stop_reason",
     "candidates",
@@ -49,6 +51,8 @@ def screen(response: httpx2.Response) -> None:
             raise _error(error, response)
         case {"choices": [{"finish_reason": "error"}, *_]}:
             raise _error("generation failed", response)
+        case {"choices": _} if response.request.url.path.endswith("/responses"):
+            raise ModelHTTPError(404, "", "a chat completion, from a server with no other route")
         case dict() if any(body.get(field) for field in _REPLY_FIELDS):
             return
     raise NotAReply(response.text)

@@ -1,24 +1,29 @@
-"""What is configured, what is missing and how to fix it. Calls no model and shows no secret."""
+"""What is configured, what is missing and how to fix it. Shows no secret."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
 from typing import Literal
 from urllib.parse import urlsplit
 
 from oddsmith.core.base import Frozen
-from oddsmith.core.calls import Prompt
+from oddsmith.core.calls import ModelChoice, Prompt
 from oddsmith.core.errors import BadInput, OddsmithError, suggest
+from oddsmith.core.evidence import PROVIDER
 from oddsmith.core.notation import dollars
 from oddsmith.forecasters import registry
+from oddsmith.forecasters.base import DurableForecaster
+from oddsmith.forecasters.blend import with_members
 from oddsmith.forecasters.model import ModelForecaster
+from oddsmith.forecasters.research import ResearchTeam
 from oddsmith.keeping.health import keeping_health
 from oddsmith.keeping.opening import open_ledger
 from oddsmith.ledger import Ledger
 from oddsmith.models import Gateway, policy_health, providers
 from oddsmith.models.health import Health
+from oddsmith.reports.live import try_live
 from oddsmith.settings import CONFIG_NAME, PREFIX, Settings
-from oddsmith.sources.web import catalogue
-from oddsmith.sources.web.services import is_http
+from oddsmith.sources.web import PROBED, catalogue
+from oddsmith.sources.web.services import FENCES, is_http, services
 
 CONNECT = (
     "To connect a model, set its provider's key, such as OPENAI_API_KEY or ANTHROPIC_API_KEY, and "
@@ -27,11 +32,15 @@ CONNECT = (
 )
 
 
-Group = Literal["general", "models", "panel", "policy", "profiles", "sources", "schedule"]
+Group = Literal["general", "models", "panel", "policy", "profiles", "sources", "schedule", "live"]
 
 #: Read by the command line itself, since it must work when the settings cannot be loaded.
 _DEBUG = f"{PREFIX}DEBUG"
 _LOG_IN = "To log in: "
+_NEWS = (
+    "Give --search provider to use your model's own search, or set TAVILY_API_KEY, EXA_API_KEY, "
+    "BRAVE_API_KEY or ASKNEWS_API_KEY."
+)
 
 
 class Check(Frozen):
@@ -51,7 +60,11 @@ class Diagnosis(Frozen):
 
 
 def diagnose(
-    settings: Settings, arena: Iterable[Health] = (), lend: Callable[[], Ledger] | None = None
+    settings: Settings,
+    arena: Iterable[Health] = (),
+    lend: Callable[[], Ledger] | None = None,
+    *,
+    live: bool = False,
 ) -> Diagnosis:
     """A server `lend`s its ledger, so that requests for this open no connections of their own."""
     parts: list[tuple[Group, Iterable[Health]]] = [
@@ -60,10 +73,12 @@ def diagnose(
         ("general", keeping_health(settings)),
         ("models", _providers(settings)),
         ("panel", _panel(settings)),
+        ("panel", _retirements(settings)),
         ("policy", policy_health(settings)),
         ("sources", _sources(settings)),
         ("schedule", _schedule(settings)),
         ("schedule", arena),
+        ("live", _live(settings) if live else ()),
     ]
     checks = [_check(group, health, settings) for group, found in parts for health in found]
     return Diagnosis(ok=all(check.status != "problem" for check in checks), checks=checks)
@@ -143,7 +158,7 @@ def _sources(settings: Settings) -> Iterator[Health]:
         yield Health("sources", "problem", "cannot be used", str(error))
         return
     for name in settings.search:
-        if name not in (*sources, "none"):
+        if name not in (*sources, PROVIDER, "none"):
             fix = suggest(name, sources)
             yield Health(name, "problem", "cannot be searched", fix)
     uses = {"stored": "stored versions", "dated": "date filters only", None: "not used"}
@@ -157,6 +172,13 @@ def _sources(settings: Settings) -> Iterator[Health]:
             yield Health(name, "problem", "search, not set up", cure)
         else:
             yield Health(name, "missing", "search, not set up", cure)
+    in_use = [s for s in sources.values() if not s.cure and s.name in (settings.search or sources)]
+    if PROVIDER in settings.search:
+        yield Health(PROVIDER, "ok", "search, paid for with the model's key; in backtests, not used")
+    elif in_use and not any(source.covers_news for source in in_use):
+        yield Health("news", "missing", "no source that research can count on for news", _NEWS)
+    if "wikipedia" in (source.name for source in in_use if source.caveat):
+        yield Health("contact", "missing", "not set", sources["wikipedia"].caveat)
 
 
 def _panel(settings: Settings) -> Iterator[Health]:
@@ -181,3 +203,40 @@ def _panel(settings: Settings) -> Iterator[Health]:
             yield Health(name, "ok", detail)
         except OddsmithError as error:
             yield Health(name, "problem", "cannot answer", str(error))
+
+
+def _forecasters(settings: Settings) -> Iterator[DurableForecaster]:
+    """Those that are set up and can be built. The other checks say what is wrong with the rest."""
+    names = [*settings.panel, *settings.forecasters, *settings.arena.forecasters, registry.RESEARCH]
+    for name in dict.fromkeys(names):
+        with suppress(OddsmithError):
+            members = with_members([registry.named(name, settings)])
+            yield from (member for member in members if isinstance(member, DurableForecaster))
+
+
+def _models(settings: Settings) -> list[ModelChoice]:
+    return list({str(m): m for each in _forecasters(settings) for m in each.models()}.values())
+
+
+def _retirements(settings: Settings) -> Iterator[Health]:
+    gateway = Gateway(settings)
+    for model in _models(settings):
+        with suppress(BadInput):
+            if notice := gateway.retirement(model):
+                status: Literal["missing", "problem"] = "problem" if notice.is_gone else "missing"
+                fix = f"{notice.cure}. `oddsmith update -f MODEL` moves followed questions."
+                yield Health(model.name, status, str(notice), fix)
+
+
+def _live(settings: Settings) -> list[Health]:
+    try:
+        known = services(settings)
+    except OddsmithError:  # reported with the sources
+        known = {}
+    is_off = [name for name in FENCES if settings.search and name not in settings.search]
+    if settings.search == ("none",):  # research then reads nothing from the web
+        is_off = [name for name in known if name != "metaculus"]
+    sources = [n for n in PROBED if n in known and not known[n].cure and n not in is_off]
+    teams = (each for each in _forecasters(settings) if isinstance(each, ResearchTeam))
+    searchers = (team.design.models["librarian"] for team in teams if PROVIDER in settings.search)
+    return try_live(settings, _models(settings), sources, next(searchers, None))

@@ -85,7 +85,7 @@ def headline(
         answer=answer,
         shown=question.describe(answer),
         mode=last.mode,
-        track=author.track,
+        track=last.track or author.track,
         as_of=last.as_of,
         forecast_id=last.id if is_alone else None,
     )

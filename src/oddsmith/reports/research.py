@@ -135,7 +135,7 @@ def report(ledger: Ledger, reference: str) -> Report:
         contract=question,
         as_of=state.temporal.forecast_as_of,
         method={
-            "Track": author.track,
+            "Track": author.track if state.outputs.isolation == "isolated" else "assisted",
             "Depth": author.config["depth"],
             "Treatment": state.research.treatment,
             "Sources": ", ".join(author.config.get("sources", ())) or "none",
@@ -199,7 +199,7 @@ def _beside(state: ForecastState) -> Iterator[tuple[str, Answer]]:
 def _change(question: Question, state: ForecastState) -> Iterator[str]:
     update = state.update
     if update.previous_answer:
-        yield f"Update {state.snapshot}. It was {question.describe(update.previous_answer)}."
+        yield f"Update {state.snapshot or 'by another team'}. It was {question.describe(update.previous_answer)}."
         yield f"Reviewed because {'; '.join(update.reasons)}."
         yield from filter(None, [update.what_changed])
         new = [claim for claim in state.research.claims if claim.id in update.new_claims]
@@ -281,8 +281,11 @@ def weaknesses(state: ForecastState) -> Iterator[str]:
         yield from (f"Settle: {q}" for q in (held.evaluation.follow_ups if held.evaluation else ()))
     if held.review and not held.review.approved:
         yield f"The reviewer did not approve. {' '.join(held.review.issues)}".strip()
-    if state.outputs.isolation != "isolated":
-        yield "Its own search, or the question, could show it odds, so it is not autonomous."
+    if recalled := [c.role for each in state.judgment.rounds for c in each.components if c.cites_odds]:
+        who = ", ".join(dict.fromkeys(recalled))
+        yield f"It is scored as assisted, since a market's odds were quoted from memory by: {who}."
+    elif state.outputs.isolation != "isolated":
+        yield "It could see others' odds, so it is scored apart, on the assisted track."
     if state.temporal.trust == "inconsistent":
         yield "Its evidence, cutoff and forecast times are out of order. The earliest was used."
 

@@ -15,7 +15,7 @@ from oddsmith.ledger.scorable import MODES, Column
 from oddsmith.reports.baselines import baselines_on, contenders, play
 from oddsmith.reports.dimensions import slices
 from oddsmith.reports.notes import NO_INTERVAL, caveats
-from oddsmith.reports.sheet import BINARY, Scale, Sheet, distinct
+from oddsmith.reports.sheet import BINARY, TRACKS, Scale, Sheet, distinct
 
 #: In the order of their tables. The market's price stands beside the autonomous track.
 _RANKED_APART: tuple[Track, ...] = ("autonomous", "assisted", "experimental")
@@ -120,14 +120,11 @@ def scoreboard(
 
 
 def divisions(sheet: Sheet) -> Iterator[Division]:
-    tracks = [who.track for who in sheet.forecasters]
-    places = np.array([0 if t == "market" else _RANKED_APART.index(t) for t in tracks], np.int8)
-    for place, part in sheet.split(places.take(sheet["forecaster"])):
+    places = np.array([0 if t == "market" else _RANKED_APART.index(t) for t in TRACKS], np.int8)
+    for place, part in sheet.split(places.take(sheet.tracks())):
         for scale, entries in part.by_scale().items():
-            present = {tracks[number] for number in entries.present("forecaster")}
-            yield Division(
-                present.pop() if len(present) == 1 else _RANKED_APART[place], scale, entries
-            )
+            is_market = not place and (entries.tracks() == TRACKS.index("market")).all()
+            yield Division("market" if is_market else _RANKED_APART[place], scale, entries)
 
 
 def table(division: Division, name: str | None = None) -> Table:
@@ -158,7 +155,7 @@ def _row(identity: Identity, mode: Mode | None, sheet: Sheet, scale: Scale) -> R
         kind=identity.kind,
         label=identity.label,
         mode=mode,
-        track=identity.track,
+        track="assisted" if mode and sheet["recalled_odds"].any() else identity.track,
         n=len(scored),
         questions=len(distinct(scored["question"])),
         failed=int(np.count_nonzero(~answered)),

@@ -22,6 +22,7 @@ from oddsmith.ledger.scorable import MODES, Column, Columns
 from oddsmith.reports.marks import Marks
 from oddsmith.scoring import brier_scores, log_scores
 
+TRACKS: tuple[Track, ...] = get_args(Track)
 DAY = np.timedelta64(1, "D")
 #: After more new records than this, it is quicker to draw up every entry again.
 _MOST_SPLICED = 5_000
@@ -114,6 +115,13 @@ class Sheet:
         """The distinct values of a column of positions."""
         return self.once(("present", name), lambda: distinct(self[name]))
 
+    def tracks(self) -> Column:
+        """Each entry's position in `TRACKS`."""
+        own = np.array([TRACKS.index(who.track) for who in self.forecasters], np.int8)
+        tracks: Column = own.take(self["forecaster"])
+        tracks[self["recalled_odds"]] = TRACKS.index("assisted")
+        return tracks
+
     def of_forecaster(self, attribute: str) -> Column:
         values = np.array([getattr(who, attribute) for who in self.forecasters], object)
         column: Column = values[self["forecaster"]]
@@ -185,8 +193,8 @@ class Sheet:
         if mode is not None:
             sheet = sheet.where(sheet["mode"] == one_of(MODES, mode, "mode"))
         if track is not None:
-            one_of(get_args(Track), track, "track")
-            sheet = sheet.where(sheet.by_any([who.track == track for who in sheet.forecasters]))
+            one_of(TRACKS, track, "track")
+            sheet = sheet.where(sheet.tracks() == TRACKS.index(track))
         if tag is not None:
             if tag not in (tags := dict.fromkeys(self.tags["tag"])):
                 raise NotFound(f"no question has the tag {quoted(tag)}. {suggest(tag, tags)}")
@@ -372,7 +380,7 @@ def _entries(records: scorable.Scorable, questions: Columns, numbers: Column) ->
     starts = np.flatnonzero(np.diff(stream[order], prepend=-1))
     standing = order[starts]
 
-    kept = ("question", "forecaster", "mode", "as_of", "probability", "answer")
+    kept = ("question", "forecaster", "mode", "as_of", "probability", "answer", "recalled_odds")
     entries = {name: made[name][standing] for name in kept}
     entries["number"], entries["answered"] = numbers[standing], answered[standing]
     entries["cost"] = np.add.reduceat(made["cost"][order], starts)

@@ -16,6 +16,7 @@ from oddsmith.runs import shift
 from oddsmith.runs.briefs import Briefer
 from oddsmith.runs.plans import Lineup, Plan, Task, as_failure, as_forecast, make_plan, open_tasks
 from oddsmith.runs.results import Asked, Estimate, Watcher, combined, outcome_of
+from oddsmith.runs.upgrading import up_to_date
 from oddsmith.runs.work import Work
 from oddsmith.settings import Settings
 from oddsmith.sources.resolvers import check_resolver
@@ -138,22 +139,21 @@ def carry_on(
     stop: Event | None = None,
 ) -> Asked:
     """Finish a run whose lock we hold."""
-    if not (work := remaining(settings, ledger, plan, run.max_cost)):
+    if not (work := remaining(settings, ledger, run, plan)):
         ledger.runs.mark(run.id, "finished")
     elif ledger.runs.start(run.id):
         return work.finish(run, watch, stop)
     return outcome_of(ledger, plan, run.id)
 
 
-def remaining(
-    settings: Settings, ledger: Ledger, plan: Plan, max_cost: float | None
-) -> Work | None:
-    """What is left of a plan that another process may have made."""
+def remaining(settings: Settings, ledger: Ledger, run: Run, plan: Plan) -> Work | None:
+    """What is left of a plan that another process, or another release, may have made."""
+    plan = up_to_date(settings, ledger, run.id, plan)
     if not (tasks := open_tasks(ledger, plan)):
         return None
     needed = {task.place.forecaster_id for task in tasks}
-    members = {member.id: registry.rebuild(member) for member in plan.panel if member.id in needed}
-    work = Work(settings, ledger, plan, tasks, members, max_cost)
+    members = {who.id: registry.rebuild(who, settings) for who in plan.panel if who.id in needed}
+    work = Work(settings, ledger, plan, tasks, members, run.max_cost)
     for name in work.providers & set(plan.own_addresses) - set(_own_addresses(settings)):
         raise BadInput(
             f"it began with {name} at an address of your own, and would now go to the hosted "

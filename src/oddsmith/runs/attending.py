@@ -97,5 +97,5 @@ class Attendant:
             )
 
     def _do_our_part(self, run: Run, plan: Plan) -> bool:
-        work = asking.remaining(self._settings, self._ledger, plan, run.max_cost)
+        work = asking.remaining(self._settings, self._ledger, run, plan)
         return not work or (self._ledger.runs.start(run.id) and work.share(run, self._stop))

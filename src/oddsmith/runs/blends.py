@@ -46,7 +46,9 @@ class Blender:
         snapshot = sum(f.answer is not None for f in own)
         attempt = sum(f.snapshot == snapshot for f in own)
         task = Task(0, Place(question, author.id, contest, snapshot), attempt)
-        return as_forecast(task, author, brief, judgement).model_copy(update={"parents": parents})
+        track = next((part.track for part in parts if part and part.track), None)
+        made = as_forecast(task, author, brief, judgement)
+        return made.model_copy(update={"parents": parents, "track": track})
 
     def _answer(self, member_id: str, brief: Brief, contest: str) -> Forecast | None:
         """Its latest in this contest, or else one from outside that was made in time."""

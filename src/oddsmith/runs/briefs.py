@@ -54,7 +54,9 @@ class Briefer:
         self._series = Shelf(read).known_at
 
     def brief(self, request: Request, reader: Panelist, as_of: datetime, backtest: bool) -> Brief:
-        terms = request.question.model_dump(exclude=_WITHHELD) | without_odds(request.question)
+        terms = request.question.model_dump(exclude=_WITHHELD)
+        if reader.identity.track != "assisted":
+            terms |= without_odds(request.question)
         brief = Brief(
             question_id=request.question.id,
             question=load_question(terms),

@@ -1,39 +1,48 @@
-"""A forecaster's desk. Model calls are durable steps: limited, paid for, recorded and retried."""
+"""A forecaster's model calls, as durable steps: limited, paid for, recorded and retried."""
 
 import asyncio
 import random
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
-from typing import Any, Protocol
+from typing import Any
 
 from dbos import DBOS
 
 from oddsmith import telemetry
 from oddsmith.core.base import digest
-from oddsmith.core.calls import Call, ModelChoice, Prompt, Reply
+from oddsmith.core.calls import Call, Message, ModelChoice, Prompt, Reply
 from oddsmith.core.errors import Unavailable
 from oddsmith.core.times import now
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Task
-from oddsmith.runs.tools import Tools
 
 FIRST_BACKOFF = 0.5
 LONGEST_WAIT = 600.0
 
 
-class Delegate(Protocol):
-    async def __call__(self, errands: Mapping[str, str]) -> list[str]: ...
-
-
-class RunDesk:
-    def __init__(self, job: Job, task: Task, tools: Tools, delegate: Delegate) -> None:
-        self._job, self._task, self.delegate = job, task, delegate
-        self.look_up, self.supplied, self.evidence = tools.look_up, tools.supplied, tools.evidence
+class ModelCalls:
+    def __init__(self, job: Job, task: Task) -> None:
+        self._job, self._task = job, task
+        #: The call on record that each run of opening messages can be found in.
+        self._recorded: dict[tuple[Message, ...], str] = {}
 
     async def call(self, model: ModelChoice, prompt: Prompt, step: str = "") -> Reply:
+        return await self._retried(model, lambda _: self._checkpointed(model, prompt, step))
+
+    async def call_once(self, key: str, model: ModelChoice, prompt: Prompt, step: str) -> Reply:
+        """Known by `key` and not by its order, so many may run at once. The ledger is its
+        checkpoint."""
+
+        async def send(attempt: int) -> Reply:
+            async with self._job.outlasting(), AsyncExitStack() as held:  # released before a halt
+                return await self._send(digest(key, attempt), model, prompt, step, held)
+
+        return await self._retried(model, send)
+
+    async def _retried(self, model: ModelChoice, send: Callable[[int], Awaitable[Reply]]) -> Reply:
         retries = self._job.settings.provider(model.provider).retries
         for attempt in range(retries + 1):
-            reply = await self._checkpointed(model, prompt, step)
+            reply = await send(attempt)
             if reply.fault != "transient" or (reply.retry_after or 0) > LONGEST_WAIT:
                 return reply
             if attempt < retries and reply.retry_after is None:
@@ -46,7 +55,8 @@ class RunDesk:
 
         async def send() -> Any:
             try:
-                reply = await self._send(model, prompt, step, held)
+                call_id = digest(DBOS.workflow_id, DBOS.step_id)
+                reply = await self._send(call_id, model, prompt, step, held)
             except Unavailable as error:  # DBOS would checkpoint that as the step's result
                 await held.aclose()
                 await self._job.halt(error)
@@ -56,9 +66,9 @@ class RunDesk:
             return Reply.model_validate(await DBOS.run_step_async({"name": "call"}, send))
 
     async def _send(
-        self, model: ModelChoice, prompt: Prompt, step: str, held: AsyncExitStack
+        self, call_id: str, model: ModelChoice, prompt: Prompt, step: str, held: AsyncExitStack
     ) -> Reply:
-        job, call_id = self._job, digest(DBOS.workflow_id, DBOS.step_id)
+        job = self._job
         # A crash can fall between the record of a call and its checkpoint. A backup has no
         # checkpoints at all.
         if made := await asyncio.to_thread(job.ledger.call, call_id):
@@ -72,6 +82,8 @@ class RunDesk:
         if reply.is_unauthorised and job.is_shared:
             await self._refuse_to_go_on(reply, ceiling, held)
         job.trials[self._task.place.forecaster_id].hear(self._task, reply)
+        messages = prompt.messages
+        shared = next((n for n in range(len(messages), 0, -1) if messages[:n] in self._recorded), 0)
         call = Call(
             **dict(reply),
             id=call_id,
@@ -80,7 +92,8 @@ class RunDesk:
             forecast_id=self._task.id,
             model=str(model),
             step=step,
-            messages=prompt.messages,
+            messages=messages[shared:],
+            continues=(self._recorded[messages[:shared]], shared) if shared else None,
             started_at=started_at,
         )
         try:
@@ -88,6 +101,7 @@ class RunDesk:
         finally:
             if job.budget and ceiling is not None:
                 await job.budget.settle(ceiling, reply.cost)
+        self._recorded |= {messages[:n]: call_id for n in range(shared + 1, len(messages) + 1)}
         return reply
 
     async def _refuse_to_go_on(

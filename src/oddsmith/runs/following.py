@@ -18,6 +18,7 @@ from oddsmith.forecasters.research import ResearchTeam
 from oddsmith.ledger import Ledger
 from oddsmith.runs.plans import LIVE, Lineup
 from oddsmith.runs.signposts import Post
+from oddsmith.settings import Settings
 
 #: How long to wait before looking again for an outcome that research could not find.
 _ANOTHER_LOOK = timedelta(days=7)
@@ -58,12 +59,12 @@ class Followed(NamedTuple):
             next_review=next_review(self.question, self.state.temporal.forecast_as_of),
         )
 
-    def lineup(self, clock: datetime, by_hand: bool) -> Lineup | None:
+    def lineup(self, settings: Settings, clock: datetime, by_hand: bool) -> Lineup | None:
         """The same team and inputs as before, without the time limits of the first request."""
         action, kind, reasons = self._call(clock, by_hand)
         if action not in ("update", "propose"):
             return None
-        team = rebuild(self.author)
+        team = rebuild(self.author, settings)
         assert isinstance(team, ResearchTeam)
         request = Request(question=self.question).asked_with(self.state.provenance.inputs)
         if action == "propose":
@@ -114,6 +115,9 @@ def followed(ledger: Ledger, question_ids: Iterable[str]) -> list[Followed]:
     latest = {
         (s.question_id, authors[s.forecaster_id].name): s for s in states if s.outputs.autonomous
     }
+    # So does one to which the question was moved.
+    handed_on = {s.update.previous_id for s in states if s.outputs.autonomous}
+    latest = {key: state for key, state in latest.items() if state.id not in handed_on}
     newest = {(s.question_id, authors[s.forecaster_id].name): s for s in states}
     inquests = {s.question_id: s for s in states if s.purpose == "resolution"}
     signposts, sightings = defaultdict(list), defaultdict[str, dict[str, Sighting]](dict)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from oddsmith.core.crowd import crowd_odds, is_about_odds
 from oddsmith.core.errors import BadInput
+from oddsmith.core.question import Question
 from oddsmith.core.request import Request
 from oddsmith.core.times import now
-from oddsmith.forecasters.base import Panelist
+from oddsmith.forecasters.base import DurableForecaster, Panelist
 from oddsmith.forecasters.blend import Blend, with_members
 from oddsmith.forecasters.research import ResearchTeam
 from oddsmith.ledger import Ledger
@@ -45,9 +47,19 @@ def line_up(
 def _suited(member: Panelist, settings: Settings, request: Request) -> Panelist:
     if isinstance(member, Blend):
         return member.having(lambda inner: _suited(inner, settings, request))
+    if request.track == "assisted" or (
+        isinstance(member, DurableForecaster) and _is_about_odds(request.question)
+    ):
+        member = member.with_price()
     if isinstance(member, ResearchTeam):
         return member.suited(request, sources_for(settings, request))
     return member
+
+
+def _is_about_odds(question: Question) -> bool:
+    """Then withholding them would leave nothing to forecast from. A benchmark sets one track."""
+    terms = "\n\n".join(question.terms().values())  # which cannot be cut
+    return not question.round and (is_about_odds(question.text) or any(crowd_odds(terms)))
 
 
 def unread(lineups: Sequence[Lineup]) -> Iterator[str]:

@@ -22,6 +22,7 @@ _DONE = {
     "planner": "planned the research",
     "librarian": "built the dossier",
     "reviewer": "reviewed the work",
+    "search": "ran the provider's search",
 }
 
 
@@ -140,11 +141,13 @@ def _subject(plan: str) -> tuple[list[str], str]:
 def _said(question: Question, call: Call) -> str:
     if done := call.error or _DONE.get(call.step):
         return done
+    if call.tool_calls:
+        return f"asks for {counted(len(call.tool_calls), 'lookup')}"
     with suppress(UnusableAnswer):
         return f"thinks {question.describe(read_answer(question, call.text)[0])}"
     return "replied"
 
 
 def _found(lookup: Lookup) -> str:
-    did = f"searched {lookup.source} for" if lookup.tool == "search" else "read"
+    did = f"searched {lookup.source} for" if lookup.tool in ("search", "markets") else "read"
     return f"{did} “{lookup.argument}”: {lookup.error or counted(len(lookup.page_ids), 'page')}"

@@ -84,9 +84,10 @@ def make_plan(ledger: Ledger, lineups: Sequence[Lineup], concurrency: int) -> Pl
     )
     tasks = []
     for index, ((question_id, contest, *members), (request, _)) in enumerate(distinct.items()):
-        occasion = request.occasion
-        snapshot = ledger.state(occasion.previous_id).snapshot + 1 if occasion else 0
-        places = (Place(question_id, member, contest, snapshot) for member in members)
+        places = [Place(question_id, member, contest) for member in members]
+        if request.occasion:
+            previous = ledger.state(request.occasion.previous_id)
+            places = [_after(ledger, previous, place) for place in places]
         tasks += [Task(index, place, tries[place]) for place in places]
     return Plan(
         requests=[request for request, _ in distinct.values()],
@@ -95,6 +96,16 @@ def make_plan(ledger: Ledger, lineups: Sequence[Lineup], concurrency: int) -> Pl
         concurrency=concurrency,
         made_at=clock,
     )
+
+
+def _after(ledger: Ledger, previous: ForecastState, place: Place) -> Place:
+    """A forecaster that takes over from another extends its own answers."""
+    is_same = previous.forecaster_id == place.forecaster_id
+    return place._replace(snapshot=previous.snapshot + 1 if is_same else next_snapshot(ledger, place))
+
+
+def next_snapshot(ledger: Ledger, place: Place) -> int:
+    return sum(forecast.answer is not None for forecast in _near(ledger, [place]))
 
 
 def _near(ledger: Ledger, places: Sequence[Place]) -> list[Forecast]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from oddsmith.core.errors import Refused
-from oddsmith.core.records import Forecast, Identity, Place
+from oddsmith.core.records import Forecast, Identity, Place, Track
 from oddsmith.core.times import now
 from oddsmith.ledger import Ledger
 from oddsmith.runs.plans import Plan, Task
@@ -14,19 +14,21 @@ _UNPOOLED = ("offline", "baseline", "blend", "survey", "resolution")
 
 
 def poolers(plan: Plan) -> dict[int, Identity]:
-    """The pool of each request that has one. Only real judgements of one track are pooled."""
-    real = {m.id for m in plan.panel if m.kind not in _UNPOOLED and m.track == "autonomous"}
-    if any(real <= set(m.config["members"]) for m in plan.panel if m.kind == "blend"):
-        return {}  # that is their pool
-    members = defaultdict(list)
+    """The pool of each request that has one. Only real judgements of one track are pooled: the
+    autonomous, or else the assisted."""
+    real = {m.id: m.track for m in plan.panel if m.kind not in _UNPOOLED}
+    blended = [set(m.config["members"]) for m in plan.panel if m.kind == "blend"]
+    members: dict[int, dict[Track, list[str]]] = defaultdict(lambda: defaultdict(list))
     for task in plan.tasks:
-        if task.place.forecaster_id in real:
-            members[task.request].append(task.place.forecaster_id)
-    return {
-        index: Identity(name="panel", kind="pool", config={"members": sorted(ids)})
-        for index, ids in members.items()
-        if len(ids) > 1
-    }
+        if track := real.get(task.place.forecaster_id):
+            members[task.request][track].append(task.place.forecaster_id)
+    pools = {}
+    for index, by_track in members.items():
+        track = "autonomous" if by_track["autonomous"] else "assisted"
+        ids = sorted(by_track[track])
+        if len(ids) > 1 and not any(set(ids) <= theirs for theirs in blended):  # that is their pool
+            pools[index] = Identity(name="panel", kind="pool", track=track, config={"members": ids})
+    return pools
 
 
 def record_pools(
@@ -55,6 +57,7 @@ def record_pools(
                 mode=first.mode,
                 as_of=now() if first.mode == "live" else first.as_of,
                 parents=parents,
+                track=next(filter(None, (part.track for part in parts)), None),
                 cost=0.0,
             )
         else:

@@ -37,7 +37,7 @@ class Estimate(Frozen):
         cost = f"about {dollars(self.cost)}"
         if self.unpriced:
             cost = f"{cost} plus {unknown}" if self.cost else unknown
-        calls = f" in one round of about {self.calls:,} calls" if self.calls != self.tasks else ""
+        calls = f" in about {self.calls:,} calls" if self.calls != self.tasks else ""
         return f"{counted(self.tasks, 'forecast')} to make{calls}, at {cost}"
 
 
@@ -148,7 +148,8 @@ def outcome_of(
             f"Already on record, and not asked again: {earlier} of these {len(plan.tasks)}. "
             "A forecaster answers a question once."
         )
-    if any(without_odds(request.question) for request in plan.requests):
+    blind = {t.request for t in plan.tasks if authors[t.place.forecaster_id].track != "assisted"}
+    if any(without_odds(plan.requests[index].question) for index in blind):
         notes.append("Sentences that give a market's or a crowd's odds were kept from forecasters.")
     given = {request.question.id: request.inputs for request in plan.requests}
     if any(s.provenance.inputs != given[q.id] for q in questions for s in q.research):

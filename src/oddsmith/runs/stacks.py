@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from oddsmith.core.errors import BadInput, quoted, suggest
-from oddsmith.core.evidence import Page
+from oddsmith.core.evidence import FOLDER, FROZEN, PROVIDER, Page
 from oddsmith.core.fence import Fence
 from oddsmith.core.gate import Gate
 from oddsmith.core.passages import Index
@@ -18,8 +18,9 @@ from oddsmith.runs.gates import SharedGate
 from oddsmith.settings import Settings
 from oddsmith.sources.web import Web, catalogue
 
-FOLDER, FROZEN = "folder", "frozen"
-RESULTS = 6
+RESULTS = 8
+#: From a folder, for the question itself. A small folder is then read whole.
+_FILLED = 40
 _LATEST_VALUES = 30
 _EARLIER_VALUES = 40
 
@@ -34,6 +35,8 @@ def sources_for(settings: Settings, request: Request) -> tuple[str, ...]:
     if settings.search == ("none",) or (own and not settings.search):
         return own
     cures = {info.name: info.cure for info in catalogue(settings)}
+    # It is paid for by the search, so it is used only where it is named.
+    cures |= {PROVIDER: ""} if settings.search else {}
     for name in settings.search:
         if name not in cures:
             raise BadInput(f"{quoted(name)} cannot be searched. {suggest(name, [*cures, 'none'])}")
@@ -81,7 +84,7 @@ class Corpus:
         sides: dict[bool, list[Page]] = {True: [], False: []}
         for position in (self._index.ranking if fill else self._index.matches)(query):
             sides[fence.objection(self.pages[position]) is None].append(self.pages[position])
-            if len(sides[True]) == RESULTS:
+            if len(sides[True]) == (_FILLED if fill else RESULTS):
                 break
         return sides[True] + sides[False][:RESULTS]
 
@@ -102,6 +105,11 @@ class Stacks:
         return Web(
             self._settings, self.gates, lambda key, pace: SharedGate(self._ledger, key, None, pace)
         )
+
+    @property
+    def notes(self) -> list[str]:
+        """Where the web's sources have had to settle for less."""
+        return self.web.notes if "web" in vars(self) else []
 
     async def aclose(self) -> None:
         if web := vars(self).pop("web", None):

@@ -9,7 +9,7 @@ from oddsmith.core.audits import audit
 from oddsmith.core.base import digest
 from oddsmith.core.brief import Brief, Conclusion
 from oddsmith.core.calls import Call
-from oddsmith.core.evidence import Lookup, Page
+from oddsmith.core.evidence import FOLDER, PROVIDER, Lookup, Page
 from oddsmith.core.fence import FIXED, Fence, Strength, strength
 from oddsmith.core.passages import terms
 from oddsmith.core.pools import change, mean_pool
@@ -27,10 +27,11 @@ from oddsmith.core.state import (
     Update,
 )
 from oddsmith.core.study import Claim, Evaluation, Round, Study
+from oddsmith.forecasters.research.leads import addresses
 from oddsmith.runs.briefs import market_price
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Task
-from oddsmith.runs.stacks import FOLDER, reaches_the_web
+from oddsmith.runs.stacks import reaches_the_web
 
 MOST_FACTORS = 64
 MOST_NEEDS = 32
@@ -50,16 +51,17 @@ def state_of(
     claims = {claim.id: claim for claim in (*found, *standing)}
     page_ids = [page_id for lookup in lookups for page_id in lookup.page_ids]
     page_ids += [claim.page_id for claim in remembered if claim.page_id]
-    pages = job.ledger.pages(dict.fromkeys(page_ids))
+    pages = [page for page in job.ledger.pages(dict.fromkeys(page_ids)) if page.text]
     sources = [_source(page, fence) for page in pages]
     admitted = [page for page, source in zip(pages, sources, strict=True) if not source.quarantined]
     graded = strength(admitted) if fence.strict else None
     unread = job.stacks.folder(request.evidence).notes if FOLDER in forecaster.sources else []
+    settled_for = job.stacks.notes if fence.strict else []
     price = market_price(request, brief) if brief.question.type == "binary" else None
     blended = None
     if conclusion.answer and price is not None:
         blended = mean_pool(brief.question, [conclusion.answer, {"probability": price}])
-    is_isolated = forecaster.identity.track == "autonomous"
+    is_isolated = forecaster.identity.track == "autonomous" and not study.cites_odds
     needs = tuple(dict.fromkeys(need for c in held.components for need in c.belief.uncertainties))
     variant, audits = request.calibration_guard_variant, None
     if conclusion.answer:
@@ -76,7 +78,7 @@ def state_of(
             outline=study.outline,
             sources=(*sources, *_reported(calls)),
             claims=tuple(claims.values()),
-            problems=(*unread[:20], *_failures(lookups), *study.problems),
+            problems=(*unread[:20], *_failures(lookups, addresses(brief.question)), *settled_for, *study.problems),
         ),
         judgment=Judgment(
             rounds=study.rounds, pools=study.pools, method=study.method, **_independence(held)
@@ -86,7 +88,7 @@ def state_of(
             crowd_assisted=blended,
             market_price=price,
             isolation="isolated" if is_isolated else "possible_human_forecast_exposure",
-            proposed_outcome=held.components[0].belief.outcome,
+            proposed_outcome=held.components[0].belief.outcome if held.components else None,
             rationale=conclusion.rationale,
             error=conclusion.error,
         ),
@@ -136,21 +138,24 @@ def _source(page: Page, fence: Fence) -> Source:
 
 
 def _reported(calls: list[Call]) -> list[Source]:
-    by_address = {url: call.model for call in calls for url in call.reported_sources}
+    browsing = (call for call in calls if call.step != "search")  # a search's hits were fetched
+    by_address = {url: call.model for call in browsing for url in call.reported_sources}
     return [
         Source(page_id=digest(url), url=url, source=model, provenance="agent_reported")
         for url, model in by_address.items()
     ]
 
 
-def _failures(lookups: list[Lookup]) -> list[str]:
-    """Each source's first error, and how often it failed."""
+def _failures(lookups: list[Lookup], named: list[str]) -> list[str]:
+    """Each source's first error, and how often it failed. Some hits always refuse to be read."""
     lines = []
     for source in dict.fromkeys(lookup.source for lookup in lookups if lookup.error):
-        errors = [lookup.error for lookup in lookups if lookup.source == source]
-        failed = list(filter(None, errors))
-        cause = failed[0].removeprefix(f"{source}: ")
-        lines.append(f"{source} failed {len(failed)} of {len(errors)} lookups: {cause}")
+        made = [lookup for lookup in lookups if lookup.source == source]
+        failed = [lookup for lookup in made if lookup.error]
+        telling = [f for f in failed if f.tool != "read" or f.argument in named]
+        if telling or 2 * len(failed) > len(made):
+            cause = ((telling or failed)[0].error or "").removeprefix(f"{source}: ")
+            lines.append(f"{source} failed {len(failed)} of {len(made)} lookups: {cause}")
     return lines
 
 
@@ -191,7 +196,7 @@ def _signposts(
             return reaches_the_web(sources) and bool(_WEB_SERIES.fullmatch(condition.target))
         if condition.kind == "page":
             return condition.target in rereadable
-        return condition.kind == "search" and bool(sources and terms(condition.target))
+        return condition.kind == "search" and bool(set(sources) - {PROVIDER} and terms(condition.target))
 
     named = filter(checkable, held.evaluation.signposts if held.evaluation else ())
     searches = (Condition(kind="search", target=need, why="an open need") for need in needs[:3])

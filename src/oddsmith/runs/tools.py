@@ -15,50 +15,83 @@ from time import perf_counter
 from oddsmith.core.base import digest, printable
 from oddsmith.core.brief import Brief
 from oddsmith.core.errors import SourceFailed, Unavailable
-from oddsmith.core.evidence import Evidence, Lookup, Page, Tool
+from oddsmith.core.evidence import FOLDER, FROZEN, PROVIDER, Evidence, Found, Lookup, Page, Tool
 from oddsmith.core.fence import FIXED, Fence
 from oddsmith.core.request import Request
 from oddsmith.core.series import Series
 from oddsmith.core.times import now
 from oddsmith.forecasters import reference
 from oddsmith.forecasters.series import consult
+from oddsmith.models.searching import hits_in, search_call
+from oddsmith.runs.desk import ModelCalls
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Task, as_failure
-from oddsmith.runs.stacks import FOLDER, FROZEN, RESULTS, reaches_the_web, series_pages
-from oddsmith.sources.web import catalogue
+from oddsmith.runs.stacks import RESULTS, reaches_the_web, series_pages
+from oddsmith.sources.web import MARKET_VENUES, catalogue
 
 SUPPLIED, LEDGER = "supplied", "ledger"
 _USUAL_HORIZON = timedelta(days=30)
+#: Of a search's hits that came as extracts, the best are fetched whole.
+_READ_WHOLE = 6
 
 
 class Tools:
-    def __init__(self, job: Job, task: Task, request: Request, brief: Brief, key: str) -> None:
+    def __init__(
+        self, job: Job, task: Task, request: Request, brief: Brief, key: str, calls: ModelCalls
+    ) -> None:
         self._job, self._task, self._request, self._brief = job, task, request, brief
-        self._key, self._ledger, self._stacks = key, job.ledger, job.stacks
-        self._sources = job.forecasters[task.place.forecaster_id].sources
+        self._key, self._ledger, self._stacks, self._calls = key, job.ledger, job.stacks, calls
+        self._forecaster = job.forecasters[task.place.forecaster_id]
         self._frozen = job.ledger.state(request.replay) if request.replay else None
         self._triggers = request.occasion.page_ids if request.occasion else ()
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._admitted: dict[str, list[Evidence]] = {}
-        limits = brief.evidence_as_of, brief.cutoff_date
-        own = Fence.around(brief.as_of, brief.backtest, *limits)
-        self.fence = self._frozen.temporal.fence if self._frozen else own
+        own = Fence.around(brief.as_of, brief.backtest, brief.evidence_as_of, brief.cutoff_date)
+        shows_odds = self._forecaster.identity.track == "assisted"
+        fence = self._frozen.temporal.fence if self._frozen else own
+        self.fence = fence.model_copy(update={"shows_odds": shows_odds})
 
-    async def look_up(self, tool: Tool, argument: str, step: str) -> list[Evidence]:
-        sources = self._sources
-        if tool == "precedents" and not self._frozen:
-            sources = (LEDGER,)
-        elif tool != "search" and not self._frozen:
-            on_the_web = tool == "series" or argument.lower().startswith(("http://", "https://"))
-            sources = ("web",) if on_the_web and reaches_the_web(sources) else ()
+    async def look_up(self, tool: Tool, argument: str, step: str) -> Found:
         lookups = await asyncio.gather(
             *(
-                self._once(tool, source, argument, step, partial(self._get, tool, source, argument))
-                for source in sources
+                self._once(tool, name, argument, step, partial(self._get, tool, name, argument, step))
+                for name in self._sources_for(tool, argument)
             )
         )
         by_rank = zip_longest(*(lookup.page_ids for lookup in lookups))
-        return await self.evidence([page_id for rank in by_rank for page_id in rank if page_id])
+        pages = await self.evidence([page_id for rank in by_rank for page_id in rank if page_id])
+        errors = [_named(lookup.source, lookup.error) for lookup in lookups if lookup.error]
+        has_failed = bool(lookups) and len(errors) == len(lookups)
+        if tool == "search" and pages:
+            pages, unread = await self._read_whole(pages, step)
+            errors, has_failed = errors + unread * (not pages), not pages
+        return Found(pages, tuple(errors), has_failed)
+
+    def _sources_for(self, tool: Tool, argument: str) -> Sequence[str]:
+        sources = self._forecaster.sources
+        if tool == "search" or self._frozen:
+            return sources
+        if tool == "precedents":
+            return (LEDGER,)
+        if not reaches_the_web(sources):
+            return ()
+        if tool == "markets":  # today's prices
+            return MARKET_VENUES if self.fence.shows_odds and not self.fence.strict else ()
+        is_online = tool == "series" or argument.lower().startswith(("http://", "https://"))
+        return ("web",) if is_online else ()
+
+    async def _read_whole(self, hits: list[Evidence], step: str) -> tuple[list[Evidence], list[str]]:
+        """An extract stands where its page cannot be had, or says less, as behind a paywall."""
+        best: dict[str, Evidence] = {}
+        for hit in hits:
+            if len(hit.text) >= len(best.setdefault(hit.address, hit).text):
+                best[hit.address] = hit
+        wanted = [address for address, hit in best.items() if hit.is_snippet][:_READ_WHOLE]
+        read = await asyncio.gather(*(self.look_up("read", address, step) for address in wanted))
+        for address, found in zip(wanted, read, strict=True):
+            best[address] = max([*found.pages, best[address]], key=lambda page: len(page.text))
+        errors = [error for found in read for error in found.errors]
+        return [page for page in best.values() if page.text], errors
 
     async def supplied(self) -> list[Evidence]:
         request = self._request
@@ -116,7 +149,7 @@ class Tools:
                 await asyncio.to_thread(self._ledger.append, [*pages, lookup])
             return lookup
 
-    async def _get(self, tool: Tool, source: str, argument: str) -> list[Page]:
+    async def _get(self, tool: Tool, source: str, argument: str, step: str) -> list[Page]:
         before = self.fence.before
         if source in (FOLDER, FROZEN):
             return await asyncio.to_thread(self._at_hand, tool, argument)
@@ -127,16 +160,21 @@ class Tools:
         if tool == "series":
             series = await self._stacks.web.series(argument, before)
             return await asyncio.to_thread(self._with_outlook, series, argument)
+        if tool == "markets":
+            return await self._stacks.web.markets(source, argument)
         if before and not any(i.name == source and i.fence for i in catalogue(self._job.settings)):
             raise SourceFailed("it cannot search the past, so it was left out.")
+        if source == PROVIDER and (model := self._forecaster.search_model):
+            key, call = digest(self._key, source, argument), search_call(model, argument)
+            return hits_in(await self._calls.call_once(key, *call, "search"), RESULTS)
         return await self._stacks.web.search(source, argument, before, RESULTS)
 
     def _precedents(self, wording: str) -> list[Page]:
         """What the forecaster `reference-class` makes of a question, from the ledger's outcomes."""
-        known = self._job.briefer.precedents(self._brief.fence)
-        if not known.outcomes:
+        # From the run's start, so that a batch's questions share one index.
+        known = self._job.briefer.precedents(min(self._brief.fence, self._job.plan.made_at))
+        if not (text := reference.consult(known, wording, self._brief.question_id)):
             return []
-        text = reference.consult(known, wording, self._brief.question_id)
         title, dated = f"Earlier questions like: {wording}", known.outcomes[-1].known_at
         address = f"precedents/{digest(wording)}"
         return [Page(url=address, title=title, text=text, source=LEDGER, published_at=dated)]
@@ -169,3 +207,7 @@ class Tools:
         today, day = self._brief.fence, self._brief.question.resolution_date
         outlook = consult(series, today, day or today.date() + _USUAL_HORIZON)
         return series_pages(series, name, f"{outlook}\n\n")
+
+
+def _named(source: str, error: str) -> str:
+    return f"{source}: {error.removeprefix(f'{source}: ')}"

@@ -1,14 +1,19 @@
 """Keeping forecasts alive: check the signposts, then review what is due."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from oddsmith.core.base import Frozen
 from oddsmith.core.errors import BadInput, OddsmithError
+from oddsmith.core.evidence import PROVIDER
 from oddsmith.core.signposts import MOST_SIGNPOSTS, Condition, Signpost
 from oddsmith.core.times import now
+from oddsmith.forecasters import registry
+from oddsmith.forecasters.base import Panelist
 from oddsmith.forecasters.research import ResearchTeam
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.leases import leasing
+from oddsmith.models import Gateway, assigned
 from oddsmith.models.policy import allows_native_web
 from oddsmith.runs import asking
 from oddsmith.runs.following import Due, Followed, followed, followed_by_name
@@ -42,6 +47,13 @@ class Watchlist(Frozen):
     signposts: list[Watched]
 
 
+class _Changes(NamedTuple):
+    """What is to be different from this update on."""
+
+    evidence: str | None
+    team: ResearchTeam | None
+
+
 def update(
     settings: Settings,
     ledger: Ledger,
@@ -49,6 +61,7 @@ def update(
     *,
     execute: bool,
     evidence: str | None,
+    forecaster: str | None,
     max_cost: float | None,
     watch: Watcher | None,
 ) -> Updated:
@@ -57,25 +70,29 @@ def update(
     ids = named or ledger.followed()
     if evidence and not named:
         raise BadInput("name the questions whose evidence is in that folder")
+    changes = _Changes(evidence, _team_named(settings, forecaster) if forecaster else None)
     if not execute:
-        return _plan(settings, ledger, followed(ledger, ids), bool(named), evidence)[0]
+        return _plan(settings, ledger, followed(ledger, ids), bool(named), changes)[0]
     with leasing(ledger, ids) as ours:
         streams = followed(ledger, ours)  # read under the lease, so that nothing is done twice
         problems, notes = Lookout(settings, ledger).check(_posts(streams)), []
         if busy := len(set(ids)) - len(ours):
             notes.append(f"Left to another process that is updating them now: {busy}.")
-        plan, lineups = _plan(settings, ledger, streams, bool(named), evidence)
+        plan, lineups = _plan(settings, ledger, streams, bool(named), changes)
         result = None
         if lineups:
             result = asking.ask(settings, ledger, lineups, max_cost=max_cost, watch=watch)
     done = {"executed": True, "result": result, "problems": problems + plan.problems}
-    return plan.model_copy(update=done | {"notes": notes})
+    return plan.model_copy(update=done | {"notes": notes + plan.notes})
 
 
-def by_hand(settings: Settings, ledger: Ledger, reference: str) -> list[Lineup]:
+def by_hand(
+    settings: Settings, ledger: Ledger, reference: str, forecaster: str | None = None
+) -> list[Lineup]:
     """The work of updating one question now, or of looking for its outcome."""
-    lineups = (stream.lineup(now(), True) for stream in followed_by_name(ledger, reference))
-    return [_permitted(settings, lineup, None) for lineup in lineups if lineup]
+    changes = _Changes(None, _team_named(settings, forecaster) if forecaster else None)
+    lineups = (each.lineup(settings, now(), True) for each in followed_by_name(ledger, reference))
+    return [_permitted(settings, lineup, changes) for lineup in lineups if lineup]
 
 
 def watch(
@@ -91,8 +108,8 @@ def watch(
         if sum(not post.view.fired_at for post in posts) >= MOST_SIGNPOSTS:
             raise BadInput(f"a question has at most {MOST_SIGNPOSTS} signposts that have not fired")
         sources = tuple(latest.author.config.get("sources", ()))
-        if condition.kind == "search" and not sources:
-            raise BadInput("this forecast was made without any source, so nothing can be searched")
+        if condition.kind == "search" and not set(sources) - {PROVIDER}:
+            raise BadInput("this forecast has no source that can be searched for nothing")
         signpost = Signpost(**dict(condition), question_id=latest.question.id)
         posts.append(Post(signpost, {}, latest.question, latest.state, sources))
         if condition.kind != "search" and (faults := Lookout(settings, ledger).check(posts[-1:])):
@@ -101,10 +118,31 @@ def watch(
     return Watchlist(signposts=[post.view for post in posts])
 
 
-def _permitted(settings: Settings, lineup: Lineup, evidence: str | None) -> Lineup:
+def _team_named(settings: Settings, name: str) -> ResearchTeam:
+    """`research`, `research:MODEL`, or just a model."""
+    is_built_in = name.partition(":")[0] in registry.BUILT_IN
+    team = registry.named(name if is_built_in else f"{registry.RESEARCH}:{name}", settings)
+    if not isinstance(team, ResearchTeam):
+        raise BadInput("only research follows a question. Name a model: -f research:MODEL.")
+    return team
+
+
+def _successor(settings: Settings, team: ResearchTeam) -> ResearchTeam | None:
+    """Today's default team, if this one's model no longer answers."""
+    gateway = Gateway(settings)
+    notices = (gateway.retirement(model) for model in team.models())
+    if assigned(settings, "forecast") and any(notice and notice.is_gone for notice in notices):
+        return _team_named(settings, registry.RESEARCH)
+    return None
+
+
+def _permitted(settings: Settings, lineup: Lineup, changes: _Changes) -> Lineup:
     """A team keeps the shape that it was asked in, but not against today's settings."""
     request, [team] = lineup
     assert isinstance(team, ResearchTeam)
+    evidence = changes.evidence
+    if successor := changes.team or _successor(settings, team):
+        team = successor.in_place_of(team, request)
     again = f"or ask afresh: oddsmith ask {request.question.id}"
     if off := switched_off(settings, team.sources):
         raise BadInput(f"it searches {', '.join(off)}. Allow that in ODDSMITH_SEARCH, {again}")
@@ -116,21 +154,28 @@ def _permitted(settings: Settings, lineup: Lineup, evidence: str | None) -> Line
     return SeriesBinder(settings).bound(request), [team]
 
 
+def _models_of(team: Panelist) -> str:
+    assert isinstance(team, ResearchTeam)
+    return ", ".join(dict.fromkeys(model.name for model in team.models()))
+
+
 def _posts(streams: list[Followed]) -> list[Post]:
     return list({post.signpost.id: post for stream in streams for post in stream.posts}.values())
 
 
 def _plan(
-    settings: Settings, ledger: Ledger, streams: list[Followed], by_hand: bool, evidence: str | None
+    settings: Settings, ledger: Ledger, streams: list[Followed], by_hand: bool, changes: _Changes
 ) -> tuple[Updated, list[Lineup]]:
-    clock, problems = now(), []
+    clock, problems, notes = now(), [], []
     lineups: list[Lineup] = []
     estimates, proposing = [], set()
     for stream in streams:
         try:
-            lineup = stream.lineup(clock, by_hand)
+            lineup = stream.lineup(settings, clock, by_hand)
             if lineup and stream.question.id not in proposing:
-                lineup = _permitted(settings, lineup, evidence)
+                was, lineup = lineup[1][0], _permitted(settings, lineup, changes)
+                if (moved := _models_of(lineup[1][0])) != _models_of(was):
+                    notes.append(f"{stream.question.id} moves from {_models_of(was)} to {moved}.")
                 estimates.append(asking.estimate(settings, ledger, [lineup]))
                 lineups.append(lineup)
                 proposing |= set() if lineup[0].occasion else {stream.question.id}
@@ -149,5 +194,6 @@ def _plan(
             unpriced=tuple({name: 0 for estimate in estimates for name in estimate.unpriced}),
         ),
         problems=problems,
+        notes=notes,
     )
     return plan, lineups

@@ -6,9 +6,9 @@ from threading import Event
 
 from oddsmith import telemetry
 from oddsmith.core.brief import Brief
-from oddsmith.core.calls import ModelChoice, Prompt
+from oddsmith.core.calls import ModelChoice, Usage
 from oddsmith.core.errors import BadInput
-from oddsmith.core.fence import Fence
+from oddsmith.core.evidence import FOLDER, PROVIDER
 from oddsmith.forecasters.base import DurableForecaster, Panelist
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.patient import PatientLedger
@@ -16,10 +16,11 @@ from oddsmith.ledger.runs import Run
 from oddsmith.models import Gateway, searches_the_web
 from oddsmith.runs import shift
 from oddsmith.runs.briefs import Briefer
+from oddsmith.runs.estimates import Estimator
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Plan, Task
 from oddsmith.runs.results import Asked, Estimate, Progress, Watcher, outcome_of
-from oddsmith.runs.stacks import FOLDER, Stacks
+from oddsmith.runs.stacks import Stacks
 from oddsmith.settings import Settings
 
 
@@ -39,7 +40,8 @@ class Work:
         self.inputs = self._stacks.inputs
         self._forecasters: dict[str, DurableForecaster] = {}
         self._models: dict[ModelChoice, None] = {}
-        briefer, costs = Briefer(ledger, self.inputs.series), []
+        briefer, estimator = Briefer(ledger, self.inputs.series), Estimator(ledger, self._gateway)
+        estimates = []
         for task in tasks:
             forecaster, request = members[task.place.forecaster_id], plan.requests[task.request]
             assert isinstance(forecaster, DurableForecaster)
@@ -49,15 +51,14 @@ class Work:
             as_of = plan.as_of(task, plan.made_at)
             brief = briefer.brief(request, forecaster, as_of, not task.is_live)
             calls = forecaster.expected_calls(brief)
-            models = dict.fromkeys([*(model for model, _ in calls), *forecaster.models()])
-            _refuse_browsing(brief, models)
+            models = dict.fromkeys(forecaster.models())
+            _refuse_browsing(brief, models, forecaster.sources)
             self._models |= models
-            costs += [self._gateway.estimate(*call) or 0 for call in calls]
+            estimates.append(estimator.estimate(forecaster, calls))
         for model in self._models:
             self._gateway.check(model)
         self.providers = {model.provider for model in self._models}
-        blank = Prompt(messages=())
-        unknown = [model for model in self._models if self._gateway.estimate(model, blank) is None]
+        unknown = [model for model in self._models if self._gateway.cost(model, Usage()) is None]
         unpriced = tuple(dict.fromkeys(map(_price_key, unknown)))
         if unknown and max_cost is not None:
             rates = "input = 0\noutput = 0" if unknown[0].profile else "input = 1.0\noutput = 4.0"
@@ -67,7 +68,7 @@ class Work:
                 f'subscription):\n[prices."{unpriced[0]}"]\n{rates}'
             )
         self.estimate = Estimate(
-            tasks=len(tasks), calls=len(costs), cost=sum(costs), unpriced=unpriced
+            tasks=len(tasks), calls=sum(calls for calls, _ in estimates), cost=sum(cost for _, cost in estimates), unpriced=unpriced
         )
 
     def finish(self, run: Run, watch: Watcher | None, stop: Event | None = None) -> Asked:
@@ -130,14 +131,15 @@ def _price_key(model: ModelChoice) -> str:
     return f"{model.provider}:{model.profile}" if model.profile else model.name
 
 
-def _refuse_browsing(brief: Brief, models: Iterable[ModelChoice]) -> None:
-    if Fence.around(brief.as_of, brief.backtest, brief.evidence_as_of, brief.cutoff_date).strict:
-        for model in filter(searches_the_web, models):
-            cure = "Unset AGENT_ALLOW_NATIVE_WEB" if model.web else "Choose a model without search"
-            raise BadInput(
-                f"{model.name} reads today's web, so it cannot be backtested or held to a "
-                f"cutoff. {cure}."
-            )
+def _refuse_browsing(brief: Brief, models: Iterable[ModelChoice], sources: tuple[str, ...]) -> None:
+    if not brief.is_fenced:
+        return
+    why = "reads today's web, so it cannot be backtested or held to a cutoff"
+    for model in filter(searches_the_web, models):
+        cure = "Unset AGENT_ALLOW_NATIVE_WEB" if model.web else "Choose a model without search"
+        raise BadInput(f"{model.name} {why}. {cure}.")
+    if sources == (PROVIDER,):
+        raise BadInput(f"a provider's own search {why}. Name another source with --search.")
 
 
 def _follow(

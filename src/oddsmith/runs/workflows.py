@@ -11,6 +11,7 @@ from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
+from typing import Protocol
 
 from dbos import DBOS, SetWorkflowID, WorkflowHandleAsync
 from dbos import error as dbos_error
@@ -22,7 +23,7 @@ from oddsmith.core.request import Request
 from oddsmith.core.times import LIVE_GRACE
 from oddsmith.ledger.rows import Record
 from oddsmith.runs.companions import with_companions
-from oddsmith.runs.desk import RunDesk
+from oddsmith.runs.desk import ModelCalls
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Task, as_failure, as_forecast, on_rows
 from oddsmith.runs.states import state_of
@@ -48,6 +49,18 @@ class Assignment:
 assignments: dict[str, Assignment] = {}
 
 
+class _Delegate(Protocol):
+    async def __call__(self, errands: Mapping[str, str]) -> list[str]: ...
+
+
+class _Desk:
+    """All of a case that its forecaster can reach."""
+
+    def __init__(self, calls: ModelCalls, tools: Tools, delegate: _Delegate) -> None:
+        self.call, self.delegate = calls.call, delegate
+        self.look_up, self.supplied, self.evidence = tools.look_up, tools.supplied, tools.evidence
+
+
 class Case:
     """A task being worked on."""
 
@@ -57,8 +70,9 @@ class Case:
         self.request = Request.model_validate_json(request_json)
         instant = datetime.fromisoformat(as_of)
         self.brief = job.briefer.brief(self.request, self.forecaster, instant, not task.is_live)
-        self.tools = Tools(job, task, self.request, self.brief, root)
-        self.desk = RunDesk(job, task, self.tools, self._delegate)
+        calls = ModelCalls(job, task)
+        self.tools = Tools(job, task, self.request, self.brief, root, calls)
+        self.desk = _Desk(calls, self.tools, self._delegate)
         self._children = count()
 
     async def _delegate(self, errands: Mapping[str, str]) -> list[str]:
@@ -83,6 +97,8 @@ class Case:
             if (last := max(looked, default=brief.as_of)) > brief.as_of + LIVE_GRACE:
                 brief = brief.model_copy(update={"as_of": last})
         forecast = as_forecast(task, author, brief, judgement, cost, job.run_id)
+        if isinstance(judgement, Conclusion) and judgement.study.cites_odds and forecast.answer:
+            forecast = forecast.model_copy(update={"track": "assisted"})
         records: list[Record] = [forecast]
         if isinstance(judgement, Conclusion):
             state = state_of(job, task, self.request, brief, self.tools.fence, judgement)

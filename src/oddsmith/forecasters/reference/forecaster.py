@@ -56,9 +56,9 @@ class ReferenceClass(Forecaster):
 
 def consult(precedents: Precedents, text: str, question_id: str = "") -> str:
     """How real questions like `text` have come out, with examples and no market prices.
-    `question_id` is left out."""
+    `question_id` is left out. Empty if none is like it."""
     estimate = _neighbours(precedents, False).estimate(text, question_id, examples=8)
-    return " ".join(estimate.reasons) if estimate else "No yes-or-no question has resolved yet."
+    return " ".join(estimate.reasons) if estimate and estimate.examples else ""
 
 
 # A round's briefs share one `Precedents`, so each of these is fitted once for all of them.

@@ -7,68 +7,54 @@ from oddsmith.core.errors import BadInput, UnusableAnswer
 from oddsmith.core.notation import read_yes_no
 from oddsmith.core.question import Answer, Outcome, Question
 from oddsmith.core.study import Belief, Claim, Purpose
-from oddsmith.forecasters.prompts import answer_fields, example_answer
+from oddsmith.forecasters.prompts import Form, Schema, answer_fields, record
 from oddsmith.forecasters.replies import read_fields, read_reply
 from oddsmith.forecasters.research.design import Design
-from oddsmith.forecasters.research.forms import (
-    Schema,
-    Stated,
-    as_json,
-    chance,
-    record,
-    sentence,
-    several,
-)
+from oddsmith.forecasters.research.forms import Stated, analysis_in, chance, sentence, several
 from oddsmith.forecasters.research.shelf import CITATION, Shelf
 
 _NOTES = {
     "reference_class": "the cases like this one, and how they turned out",
     "inside_view": "what is particular to this case",
-    "boundary": "how you read the criteria where they are unclear",
+    "boundary": "how you read the criteria, and whether they are unclear",
     "case_for": "the best case for yes, or for higher, sooner or the leading option",
     "case_against": "the best case the other way",
     "premortem": "if you turn out to be badly wrong, why",
 }
-_MOST_CITATIONS = 4
+_MOST_CITATIONS, _FEWER_CITATIONS, _FEWEST_CITATIONS = 8, 4, 2
 _MOST_UNCERTAINTIES = 3
 
 
-def belief_form(question: Question, design: Design, has_sources: bool) -> dict[str, Schema]:
+def belief_form(brief: Brief, design: Design, is_small: bool, has_sources: bool) -> Form:
     """Evidence and reasons come first, so that a model writes them before it commits."""
-    purpose, is_quick = design.purpose, design.depth == "quick"
-    form, most = {}, 2 if is_quick else _MOST_CITATIONS
+    question, purpose, is_quick = brief.question, design.purpose, design.depth == "quick"
+    most = _FEWEST_CITATIONS if is_small else _FEWER_CITATIONS if is_quick else _MOST_CITATIONS
+    form: dict[str, Schema] = {}
     if has_sources:
         form["citations"] = several(record(CITATION), most, "the facts you rely on")
     form["uncertainties"] = several(
-        sentence("what you most need to know", 160), _MOST_UNCERTAINTIES
+        sentence("what you would most like to know and do not", 160), _MOST_UNCERTAINTIES
     )
     if purpose == "survey":
-        return form | {"reason": sentence("your findings, in a paragraph, with no forecast", 1_000)}
+        form["reason"] = sentence("your findings, in a paragraph, with no forecast", 1_000)
+        return Form(form, is_small)
     if purpose == "resolution":
-        return form | {
-            "reason": sentence("how the sources settle it, or why they do not", 600),
-            "settled": {"type": "boolean", "description": "whether a source shows what happened"},
-            "outcome": sentence(f"if so, {question.outcome_format}", 200),
-        }
-    if not is_quick:
-        form |= {key: sentence(meaning, 240) for key, meaning in _NOTES.items()}
-    form["reason"] = sentence("your main reasons, in two or three sentences", 500)
+        form["reason"] = sentence("how the sources settle it, or why they do not", 600)
+        form["settled"] = {"type": "boolean", "description": "whether a source shows what happened"}
+        form["outcome"] = sentence(f"if so, {question.outcome_format}", 200)
+        return Form(form, is_small)
+    if not (is_quick or is_small):
+        form |= {key: sentence(f"in a sentence, {meaning}") for key, meaning in _NOTES.items()}
+    form["reason"] = sentence("your main reasons, in two or three sentences for a reader", 500)
     if question.type != "binary":
-        return form | answer_fields(question)
-    return form | {
+        return Form(form | answer_fields(question), is_small, brief)
+    form |= {
         "base_rate": chance("how often yes comes about in your reference class"),
         **answer_fields(question),
         "low": chance("the lowest probability that you could defend"),
         "high": chance("the highest"),
     }
-
-
-def answer_example(brief: Brief) -> str:
-    example = as_json(example_answer(brief.question, brief.as_of.date()))[1:-1]
-    return (
-        "Probabilities are from 0 to 1, and quantiles rise. This shows the shape of the answer's "
-        f"keys only; its values say nothing about the question: {example}"
-    )
+    return Form(form, is_small, brief)
 
 
 def read_belief(
@@ -80,13 +66,14 @@ def read_belief(
     if purpose == "forecast":
         answer, repairs, around = read_answer(question, reply)
         reason = reason or around
-    elif not reason:
+    elif not (reason := reason or (purpose == "survey" and analysis_in(reply)) or ""):
         raise UnusableAnswer('it has no JSON object with a "reason"')
     low, high = stated.chance("low"), stated.chance("high")
     claims = tuple(shelf.claim(c, role) for c in stated.records("citations", _MOST_CITATIONS))
     belief = Belief(
         answer=answer,
         reason=reason,
+        analysis=analysis_in(reply),
         notes={key: note for key in _NOTES if (note := stated.text(key))},
         base_rate=stated.chance("base_rate"),
         plausible_range=None if low is None or high is None or low > high else (low, high),
@@ -107,12 +94,13 @@ def read_answer(question: Question, reply: str) -> tuple[Answer, list[str], str]
     return judgement.answer or {}, list(judgement.repairs), reason
 
 
-def belief_text(question: Question, belief: Belief, shelf: Shelf) -> dict[str, object]:
-    """A belief as a model is shown it."""
+def belief_text(question: Question, belief: Belief, shelf: Shelf, room: int) -> dict[str, object]:
+    """A belief as a model is shown it, with the end of its analysis if that is long."""
     facts = {
         "answer": belief.answer and question.values(belief.answer),
         "reason": belief.reason,
         "base_rate": belief.base_rate,
+        "analysis": belief.analysis[-room:],
         **belief.notes,
         "uncertainties": belief.uncertainties,
         "citations": [shelf.cited(claim) for claim in belief.claims],

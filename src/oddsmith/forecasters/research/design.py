@@ -1,19 +1,39 @@
 """A research team's configuration, and how large a run it allows."""
 
-import math
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from oddsmith.core.base import Frozen
-from oddsmith.core.calls import ModelChoice
+from oddsmith.core.calls import ModelChoice, Size
 from oddsmith.core.errors import BadInput
+from oddsmith.core.evidence import FOLDER
 from oddsmith.core.request import Depth, Treatment
 from oddsmith.core.study import Outline, Purpose
-from oddsmith.forecasters.research.roles import PANEL, SURVEY
+from oddsmith.forecasters.research.templates import prompts_from
 from oddsmith.models import Work, assigned, choose
 from oddsmith.settings import Settings
 
-#: Raise it when any prompt or stage changes, so that old answers are not taken for new ones.
-FORMAT_VERSION = 1
+#: Raise it when a stage or a form changes, so that old answers are not taken for new ones.
+FORMAT_VERSION = 2
+
+#: In the order in which a panel is filled.
+PANEL = (
+    *("base-rate", "inside-view", "skeptic"),
+    *("resolution-boundary", "incentives-timing", "reference-class", "adversarial-tail"),
+)
+SURVEY = ("landscape", "evidence", "skeptic")
+WORK: dict[str, Work] = {
+    **dict.fromkeys([*SURVEY, "librarian", "supervisor", "resolver"], "research"),
+    **dict.fromkeys(PANEL, "forecast"),
+    **dict.fromkeys(["evaluator", "reviewer"], "critic"),
+    "planner": "structured",
+}
+
+
+class Allowance(NamedTuple):
+    searches: int = 0
+    #: Pages, series, precedents and markets.
+    lookups: int = 0
+
 
 #: Roles and rounds for each complexity.
 _SIZES = {1: (3, 1), 2: (3, 1), 3: (5, 2), 4: (6, 2), 5: (7, 3)}
@@ -23,20 +43,24 @@ _COMPLEXITY: dict[Depth, tuple[int, int, int]] = {
     "standard": (1, 3, 5),
     "deep": (5, 5, 5),
 }
-WORK: dict[str, Work] = {
-    **dict.fromkeys([*SURVEY, "librarian", "supervisor", "resolver"], "research"),
-    **dict.fromkeys(PANEL, "forecast"),
-    **dict.fromkeys(["evaluator", "reviewer"], "critic"),
-    "planner": "structured",
+_ALLOWANCES = {"quick": Allowance(1, 2), "standard": Allowance(3, 6), "deep": Allowance(8, 20)}
+#: With more, the conversation would outgrow such a model's context.
+_MOST_FOR: dict[Size, Allowance] = {"small": Allowance(1, 1), "medium": Allowance(3, 6)}
+#: Characters of evidence that a conversation starts from.
+_ROOM: dict[Size, dict[Depth, int]] = {
+    "small": {"quick": 4_000, "standard": 4_000, "deep": 4_000},
+    "medium": {"quick": 12_000, "standard": 24_000, "deep": 24_000},
+    "large": {"quick": 32_000, "standard": 66_000, "deep": 80_000},
 }
 
 
 class Design(Frozen):
     models: dict[str, ModelChoice]
+    prompts: dict[str, str]
     treatment: Treatment
     depth: Depth
     pool: str | None
-    context: int
+    context: int | None
     purpose: Purpose = "forecast"
     sources: tuple[str, ...] = ()
     track: Literal["autonomous", "assisted"] = "autonomous"
@@ -53,16 +77,26 @@ class Design(Frozen):
                     "write -f research:MODEL."
                 )
             models[role] = choose(name, settings)
-        return cls(models=models, **dict(settings.research))
+        own = dict(settings.research) | {"prompts": configured_prompts(settings)}
+        return cls(models=models, **own)
 
     @property
     def shares_dossier(self) -> bool:
         return self.treatment != "independent_research"
 
     @property
+    def researches(self) -> bool:
+        return self.treatment != "no_external_research"
+
+    @property
     def searches(self) -> bool:
         """Whether any model gets to choose a query."""
-        return self.treatment != "no_external_research" and bool(self.sources)
+        return self.researches and bool(self.sources)
+
+    @property
+    def goes_online(self) -> bool:
+        """Or replays a run that may have."""
+        return self.searches and self.sources != (FOLDER,)
 
     @property
     def follows_up(self) -> bool:
@@ -73,16 +107,23 @@ class Design(Frozen):
         least, usual, most = _COMPLEXITY[self.depth]
         complexity = usual if complexity is None else min(max(complexity, least), most)
         if self.purpose != "forecast":
-            roles = tuple(SURVEY) if self.purpose == "survey" else ("resolver",)
+            roles = SURVEY if self.purpose == "survey" else ("resolver",)
             return Outline(complexity=complexity, roles=roles, rounds=1)
         seats, rounds = _SIZES[complexity]
-        order = dict.fromkeys([*list(PANEL)[:3], *(r for r in wanted if r in PANEL), *PANEL])
+        order = dict.fromkeys([*PANEL[:3], *(role for role in wanted if role in PANEL), *PANEL])
         return Outline(complexity=complexity, roles=tuple(order)[:seats], rounds=rounds)
 
-    def allowance(self, outline: Outline) -> int:
-        """Searches that one researcher may make; and as many pages and series besides."""
-        share = math.ceil(query_budget(outline) / len(outline.roles))
-        return min(share, 1 if self.depth == "quick" else 3) if self.follows_up else 0
+    def allowance(self, role: str) -> Allowance:
+        wanted = _ALLOWANCES[self.depth] if self.follows_up else Allowance()
+        return min(wanted, _MOST_FOR.get(self.models[role].size, wanted))
+
+    def room(self, role: str) -> int:
+        return self.context or _ROOM[self.models[role].size][self.depth]
+
+
+def configured_prompts(settings: Settings) -> dict[str, str]:
+    folder = settings.research.prompts
+    return prompts_from(folder and settings.beside_config(folder))
 
 
 def query_budget(outline: Outline) -> int:

@@ -1,23 +1,21 @@
 """One run of the team on one question, stage by stage."""
 
-import asyncio
-from collections.abc import Callable
-from itertools import zip_longest
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TypeVar
 
 from oddsmith.core.brief import Brief, Conclusion
-from oddsmith.core.calls import Prompt
 from oddsmith.core.errors import UnusableAnswer
 from oddsmith.core.pools import DISAGREEMENT, spread
 from oddsmith.core.study import Claim, Component, Round, Study
 from oddsmith.forecasters.base import Desk
-from oddsmith.forecasters.model import asking_again
-from oddsmith.forecasters.research import roles, stages
+from oddsmith.forecasters.prompts import Form, as_json
+from oddsmith.forecasters.research import stages
 from oddsmith.forecasters.research.design import Design
-from oddsmith.forecasters.research.forms import as_json, whole
+from oddsmith.forecasters.research.gathering import Gathering
+from oddsmith.forecasters.research.member import Member, Reading
 from oddsmith.forecasters.research.pooling import all_pools
 from oddsmith.forecasters.research.researcher import Errand
-from oddsmith.forecasters.research.shelf import Shelf
 
 T = TypeVar("T")
 
@@ -25,17 +23,23 @@ T = TypeVar("T")
 class Inquiry:
     def __init__(self, design: Design, brief: Brief, desk: Desk) -> None:
         self._design, self._brief, self._desk = design, brief, desk
-        self._outline = design.outline()
-        #: What every researcher starts from, and then all that any of them has seen.
-        self._shared = Shelf([], design.context)
-        self._seen = Shelf([], design.context)
+        self._outline, self._reading = design.outline(), Reading()
         self._dossier: tuple[Claim, ...] = ()
         self._rounds: list[Round] = []
         self._problems: list[str] = []
+        self._cites_odds = False
 
     async def run(self) -> Conclusion:
-        await self._plan()
-        await self._gather()
+        gathering = await self._gather()
+        if failure := gathering.failure:
+            self._rounds.append(Round(components=()))
+            error = (
+                f"every source failed, so the panel was not asked. {failure} `oddsmith doctor "
+                "--live` tries each source. To forecast without any, give --search none."
+            )
+            return Conclusion(error=error, study=self._study())
+        if gathering.found_any:
+            await self._compile_dossier()
         for number in range(1, self._outline.rounds + 1):
             held = await self._convene(number)
             if self._design.purpose != "forecast" or not has_quorum(held):
@@ -44,126 +48,140 @@ class Inquiry:
                     break
                 return self._conclude_without_forecast(held)
             self._rounds.append(held := await self._weigh(number, held))
-            if not await self._needs_another(held):
+            if not self._needs_another(held):
                 break
         return self._conclude()
 
-    async def _plan(self) -> None:
-        prompt = stages.plan_prompt(self._design, self._brief)
-        planned = await self._consult(
-            "planner", prompt, lambda r: stages.read_plan(self._design, r)
-        )
+    async def _gather(self) -> Gathering:
+        """The planner has a first look, since what it remembers of the subject is out of date."""
+        gathering = Gathering(self._design, self._brief, self._desk)
+        await gathering.start()
+        self._reading = gathering.reading()
+        planner = await self._seat("planner")
+        form = Form(stages.plan_fields(self._design), planner.is_small)
+        read = partial(stages.read_plan, self._design)
+        planned = await self._consult(planner, stages.recollection(self._brief), form, read)
         self._outline = planned or self._outline
+        await gathering.follow(self._outline)
+        self._reading = gathering.reading()
+        return gathering
 
-    async def _gather(self) -> None:
-        """The shared dossier: what the user supplied, and what the plan's queries find."""
-        queries = [self._brief.question.text, *self._outline.queries]
-        searches = (
-            self._desk.look_up("search", query, "dossier")
-            for query in dict.fromkeys(queries if self._design.shares_dossier else ())
-        )
-        supplied, *found = await asyncio.gather(self._desk.supplied(), *searches)
-        self._shared.add(supplied, opened=True)
-        self._shared.add(page for rank in zip_longest(*found) for page in rank if page)
-        await self._note(self._shared.page_ids)
-        if any(found):
-            prompt = stages.dossier_prompt(self._brief, self._shared)
-            claims = await self._consult(
-                "librarian", prompt, lambda reply: stages.read_dossier(self._shared, reply)
-            )
-            self._dossier = claims or ()
+    async def _compile_dossier(self) -> None:
+        librarian = await self._seat("librarian")
+        form = Form(stages.dossier_fields(librarian.shelf, librarian.is_small), librarian.is_small)
+        read = partial(stages.read_dossier, librarian.shelf)
+        self._dossier = await self._consult(librarian, {}, form, read) or ()
 
     async def _convene(self, number: int) -> Round:
-        charges = {**roles.SURVEY, **roles.PANEL, "resolver": roles.RESOLVER}
         notes = stages.recollection(self._brief)
         notes["Ways to misread the question"] = "\n".join(self._outline.risks)
         # Objections and facts are passed on, but no answers: the panel stays independent.
         for earlier in self._rounds[-1:]:
             issues = earlier.review.issues if earlier.review else ()
             notes["The reviewer's objections to the last round"] = "\n".join(issues)
-        errands = [
-            self._errand(role, number, charges[role], notes, self._shared)
-            for role in self._outline.roles
-        ]
+        is_alone = self._design.searches and not self._design.shares_dossier
+        query = self._brief.question.text if is_alone else None
+        further = self._beyond_the_reading(self._dossier)
+        errands = [self._errand(r, number, notes, further, query) for r in self._outline.roles]
         return Round(components=await self._delegate(errands))
 
     async def _weigh(self, number: int, held: Round) -> Round:
-        brief, seen = self._brief, self._seen
-        evaluation = await self._consult(
-            "evaluator",
-            stages.evaluation_prompt(brief, held, seen),
-            lambda reply: stages.read_evaluation(brief, held, seen, reply),
-        )
+        brief = self._brief
+        evaluator, sections = await self._seat_critic("evaluator", held)
+        form = Form(stages.evaluation_fields(brief, held), evaluator.is_small, brief)
+        read = partial(stages.read_evaluation, brief, held, evaluator.shelf)
+        evaluation = await self._consult(evaluator, sections | stages.recollection(brief), form, read)
         gap = spread(brief.question, list(held.answers.values()))
         held = held.model_copy(update={"evaluation": evaluation, "spread": gap})
         if gap > DISAGREEMENT:
             held = held.model_copy(update={"supervisor": await self._supervise(number, held)})
-        prompt = stages.review_prompt(brief, held, seen)
-        review = await self._consult("reviewer", prompt, stages.read_review)
+        reviewer, sections = await self._seat_critic("reviewer", held)
+        sections["The evaluator"] = evaluation.rationale if evaluation else ""
+        form = Form(stages.review_fields(), reviewer.is_small)
+        review = await self._consult(reviewer, sections, form, stages.read_review)
         return held.model_copy(update={"review": review})
 
     async def _supervise(self, number: int, held: Round) -> Component:
         follow_ups = held.evaluation.follow_ups if held.evaluation else ()
+        _, sections = await self._seat_critic("supervisor", held)
         notes = {
-            "The researchers": stages.panel_text(self._brief, held, self._seen),
-            "Questions that may settle it": "\n".join(map(as_json, follow_ups)),
+            "The researchers": sections["The researchers"],
+            "Searches that may settle it": "\n".join(map(as_json, follow_ups)),
         }
-        errand = self._errand("supervisor", number, roles.SUPERVISOR, notes, self._seen)
-        if errand.allowance and follow_ups:
-            errand = errand.model_copy(update={"must_search": follow_ups[0]})
+        query = follow_ups[0] if follow_ups and self._design.follows_up else None
+        errand = self._errand("supervisor", number, notes, self._cited_in(held), query)
         [supervisor] = await self._delegate([errand])
         if supervisor.error:
             self._problems.append(f"supervisor: {supervisor.error}")
         return supervisor
 
-    async def _needs_another(self, held: Round) -> bool:
+    def _needs_another(self, held: Round) -> bool:
         """If the reviewer objects, or the supervisor cites a page that the panel did not have."""
         had = {page_id for component in held.components for page_id in component.page_ids}
         cited = held.supervisor.belief.claims if held.supervisor else ()
-        news = {c.page_id: c for c in cited if c.page_id and c.verified and c.page_id not in had}
-        self._shared.add(await self._desk.evidence(list(news)), opened=True)
-        self._dossier += tuple(news.values())
+        news = [claim for claim in cited if claim.verified and claim.page_id not in had]
+        self._dossier += tuple(news)
         return bool(news or (held.review and not held.review.approved))
 
     def _errand(
-        self, role: str, number: int, charge: str, notes: dict[str, str], shelf: Shelf
+        self,
+        role: str,
+        number: int,
+        notes: dict[str, str],
+        further_ids: tuple[str, ...],
+        first_search: str | None,
     ) -> Errand:
-        allowance = self._design.allowance(self._outline)
-        alone = allowance and not self._design.shares_dossier
         return Errand(
             role=role,
             step=role if number == 1 else f"{role}, round {number}",
-            charge=charge,
-            page_ids=shelf.page_ids,
+            reading=self._reading,
+            further_ids=further_ids,
             dossier=self._dossier,
             notes=notes,
-            allowance=allowance,
-            must_search=self._brief.question.text if alone else None,
+            first_search=first_search,
         )
+
+    def _cited_in(self, held: Round) -> tuple[str, ...]:
+        speakers = filter(None, (*held.components, held.supervisor))
+        claims = (claim for component in speakers for claim in component.belief.claims)
+        return self._beyond_the_reading((*self._dossier, *claims))
+
+    def _beyond_the_reading(self, claims: tuple[Claim, ...]) -> tuple[str, ...]:
+        cited = dict.fromkeys(claim.page_id for claim in claims)
+        return tuple(key for key in cited if key and key not in self._reading.page_ids)
 
     async def _delegate(self, errands: list[Errand]) -> tuple[Component, ...]:
         done = await self._desk.delegate({e.step: e.model_dump_json() for e in errands})
         components = tuple(map(Component.model_validate_json, done))
-        await self._note(tuple(page_id for c in components for page_id in c.page_ids))
+        self._cites_odds |= any(component.cites_odds for component in components)
         return components
 
-    async def _note(self, page_ids: tuple[str, ...]) -> None:
-        new = [key for key in dict.fromkeys(page_ids) if key not in self._seen.page_ids]
-        self._seen.add(await self._desk.evidence(new))
+    async def _seat(self, role: str) -> Member:
+        return await Member.seated(self._design, self._brief, self._desk, role, role, self._reading)
 
-    async def _consult(self, role: str, prompt: Prompt, read: Callable[[str], T]) -> T | None:
-        """A reply that set out to be JSON gets a second try."""
-        for _ in range(2):
-            reply = await self._desk.call(self._design.models[role], prompt, role)
-            try:
-                return read(whole(reply))
-            except UnusableAnswer as unusable:
-                problem = str(unusable)
-            if reply.fault or "{" not in reply.text:
-                break
-            prompt = asking_again(prompt, "", problem)
-        self._problems.append(f"the {role} was of no use: {problem}")
-        return None
+    async def _seat_critic(self, role: str, held: Round) -> tuple[Member, dict[str, str]]:
+        """With the panel's work, in which sources have the labels of its own shelf."""
+        critic, question = await self._seat(role), self._brief.question
+        further = critic.shelf.add(await self._desk.evidence(self._cited_in(held)))
+        pooled = all_pools(question, held)
+        answer = pooled.get(self._design.pool or "", pooled[question.pooled_by])
+        room = self._design.room(role)
+        return critic, {
+            "Further sources that the researchers cite": critic.shelf.listed(further),
+            "The researchers": stages.panel_text(self._brief, held, critic.shelf, room),
+            "The team's answer": as_json(question.values(answer)),
+        }
+
+    async def _consult(
+        self, member: Member, sections: Mapping[str, str], form: Form, read: Callable[[str], T]
+    ) -> T | None:
+        try:
+            return await member.consult(sections, form, read)
+        except UnusableAnswer as unusable:
+            self._problems.append(f"the {member.role} was of no use: {unusable}")
+            return None
+        finally:
+            self._cites_odds |= self._design.track == "autonomous" and member.cites_odds
 
     def _conclude(self) -> Conclusion:
         held = self._rounds[-1]
@@ -199,6 +217,7 @@ class Inquiry:
             dossier=self._dossier,
             rounds=tuple(self._rounds),
             problems=tuple(self._problems),
+            cites_odds=self._cites_odds,
         )
 
 

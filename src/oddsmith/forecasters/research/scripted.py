@@ -12,16 +12,20 @@ from random import Random
 from typing import Any, Self
 
 from oddsmith.core.brief import Brief, Conclusion
-from oddsmith.core.calls import ModelChoice, Prompt, Reply
+from oddsmith.core.calls import ModelChoice, Prompt, Reply, ToolCall
 from oddsmith.core.errors import BadInput
-from oddsmith.forecasters.base import Desk
+from oddsmith.forecasters.base import Desk, ExpectedCall
+from oddsmith.forecasters.prompts import as_json
 from oddsmith.forecasters.research.design import WORK, Design
-from oddsmith.forecasters.research.forms import as_json
 from oddsmith.forecasters.research.team import ResearchTeam
+from oddsmith.forecasters.research.templates import default_prompts
 
 SCRIPT = ModelChoice(provider="offline", name="script")
 _HOPEFUL = re.compile(r"\b(ahead|approved|passed|rose|signed)\b")
 _GLOOMY = re.compile(r"\b(behind|delayed|fell|refused|short)\b")
+_SOURCE = re.compile(
+    r'<source label="(?P<label>\w+)" date="(?P<date>[^"]*)" title="(?P<title>[^"]*)".*>\n(?P<text>.*)'
+)
 #: Log-odds for each such word.
 _WORD = 0.45
 #: How much each role makes of the words, which way it leans besides, and what it says.
@@ -48,10 +52,11 @@ class ScriptedTeam(ResearchTeam):
     def named(cls, name: str) -> Self:
         design = Design(
             models=dict.fromkeys(WORK, SCRIPT),
+            prompts=default_prompts(),
             treatment="shared_plus_followup",
             depth="standard",
             pool=None,
-            context=24_000,
+            context=None,
         )
         return cls(name, design)
 
@@ -64,7 +69,7 @@ class ScriptedTeam(ResearchTeam):
     def models(self) -> list[ModelChoice]:
         return []
 
-    def expected_calls(self, brief: Brief) -> list[tuple[ModelChoice, Prompt]]:
+    def expected_calls(self, brief: Brief) -> list[ExpectedCall]:
         if not brief.question.simulated:
             raise BadInput(f"{self.identity.name} is a script, and takes only simulated questions")
         return []
@@ -86,20 +91,24 @@ class _ScriptedDesk:
             "reviewer": lambda: {"approved": True},
             "resolver": lambda: {"outcome": "unknown", "reason": f"{_SHOW} it cannot tell."},
         }
+        if role not in stages and prompt.tools and prompt.messages[-1].role != "tool":
+            query = as_json({"query": f"{script.subject} {role}"})
+            return Reply(tool_calls=(ToolCall(id="1", name="search", arguments=query),), cost=0.0)
         said = stages[role]() if role in stages else script.belief(role)
         return Reply(text=as_json(said), cost=0.0)
 
 
 class _Script:
     def __init__(self, brief: Brief, prompt: Prompt) -> None:
-        self._brief, self._question, self._prompt = brief, brief.question, prompt.messages[-1].text
+        self._brief, self._question = brief, brief.question
+        self._prompt = "\n\n".join(message.text for message in prompt.messages)
         named = re.search(r"\bthe (\w+ \w+)", brief.question.text)
-        self._subject = named[1] if named else brief.question.text
+        self.subject = named[1] if named else brief.question.text
 
     def plan(self) -> Said:
         return {
             "complexity": 3 if self._question.type == "binary" else 2,
-            "queries": [f"{self._subject} latest"],
+            "queries": [f"{self.subject} latest"],
             "risks": ["An announcement is not the event itself."],
         }
 
@@ -116,13 +125,11 @@ class _Script:
                 "claim": "Insiders doubt it.",
             }
             cited += [citation | invented for citation in cited[-1:]]
-        lookup = {"tool": "search", "input": f"{self._subject} {role}"}
         return self._view(role, citations) | {
             "citations": cited,
-            "uncertainties": [f"what is next for the {self._subject}"],
+            "uncertainties": [f"what is next for the {self.subject}"],
             "reference_class": "Other plans of the simulated town.",
             "premortem": "The words that were counted did not mean what they seemed to.",
-            "lookups": [] if "## Your lookups" in self._prompt else [lookup],
         }
 
     def evaluation(self) -> Said:
@@ -138,9 +145,9 @@ class _Script:
             "rationale": view["reason"],
             "disagreement": "The inside view trusts the announcements, and the skeptic does not.",
             "weights": {"skeptic": "down"},
-            "follow_ups": [f"Who has checked the {self._subject} at first hand?"],
+            "follow_ups": [f"Who has checked the {self.subject} at first hand?"],
             "what_changed": f"{news[0]}." if news else "No source is new.",
-            "signposts": [{"kind": "search", "target": self._subject, "why": "news"}, *pages[:1]],
+            "signposts": [{"kind": "search", "target": self.subject, "why": "news"}, *pages[:1]],
         }
 
     def _view(self, role: str, citations: list[Said]) -> Said:
@@ -156,11 +163,12 @@ class _Script:
 
     def _citations(self) -> Iterator[Said]:
         """The first sentence of each source, newest first."""
-        for source in sorted(self._rows("Sources"), key=lambda row: row["date"], reverse=True):
+        sources = [found.groupdict() for found in _SOURCE.finditer(self._prompt)]
+        for source in sorted(sources, key=lambda each: each["date"], reverse=True):
             quote = source["text"].partition(". ")[0]
             stance = "for" if _HOPEFUL.search(quote) else "against" if _GLOOMY.search(quote) else ""
             said = {"quote": quote, "claim": source["title"], "stance": stance, "quality": 0.7}
-            yield {"source": source["source"], **said}
+            yield {"source": source["label"], **said}
 
     def _rows(self, heading: str) -> list[Said]:
         section = self._prompt.partition(f"## {heading}\n")[2].partition("\n\n")[0]

@@ -1,12 +1,15 @@
 """The evidence in front of one model: labelled, cut to fit, and checked when it is cited."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 
 from oddsmith.core.evidence import Evidence
-from oddsmith.core.passages import excerpt, is_quoted
+from oddsmith.core.passages import is_quoted, passages, ranked_passages
 from oddsmith.core.study import Claim
-from oddsmith.forecasters.research.forms import Schema, Stated, as_json, sentence
+from oddsmith.forecasters.prompts import Schema, as_json
+from oddsmith.forecasters.research.copies import is_copy
+from oddsmith.forecasters.research.forms import Stated, sentence
 
 CITATION: dict[str, Schema] = {
     "source": {
@@ -14,20 +17,26 @@ CITATION: dict[str, Schema] = {
         "description": "its label, such as S1",
         "pattern": "^S[0-9]{1,3}$",
     },
-    "quote": sentence("a few words copied exactly from it", 200),
-    "claim": sentence("what they show", 200),
+    "quote": sentence("a phrase or sentence copied exactly from it, which will be checked", 200),
+    "claim": sentence("what that shows", 200),
 }
-_SHORTEST_EXCERPT = 400
-#: How many times more is shown of a page that was asked for.
-_OPENED_SHARE = 4
+#: No page is given less room than this, in characters, to make way for another.
+_LEAST_ROOM = 1_000
+#: How many times more is shown of a key page.
+_KEY_SHARE = 3
+_PREVIEW = 200
+#: Characters of room for each page that is only listed, and the most that are.
+_ROOM_TO_LIST, _MOST_LISTED = 1_500, 15
+_OUR_TAG = re.compile(r"<(?=\s*/?\s*source\b)", re.I)
 
 
 class Shelf:
-    def __init__(self, pages: Iterable[Evidence], room: int) -> None:
+    """It remembers which passages it has shown, and shows none twice."""
+
+    def __init__(self, pages: Iterable[Evidence] = ()) -> None:
         self._pages: dict[str, Evidence] = {}
         self._labels: dict[str, str] = {}
-        self._opened: set[str] = set()
-        self._room = room
+        self._shown: dict[str, set[int]] = defaultdict(set)
         self.add(pages)
 
     def __len__(self) -> int:
@@ -35,35 +44,49 @@ class Shelf:
 
     @property
     def page_ids(self) -> tuple[str, ...]:
-        return tuple(self._labels)
+        return tuple(page.page_id for page in self._pages.values())
 
-    def add(self, pages: Iterable[Evidence], *, opened: bool = False) -> list[str]:
+    def add(self, pages: Iterable[Evidence], *, merging: bool = False) -> list[str]:
+        """Their labels. With `merging`, a copy of a page that is here counts as that page."""
         labels = []
         for page in pages:
-            labels.append(self._labels.setdefault(page.page_id, f"S{len(self._labels) + 1}"))
-            self._pages[labels[-1]] = page
-        self._opened.update(labels if opened else ())
-        return labels
+            if page.page_id not in self._labels:
+                label = (merging and self._original(page)) or f"S{len(self._pages) + 1}"
+                self._labels[page.page_id] = label
+                self._pages.setdefault(label, page)
+            labels.append(self._labels[page.page_id])
+        return list(dict.fromkeys(labels))
 
     def find(self, reference: str) -> Evidence | None:
         """By its label, however it is bracketed, or by its address."""
         label = re.fullmatch(r"\W*s?(\d{1,4})\W*", reference, re.I)
-        same_address = (page for page in self._pages.values() if page.url == reference)
-        return self._pages.get(f"S{label[1]}") if label else next(same_address, None)
+        same_address = [page for page in self._pages.values() if page.url == reference]
+        return self._pages.get(f"S{label[1]}") if label else next(reversed(same_address), None)
 
-    def shown(self, focus: str, first: Iterable[str] = ()) -> str:
-        """A line for each page. If not all fit, those opened and those in `first` do."""
-        order = dict.fromkeys([*sorted(self._opened), *first, *self._pages])
-        fitting = list(order)[: self._room // _SHORTEST_EXCERPT]
-        shares = {label: _OPENED_SHARE if label in self._opened else 1 for label in fitting}
-        room, texts = self._room, {}
+    def show(
+        self, labels: Sequence[str], focus: str, room: int, most: int, key: Collection[str] = ()
+    ) -> str:
+        """About `most` long pages at length, or more short ones, and a line for some of the rest."""
+        unread = {label: self._unread(label) for label in labels}
+        shares = {label: _KEY_SHARE if label in key else 1 for label in labels if unread[label]}
+        chosen, left = [], room
+        for label in sorted(shares, key=lambda label: self._pages[label].is_snippet):
+            needed = min(unread[label], max(room // most, _LEAST_ROOM) * shares[label])
+            if needed <= left or not chosen:
+                chosen.append(label)
+                left -= needed
+        texts, left, unshared = {}, room, sum(shares[label] for label in chosen)
         # Short pages go first, and leave what they do not need to the long ones.
-        for label in sorted(fitting, key=lambda label: len(self._pages[label].text)):
-            length = room * shares[label] // sum(shares.values())
-            texts[label] = excerpt(self._pages[label].text, focus, length)
-            room -= len(texts[label])
-            del shares[label]
-        return "\n".join(self._line(label, texts[label]) for label in self._pages if label in texts)
+        for label in sorted(chosen, key=lambda label: unread[label] / shares[label]):
+            texts[label] = self._take(label, focus, left * shares[label] // unshared)
+            left, unshared = left - len(texts[label]), unshared - shares[label]
+        rest = [label for label in labels if label not in texts]
+        listed = rest[: min(max(room // _ROOM_TO_LIST, 1), _MOST_LISTED)]
+        blocks = [self._block(label, texts[label]) for label in chosen]
+        return "\n\n".join([*blocks, *map(self._mention, listed)])
+
+    def listed(self, labels: Iterable[str]) -> str:
+        return "\n".join(map(self._mention, labels))
 
     def claim(self, stated: Stated, by: str) -> Claim:
         page, quote = self.find(stated.text("source")), stated.text("quote")
@@ -94,9 +117,51 @@ class Shelf:
         }
         return {key: value for key, value in facts.items() if value}
 
-    def _line(self, label: str, text: str) -> str:
+    def _original(self, page: Evidence) -> str | None:
+        for label, held in self._pages.items():
+            if page.is_snippet and page.address == held.address:
+                return label
+            if page.is_snippet == held.is_snippet and is_copy(page, held):
+                return label
+        return None
+
+    def _unread(self, label: str) -> int:
+        pieces = enumerate(passages(self._pages[label].text))
+        return sum(len(piece) for number, piece in pieces if number not in self._shown[label])
+
+    def _take(self, label: str, focus: str, length: int) -> str:
+        """The unread passages that best fit the focus, in their own order."""
+        text, shown, taken = self._pages[label].text, self._shown[label], set[int]()
+        pieces, is_whole = passages(text), self._unread(label) <= length
+        for number in range(len(pieces)) if is_whole else ranked_passages(text, focus):
+            if number not in shown and (len(pieces[number]) <= length or not taken):
+                taken.add(number)
+                length -= len(pieces[number])
+        shown |= taken
+        gaps = {n: "" if n == 0 or n - 1 in taken else "\n…\n" for n in taken}
+        return "".join(gaps[number] + pieces[number] for number in sorted(taken)).strip()
+
+    def _block(self, label: str, text: str) -> str:
+        unread = self._unread(label)
+        extent = f"{unread:,} more characters can be read" if unread else "whole"
+        if self._pages[label].is_snippet:
+            extent = "a search engine's extract only"
+        return f"<source {self._facts(label, extent)}>\n{_inert(text)}\n</source>"
+
+    def _mention(self, label: str) -> str:
+        if self._shown[label]:
+            return f"<source {self._facts(label, 'shown already')}/>"
+        start = " ".join(self._pages[label].text[:_PREVIEW].split())
+        return f"<source {self._facts(label, 'its first words only')}>{_inert(start)}</source>"
+
+    def _facts(self, label: str, extent: str) -> str:
         page = self._pages[label]
         day = page.dated.date() if page.dated else "unknown"
-        return as_json(
-            {"source": label, "date": day, "title": page.title, "url": page.url[:200], "text": text}
-        )
+        facts = {"label": label, "date": day, "title": page.title, "url": page.url[:200]}
+        shown = facts | {"shown": extent}
+        return _inert(" ".join(f"{name}={as_json(value)}" for name, value in shown.items()))
+
+
+def _inert(text: str) -> str:
+    """So that a page cannot close its own block, and speak as the team."""
+    return _OUR_TAG.sub("‹", text)

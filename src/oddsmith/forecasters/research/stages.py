@@ -1,29 +1,22 @@
-"""The stages around the panel. Each is one call, and a run can do without any of them."""
+"""The stages around the panel: what each is asked for. A run can do without any of them."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 
 from oddsmith.core.brief import Brief
-from oddsmith.core.calls import Prompt
 from oddsmith.core.errors import BadInput, UnusableAnswer
 from oddsmith.core.notation import read_yes_no
+from oddsmith.core.series import feed_in
 from oddsmith.core.signposts import Condition
 from oddsmith.core.study import Claim, Critique, Evaluation, Outline, Round, Weight
-from oddsmith.forecasters.prompts import answer_fields
-from oddsmith.forecasters.research.beliefs import answer_example, belief_text, read_answer
-from oddsmith.forecasters.research.design import Design, query_budget
-from oddsmith.forecasters.research.forms import (
-    Stated,
-    as_json,
-    chance,
-    one_of,
-    prompt,
-    record,
-    sentence,
-    several,
-)
-from oddsmith.forecasters.research.roles import PANEL
+from oddsmith.forecasters.prompts import Schema, answer_fields, as_json, record
+from oddsmith.forecasters.research.beliefs import belief_text, read_answer
+from oddsmith.forecasters.research.design import PANEL, Design, query_budget
+from oddsmith.forecasters.research.forms import Stated, chance, one_of, sentence, several
+from oddsmith.forecasters.research.gathering import MOST_SERIES
 from oddsmith.forecasters.research.shelf import CITATION, Shelf
+
+Fields = dict[str, Schema]
 
 _MOST_CLAIMS = 12
 _MOST_POINTS = 3
@@ -43,8 +36,8 @@ def recollection(brief: Brief) -> dict[str, str]:
     return {"The team's last forecast. Look for what has happened since": as_json(facts)}
 
 
-def plan_prompt(design: Design, brief: Brief) -> Prompt:
-    form = {
+def plan_fields(design: Design) -> Fields:
+    fields = {
         "risks": several(sentence("a way to misread the wording", 160), _MOST_POINTS),
         "complexity": {
             "type": "integer",
@@ -52,12 +45,21 @@ def plan_prompt(design: Design, brief: Brief) -> Prompt:
             "minimum": 1,
             "maximum": 5,
         },
-        "roles": several(one_of(list(PANEL)[3:], "further roles, most useful first"), 4),
     }
+    if design.purpose == "forecast" and design.depth == "standard":
+        meaning = f"researchers to add to {', '.join(PANEL[:3])} if it is complex, best first"
+        fields["roles"] = several(one_of(PANEL[3:], meaning), len(PANEL[3:]))
     if design.searches and design.shares_dossier:
-        query = sentence("keywords for a search: latest news, base rates, the deciding source", 100)
-        form["queries"] = several(query, query_budget(design.outline(5)) - 1)
-    return prompt(brief, "Plan the research for this question.", recollection(brief), form)
+        query = sentence(
+            "a few keywords for a search, the most useful first. If the question gives no address "
+            "for the source that decides it, aim the first at that source",
+            100,
+        )
+        fields["queries"] = several(query, query_budget(design.outline(5)) - 1)
+    if design.goes_online:
+        code = "the code of a series that measures the subject, if you are sure of one"
+        fields["series"] = several(sentence(f"{code}: fred:ID or yahoo:TICKER", 40), MOST_SERIES)
+    return fields
 
 
 def read_plan(design: Design, reply: str) -> Outline:
@@ -65,60 +67,59 @@ def read_plan(design: Design, reply: str) -> Outline:
     if (complexity := stated.number("complexity")) is None:
         raise UnusableAnswer("it states no complexity")
     outline = design.outline(round(complexity), stated.texts("roles", len(PANEL)))
-    queries = stated.texts("queries", query_budget(outline) - 1) if design.searches else ()
+    asked = plan_fields(design)
+    queries = stated.texts("queries", query_budget(outline) - 1) if "queries" in asked else ()
+    series = map(feed_in, stated.texts("series", MOST_SERIES) if "series" in asked else ())
     risks = stated.texts("risks", _MOST_POINTS)
-    return outline.model_copy(update={"queries": queries, "risks": risks})
+    wishes = {"queries": queries, "series": tuple(filter(None, series)), "risks": risks}
+    return outline.model_copy(update=wishes)
 
 
-def dossier_prompt(brief: Brief, shelf: Shelf) -> Prompt:
+def dossier_fields(shelf: Shelf, is_small: bool) -> Fields:
     entry = CITATION | {
         "stance": one_of(["for", "against", "context"], "for means yes, higher or sooner"),
         "quality": chance("how far the source can be relied on"),
         "origin": sentence("who the fact first came from, to show which sources repeat it", 60),
     }
-    most = min(max(len(shelf), 1), _MOST_CLAIMS)
-    form = {"claims": several(record(entry), most, "one for each source that matters")}
-    task = "Build the team's dossier: take from each useful source its most telling claim."
-    return prompt(brief, task, {"Sources": shelf.shown(brief.question.text)}, form)
+    most = min(len(shelf), _MOST_POINTS) if is_small else _MOST_CLAIMS
+    return {"claims": several(record(entry), most, "one for each fact")}
 
 
 def read_dossier(shelf: Shelf, reply: str) -> tuple[Claim, ...]:
     if (stated := Stated.last_in(reply))["claims"] is None:
         raise UnusableAnswer("it has no list of claims")
     claims = (shelf.claim(entry, "dossier") for entry in stated.records("claims", _MOST_CLAIMS))
-    return tuple({claim.page_id: claim for claim in claims}.values())
+    return tuple({claim.id: claim for claim in claims}.values())
 
 
-def panel_text(brief: Brief, held: Round, shelf: Shelf) -> str:
+def panel_text(brief: Brief, held: Round, shelf: Shelf, room: int) -> str:
     speakers = [c for c in (*held.components, held.supervisor) if c and not c.error]
+    each = room // 2 // len(speakers)
     return "\n".join(
-        as_json({"role": c.role, **belief_text(brief.question, c.belief, shelf)}) for c in speakers
+        as_json({"role": c.role, **belief_text(brief.question, c.belief, shelf, each)})
+        for c in speakers
     )
 
 
-def evaluation_prompt(brief: Brief, held: Round, shelf: Shelf) -> Prompt:
+def evaluation_fields(brief: Brief, held: Round) -> Fields:
     signpost = {
-        "kind": one_of(["search", "page", "series"]),
+        "kind": one_of(["search", "page", "series"], "news to search for, or a change in one"),
         "target": sentence("keywords; a source's label; or fred:ID or yahoo:TICKER", 100),
         "level": sentence("for a series, the number that it would cross; else empty", 20),
         "why": sentence("what it would mean", 160),
     }
-    form = {
+    fields = {
         "disagreement": sentence("what the researchers differ on, if anything"),
         "weights": {"description": "how far to trust each"}
         | record({role: one_of(_WEIGHTS) for role in held.answers}),
-        "follow_ups": several(sentence("a question that would settle it", 120), _MOST_POINTS),
+        "follow_ups": several(sentence("keywords for a search that would settle it", 120), 3),
         "signposts": several(record(signpost), _MOST_POINTS, "what to watch for from now on"),
     }
     if brief.previous:
-        form["what_changed"] = sentence("what is new since the last forecast, and why it matters")
-        form["outdated"] = several(sentence("the id of a claim that no longer holds", 8), 16)
-    form["rationale"] = sentence("the case for the answer, in a paragraph for its reader", 800)
-    sections = {"The researchers": panel_text(brief, held, shelf), **recollection(brief)}
-    task = "Evaluate the researchers' work by its evidence and logic, and give your own answer."
-    return prompt(
-        brief, task, sections, form | answer_fields(brief.question), answer_example(brief)
-    )
+        fields["what_changed"] = sentence("what is new since the last forecast, and why it matters")
+        fields["outdated"] = several(sentence("the id of a claim that no longer holds", 8), 16)
+    fields["rationale"] = sentence("the case for the team's answer, in a paragraph", 800)
+    return fields | answer_fields(brief.question)
 
 
 def read_evaluation(brief: Brief, held: Round, shelf: Shelf, reply: str) -> Evaluation:
@@ -154,20 +155,11 @@ def _signposts(stated: Stated, shelf: Shelf) -> Iterator[Condition]:
             )
 
 
-def review_prompt(brief: Brief, held: Round, shelf: Shelf) -> Prompt:
-    form = {
+def review_fields() -> Fields:
+    return {
         "issues": several(sentence("a fault that another round could mend", 200), _MOST_POINTS),
         "approved": {"type": "boolean", "description": "false only if a fault could move it much"},
     }
-    sections = {
-        "The researchers": panel_text(brief, held, shelf),
-        "The evaluator": held.evaluation.rationale if held.evaluation else "",
-    }
-    task = (
-        "Review the team's work before it goes on record. Look for a misread question, a "
-        "neglected base rate, claims without support, and one source counted many times."
-    )
-    return prompt(brief, task, sections, form)
 
 
 def read_review(reply: str) -> Critique:

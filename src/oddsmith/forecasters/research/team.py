@@ -3,27 +3,35 @@
 from typing import Self
 
 from oddsmith.core.brief import Brief, Conclusion
-from oddsmith.core.calls import Message, ModelChoice, Prompt
-from oddsmith.core.crowd import crowd_odds, without_crowd_odds
+from oddsmith.core.calls import ModelChoice
 from oddsmith.core.errors import BadInput
+from oddsmith.core.evidence import FOLDER, FROZEN, PROVIDER
 from oddsmith.core.records import Identity
 from oddsmith.core.request import Request
-from oddsmith.core.study import Component, Round
-from oddsmith.forecasters.base import Desk, DurableForecaster
-from oddsmith.forecasters.research import stages
-from oddsmith.forecasters.research.design import FORMAT_VERSION, Design
+from oddsmith.forecasters.base import Desk, DurableForecaster, ExpectedCall
+from oddsmith.forecasters.prompts import contract_text
+from oddsmith.forecasters.research.design import (
+    FORMAT_VERSION,
+    Design,
+    configured_prompts,
+    query_budget,
+)
 from oddsmith.forecasters.research.inquiry import Inquiry
-from oddsmith.forecasters.research.researcher import Errand, Researcher
-from oddsmith.forecasters.research.shelf import Shelf
-from oddsmith.models import searches_the_web
+from oddsmith.forecasters.research.researcher import Errand, research
+from oddsmith.forecasters.research.toolbox import READ_SHARE, SEARCH_SHARE
+from oddsmith.models import has_search, resized, searches_the_web
+from oddsmith.settings import Settings
 
-#: Characters in a belief record as other stages are shown it; for estimates only.
-_TYPICAL_BELIEF = 2_000
+#: For estimates only: bytes of rules, task and form, and of a belief as critics are shown it.
+_TYPICAL_TASK, _TYPICAL_BELIEF = 6_000, 6_000
+#: Turns in which a researcher looks things up, at each depth.
+_TYPICAL_TURNS = {"quick": 1, "standard": 2, "deep": 4}
 
 
 class ResearchTeam(DurableForecaster):
     def __init__(self, name: str, design: Design) -> None:
         self.design, self.sources = design, design.sources
+        self.search_model = design.models["librarian"] if PROVIDER in design.sources else None
         self.identity = Identity(
             name=name,
             kind="research" if design.purpose == "forecast" else design.purpose,
@@ -33,22 +41,24 @@ class ResearchTeam(DurableForecaster):
         )
 
     @classmethod
-    def from_identity(cls, identity: Identity) -> Self:
-        if identity.config.get("format") != FORMAT_VERSION:
-            raise BadInput(
-                f"another version of Oddsmith worded the prompts of {identity.name}. Ask the "
-                "question again, to start a new run."
-            )
-        return cls(identity.name, Design.checked(identity.config))
+    def from_identity(cls, identity: Identity, settings: Settings) -> Self:
+        """The same team again, or today's version of one that an earlier release stored."""
+        config = identity.config
+        if config["format"] != FORMAT_VERSION:
+            stored = {role: ModelChoice.checked(each) for role, each in config["models"].items()}
+            config = config | {
+                "models": {role: resized(model, settings) for role, model in stored.items()},
+                "prompts": configured_prompts(settings),
+                "context": settings.research.context,
+                "format": FORMAT_VERSION,
+            }
+        return cls(identity.name, Design.checked(config))
 
     def with_design(self, **changes: object) -> Self:
         return type(self)(self.identity.name, self.design.model_copy(update=changes))
 
     def with_price(self) -> Self:
-        name = self.identity.name
-        raise BadInput(
-            f"researchers never see a price. Drop --track, and blend it in: -f blend:{name}+market"
-        )
+        return self.with_design(track="assisted")
 
     def suited(self, request: Request, sources: tuple[str, ...]) -> Self:
         """The version that this request calls for, which is scored apart from the others."""
@@ -56,52 +66,67 @@ class ResearchTeam(DurableForecaster):
         if request.fixed_evidence:
             treatment, sources = "no_external_research", ()
         elif treatment == "no_external_research":
-            sources = tuple(name for name in sources if name in ("folder", "frozen"))
+            sources = tuple(name for name in sources if name in (FOLDER, FROZEN))
         models = self.design.models
-        if treatment == "no_external_research" or sources == ("folder",):
+        if treatment == "no_external_research" or sources == (FOLDER,):
             models = {role: _off_the_web(model) for role, model in models.items()}
-        browses, question = any(map(searches_the_web, models.values())), request.question
-        wording = [
-            without_crowd_odds(t, keep_terms=True) for t in (question.text, question.criteria)
-        ]
-        terms = "\n\n".join([*wording, *question.terms().values()])
+        if PROVIDER in sources and not has_search(searcher := models["librarian"]):
+            raise BadInput(
+                f"{searcher} has no search that we can use. Give AGENT_RESEARCH a model of "
+                "Anthropic, OpenAI, Google or OpenRouter, or --search another source."
+            )
+        browses = any(map(searches_the_web, models.values()))
         return self.with_design(
             purpose="survey" if request.mode == "multi_agent" else "forecast",
             models=models,
             treatment=treatment,
             depth=request.depth or self.design.depth,
             sources=sources,
-            track="assisted" if browses or any(crowd_odds(terms)) else "autonomous",
+            track="assisted" if browses else self.design.track,
         )
+
+    def in_place_of(self, team: "ResearchTeam", request: Request) -> Self:
+        """With its own models and prompts, and the other's way of working."""
+        old = team.design
+        shaped = self.with_design(treatment=old.treatment, depth=old.depth, track=old.track)
+        return shaped.suited(request, old.sources).with_design(purpose=old.purpose)
 
     async def judge(self, brief: Brief, desk: Desk) -> Conclusion:
         return await Inquiry(self.design, brief, desk).run()
 
     async def assist(self, brief: Brief, desk: Desk, errand: str) -> str:
-        given = Errand.model_validate_json(errand)
-        researcher = Researcher(self.design, brief, given, await desk.evidence(given.page_ids))
-        return (await researcher.work(desk)).model_dump_json()
+        component = await research(self.design, brief, desk, Errand.model_validate_json(errand))
+        return component.model_dump_json()
 
     def models(self) -> list[ModelChoice]:
         return list(dict.fromkeys(self.design.models.values()))
 
-    def expected_calls(self, brief: Brief) -> list[tuple[ModelChoice, Prompt]]:
+    def expected_calls(self, brief: Brief) -> list[ExpectedCall]:
         """One round at the usual complexity, with full prompts and half the lookups used."""
-        design, outline, shelf = self.design, self.design.outline(), Shelf([], 0)
-        evidence = design.context if design.sources else 0
-        calls = [("planner", stages.plan_prompt(design, brief), 0)]
-        if design.sources and design.shares_dossier:
-            calls.append(("librarian", stages.dossier_prompt(brief, shelf), evidence))
+        design, outline = self.design, self.design.outline()
+        shares, calls = bool(design.sources) and design.shares_dossier, []
+        task, searches = _TYPICAL_TASK + len(contract_text(brief)), query_budget(outline) * shares
+
+        def expect(role: str, evidence: float, more: float = 0, is_first: bool = False) -> None:
+            size = int(task + evidence + more)
+            calls.append(ExpectedCall(design.models[role], size, 0 if is_first else int(evidence)))
+
+        expect("planner", design.room("planner") * SEARCH_SHARE * shares, is_first=True)
+        if shares:
+            expect("librarian", design.room("librarian"), is_first=True)
         for role in outline.roles:
-            errand = Errand(role=role, step=role, charge="")
-            turn = (role, Researcher(design, brief, errand, []).prompt(False), evidence)
-            calls += [turn] * (1 + (design.allowance(outline) + 1) // 2)
-        if design.purpose == "forecast":
-            held = Round(components=tuple(Component(role=r, model="") for r in outline.roles))
-            panel = _TYPICAL_BELIEF * len(outline.roles)
-            calls.append(("evaluator", stages.evaluation_prompt(brief, held, shelf), panel))
-            calls.append(("reviewer", stages.review_prompt(brief, held, shelf), panel))
-        return [(design.models[role], _padded(prompt, size)) for role, prompt, size in calls]
+            room, allowed = design.room(role), design.allowance(role)
+            turns = min(_TYPICAL_TURNS[design.depth], sum(allowed))
+            found = room * (allowed.searches * SEARCH_SHARE + allowed.lookups * READ_SHARE) / 2
+            expect(role, room * shares)
+            for turn in range(turns):
+                expect(role, room * shares + found * turn / turns, found / turns)
+            searches += (allowed.searches + 1) // 2
+        for role in ("evaluator", "reviewer") if design.purpose == "forecast" else ():
+            expect(role, design.room(role) * shares, _TYPICAL_BELIEF * len(outline.roles))
+        if self.search_model:
+            calls += [ExpectedCall(self.search_model, 0, web_search=True)] * searches
+        return calls
 
 
 def _off_the_web(model: ModelChoice) -> ModelChoice:
@@ -111,8 +136,3 @@ def _off_the_web(model: ModelChoice) -> ModelChoice:
             "Choose a model without search, or allow the web with --search."
         )
     return model
-
-
-def _padded(prompt: Prompt, size: int) -> Prompt:
-    filler = Message(role="user", text=" " * size)
-    return prompt.model_copy(update={"messages": (*prompt.messages, filler)})

@@ -143,7 +143,10 @@ class AgentClient:
         else:
             cause = f"{profile} could not be started{excerpt(error, self._clean)}"
             cure = f"Check command and auth_folder under {profile.section}"
-        return Reply(fault="permanent", error=f"{cause}. {cure}.", cost=0.0)
+        is_too_long = error.errno == errno.E2BIG
+        return Reply(
+            fault="permanent", error=f"{cause}. {cure}.", cost=0.0, is_too_long=is_too_long
+        )
 
     def _price(self, model: ModelChoice) -> Price | None:
         prices = self._settings.prices

@@ -3,28 +3,30 @@
 from typing import Any, cast
 
 import httpx2
-from google.auth.exceptions import GoogleAuthError, TransportError
-from pydantic_ai.exceptions import ModelConnectionError, UserError
-from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import Model
 from pydantic_ai.models.google import GoogleModel
+from pydantic_ai.native_tools import WebSearchTool
 from pydantic_ai.providers.google import BaseGoogleProvider, GoogleProvider
 from pydantic_ai.providers.google_cloud import GoogleCloudProvider
+from pydantic_ai.settings import ModelSettings
 
 from oddsmith.core.calls import ModelChoice
-from oddsmith.models.apis import NO_KEY, common_settings
+from oddsmith.models.apis import NO_KEY, Api, common_settings
 from oddsmith.models.endpoints import Provider
 
 
-class Gemini:
+class Gemini(Api):
     def __init__(self, provider: Provider, http: httpx2.AsyncClient) -> None:
         self._provider = _signed_in(provider, http)
 
     def model(self, choice: ModelChoice) -> Model:
         settings = common_settings(choice)
-        if choice.effort:  # becomes a level or a token budget, whichever the model takes
-            settings["thinking"] = False if choice.effort == "none" else cast(Any, choice.effort)
-        return _Model(choice.name, provider=self._provider, settings=settings)
+        if choice.effort not in (None, "none"):  # a level or a budget, whichever the model takes
+            settings["thinking"] = cast(Any, choice.effort)
+        return GoogleModel(choice.name, provider=self._provider, settings=settings)
+
+    def web_search(self, settings: ModelSettings) -> WebSearchTool:
+        return WebSearchTool()  # it takes no limit
 
 
 def _signed_in(provider: Provider, http: httpx2.AsyncClient) -> BaseGoogleProvider:
@@ -39,18 +41,3 @@ def _signed_in(provider: Provider, http: httpx2.AsyncClient) -> BaseGoogleProvid
     return GoogleCloudProvider(
         project=provider.project, location=location, base_url=custom, http_client=http
     )
-
-
-class _Model(GoogleModel):
-    """Default credentials are found during a request, and fail with errors of their own."""
-
-    async def request(self, *args: Any, **kwargs: Any) -> ModelResponse:
-        try:
-            return await super().request(*args, **kwargs)
-        except TransportError as error:
-            raise ModelConnectionError(self.model_name, str(error), phase="connect") from error
-        except GoogleAuthError as error:
-            raise UserError(
-                "Google's default credentials are missing or stale: "
-                "run `gcloud auth application-default login`, or set VERTEX_API_KEY"
-            ) from error

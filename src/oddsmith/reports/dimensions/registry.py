@@ -11,6 +11,7 @@ from oddsmith.reports.dimensions.dimension import Alert, by_period
 from oddsmith.reports.dimensions.dimension import Dimension as D
 from oddsmith.reports.dimensions.extractors import final, gap
 from oddsmith.reports.facts import experiment, panel, rationale, routing, run, score, shape, wording
+from oddsmith.reports.sheet import TRACKS
 
 POINTS, DAYS, WORDS = "points", "days", "words"
 NO_YES = ("no", "yes")
@@ -20,7 +21,7 @@ _BASICS = {
     "forecaster": D("Who answered", lambda s: s.of_forecaster("name")),
     "type": D("The type of question", lambda s: s["type"]),
     "mode": D("Live, backtest or imported", split=x.by_mode),
-    "track": D("What the forecaster was allowed to see", lambda s: s.of_forecaster("track")),
+    "track": D("What the forecaster was allowed to see", lambda s: np.array(TRACKS, object)[s.tracks()]),
     "source": D("Where the question came from", lambda s: s["source"], absent="no source"),
     "family": D("The event that the question is about", lambda s: s["event"],
         split=x.by_family),

@@ -53,6 +53,7 @@ class Order(BaseModel):
     tags: str = ""
     as_of: str = ""
     depth: str = ""
+    track: str = ""
     evidence: str = ""
     forecasters: list[str] = []
     other_models: str = ""
@@ -67,7 +68,7 @@ class Order(BaseModel):
     def body(self) -> dict[str, object]:
         """Fields that belong to another type are left out, so that the type can be changed."""
         terms = {"prompt", "type", "criteria", "resolution_date", "background", "tags", "as_of"}
-        body: dict[str, object] = self.model_dump(include=terms | {"depth", "evidence"})
+        body: dict[str, object] = self.model_dump(include=terms | {"depth", "track", "evidence"})
         own: dict[str, dict[str, object]] = {
             "numeric": {"unit": self.unit},
             "categorical": {"categories": _lines(self.categories)},

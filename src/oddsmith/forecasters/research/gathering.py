@@ -1,0 +1,102 @@
+"""The pages that the whole team reads: key ones first, then the best of each search in turn."""
+
+import asyncio
+from collections.abc import Iterable
+from itertools import zip_longest
+
+from oddsmith.core.brief import Brief
+from oddsmith.core.evidence import Evidence, Found, Tool
+from oddsmith.core.study import Outline
+from oddsmith.forecasters.base import Desk
+from oddsmith.forecasters.research import leads
+from oddsmith.forecasters.research.design import Design
+from oddsmith.forecasters.research.member import Reading
+from oddsmith.forecasters.research.shelf import Shelf
+
+STEP = "dossier"
+MOST_SERIES = 3
+_MOST_ADDRESSES = 4
+#: Of the question's addresses, these many are given more room than other pages.
+_DECIDING_PAGES = 2
+
+
+class Gathering:
+    def __init__(self, design: Design, brief: Brief, desk: Desk) -> None:
+        self._design, self._brief, self._desk = design, brief, desk
+        self._queries = [brief.question.text]
+        self._series = leads.named_series(brief.question)[:MOST_SERIES]
+        self._supplied: list[Evidence] = []
+        self._pages: list[Found] = []
+        self._figures: list[Found] = []
+        self._precedents: list[Found] = []
+        self._searches: list[Found] = []
+
+    @property
+    def found_any(self) -> bool:
+        """Whether there is more to read than the request itself gave."""
+        searches = self._searches if self._design.shares_dossier else []
+        return any(found.pages for found in (*self._pages, *searches))
+
+    @property
+    def failure(self) -> str | None:
+        """Why there is nothing to research from, if every source has failed."""
+        outside = (*self._searches, *self._pages, *self._figures)
+        if self._supplied or not self._design.searches or any(found.pages for found in outside):
+            return None
+        if not all(found.has_failed for found in self._searches):
+            return None
+        first: dict[str, str] = {}
+        for error in (error for found in self._searches for error in found.errors):
+            first.setdefault(error.partition(":")[0], error)
+        return " ".join(first.values())
+
+    async def start(self) -> None:
+        """What the question itself points to. Its own words are searched for even if nothing is
+        shared, to learn whether any source answers."""
+        design, question = self._design, self._brief.question
+        online, is_assisted = design.goes_online, design.track == "assisted"
+        addresses = [a for a in leads.addresses(question) if online and not leads.series_in(a)]
+        has_markets = online and is_assisted and not self._brief.is_fenced
+        has_precedents = design.researches and question.type == "binary"
+        has_precedents &= design.purpose == "forecast"
+        self._supplied, found = await asyncio.gather(
+            self._desk.supplied(),
+            asyncio.gather(
+                self._look("read", addresses[:_MOST_ADDRESSES]),
+                self._look("series", self._series * online),
+                self._look("markets", self._queries * has_markets),
+                self._look("precedents", self._queries * has_precedents),
+                self._look("search", self._queries),
+            ),
+        )
+        self._pages, series, markets, self._precedents, self._searches = found
+        self._figures = series + markets
+
+    async def follow(self, outline: Outline) -> None:
+        """What the plan asks for besides."""
+        queries = [query for query in outline.queries if query not in self._queries]
+        series = [name for name in outline.series if name not in self._series]
+        searches, figures = await asyncio.gather(
+            self._look("search", queries), self._look("series", series)
+        )
+        self._queries += queries
+        self._searches += searches
+        self._figures += figures
+
+    def reading(self) -> Reading:
+        named, shelf = _pages_of(self._pages), Shelf()
+        key = shelf.add([*named[:_DECIDING_PAGES], *self._supplied])
+        shelf.add([*_pages_of(self._figures + self._precedents), *named])
+        if self._design.shares_dossier:
+            by_rank = zip_longest(*(found.pages for found in self._searches))
+            hits = [page for rank in by_rank for page in rank if page]
+            # Whole pages first, so that an extract of one of them counts as that page.
+            shelf.add(sorted(hits, key=lambda page: page.is_snippet), merging=True)
+        return Reading(page_ids=shelf.page_ids, key_pages=len(key), focus=" ".join(self._queries))
+
+    async def _look(self, tool: Tool, arguments: Iterable[str]) -> list[Found]:
+        return await asyncio.gather(*(self._desk.look_up(tool, each, STEP) for each in arguments))
+
+
+def _pages_of(results: list[Found]) -> list[Evidence]:
+    return [page for found in results for page in found.pages]

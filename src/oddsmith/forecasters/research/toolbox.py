@@ -1,0 +1,152 @@
+"""A researcher's tools. The budget, and which addresses may be read, are kept here in code."""
+
+import asyncio
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from oddsmith.core.base import squeeze
+from oddsmith.core.brief import Brief
+from oddsmith.core.calls import ToolCall, ToolSpec
+from oddsmith.core.errors import quoted
+from oddsmith.core.evidence import Found, Tool
+from oddsmith.core.notation import counted
+from oddsmith.forecasters.base import Desk
+from oddsmith.forecasters.conversation import Result
+from oddsmith.forecasters.research.design import Allowance, Design
+from oddsmith.forecasters.research.leads import addresses
+from oddsmith.forecasters.research.shelf import Shelf
+
+#: A search's results, and a page's, take these parts of the room that a conversation starts with.
+SEARCH_SHARE, READ_SHARE = 1 / 7, 1 / 5
+_PAGES_A_SEARCH = 3
+_LONGEST_ARGUMENT = 2_000
+#: What each does, and its arguments. Only the first is required.
+_TOOLS: dict[Tool, tuple[str, dict[str, str]]] = {
+    "search": (
+        "Search the team's sources. Gives the passages of the best pages that fit the query, and "
+        "lists further pages.",
+        {"query": "A few keywords. Operators such as site: have no effect."},
+    ),
+    "read": (
+        "Read more of a source, or fetch the whole page behind an extract. Gives passages that you "
+        "have not seen, so call it again to go on.",
+        {
+            "source": "A source's label, such as S3, or an address that the question gives.",
+            "about": "Keywords for the passages that you want. Leave it out to read in order.",
+        },
+    ),
+    "series": (
+        "Get a time series' latest values, and a statistical forecast of it.",
+        {"code": "fred:ID, yahoo:TICKER or dbnomics:PROVIDER/DATASET/SERIES"},
+    ),
+    "precedents": (
+        "See how earlier yes-or-no questions like this one came out, among those on our record.",
+        {"question": "A yes-or-no question."},
+    ),
+    "markets": (
+        "Find open markets on Polymarket, Kalshi and Manifold, with today's prices.",
+        {"query": "A few keywords."},
+    ),
+}
+
+
+class _Wish(NamedTuple):
+    tool: Tool
+    argument: str
+    focus: str
+
+
+def tools_for(design: Design, brief: Brief) -> tuple[ToolSpec, ...]:
+    offered = {
+        "series": design.goes_online,
+        "markets": design.goes_online and design.track == "assisted" and not brief.is_fenced,
+    }
+    return tuple(_spec(name) for name in _TOOLS if design.follows_up and offered.get(name, True))
+
+
+def _spec(name: Tool) -> ToolSpec:
+    description, arguments = _TOOLS[name]
+    properties = {key: {"type": "string", "description": text} for key, text in arguments.items()}
+    parameters = {"type": "object", "properties": properties, "required": list(arguments)[:1]}
+    return ToolSpec(name=name, description=description, parameters=parameters)
+
+
+def in_words(allowance: Allowance) -> str:
+    searches = f"{allowance.searches} search{'es' * (allowance.searches != 1)}"
+    return f"{searches} and {counted(allowance.lookups, 'other lookup')}"
+
+
+class Lookups:
+    def __init__(
+        self, design: Design, brief: Brief, desk: Desk, shelf: Shelf, role: str, step: str
+    ) -> None:
+        self._brief, self._desk, self._shelf, self._step = brief, desk, shelf, step
+        self._offered = [tool.name for tool in tools_for(design, brief)]
+        self._room = design.room(role)
+        self.left = Allowance()
+
+    async def run(self, calls: Sequence[ToolCall]) -> list[Result]:
+        """Side by side, but shown in the order asked, so that a replay gives the same labels."""
+        wishes = [self._granted(call) for call in calls]
+        granted = [wish for wish in wishes if isinstance(wish, _Wish)]
+        found = iter(await asyncio.gather(*map(self._fetch, granted)))
+        results = [
+            Result(self._shown(wish, next(found)))
+            if isinstance(wish, _Wish)
+            else Result(f"refused: {wish}.", is_refusal=True)
+            for wish in wishes
+        ]
+        left = f"You have {in_words(self.left)} left."
+        note = left if any(self.left) else "You have no lookups left. Give your final answer now."
+        return [*results[:-1], results[-1]._replace(text=f"{results[-1].text}\n\n{note}")]
+
+    async def search(self, query: str) -> str:
+        """One that is made for the model, outside its allowance."""
+        wish = _Wish("search", query, query)
+        return self._shown(wish, await self._fetch(wish))
+
+    def _granted(self, call: ToolCall) -> _Wish | str:
+        """Or else why it is refused."""
+        name = next((tool for tool in _TOOLS if tool == call.name and tool in self._offered), None)
+        if not call.name:
+            return "the calls could not be read as a JSON list of objects with name and arguments"
+        if name is None:
+            return f"there is no tool {quoted(call.name)}; use {', '.join(self._offered)}"
+        key, given = next(iter(_TOOLS[name][1])), _arguments(call)
+        if not (argument := given.get(key)):
+            return f'{name} takes a JSON object with "{key}" as text, not {quoted(call.arguments)}'
+        purse = "searches" if name == "search" else "lookups"
+        if not (left := getattr(self.left, purse)):
+            return f"you have no {purse} left"
+        # An address that a model composed could carry away what it has read.
+        if name == "read" and not (
+            self._shelf.find(argument) or argument in addresses(self._brief.question)
+        ):
+            return "only a source's label, or an address that the question gives, can be read"
+        self.left = self.left._replace(**{purse: left - 1})
+        return _Wish(name, argument, given.get("about", "") if name == "read" else argument)
+
+    async def _fetch(self, wish: _Wish) -> Found:
+        page = self._shelf.find(wish.argument) if wish.tool == "read" else None
+        if page and not page.is_snippet:
+            return Found([page])
+        argument = page.address if page else wish.argument
+        return await self._desk.look_up(wish.tool, argument, self._step)
+
+    def _shown(self, wish: _Wish, found: Found) -> str:
+        if not found.pages:
+            return f"It failed. {' '.join(found.errors)}" if found.errors else "Nothing was found."
+        labels = self._shelf.add(found.pages, merging=wish.tool == "search")
+        if wish.tool == "search":
+            room = int(self._room * SEARCH_SHARE)
+            return self._shelf.show(labels, wish.focus, room, _PAGES_A_SEARCH)
+        return self._shelf.show(labels, wish.focus, int(self._room * READ_SHARE), len(labels))
+
+
+def _arguments(call: ToolCall) -> dict[str, str]:
+    with suppress(AttributeError, RecursionError, ValueError):
+        given = json.loads(call.arguments).items()
+        return {k: squeeze(v)[:_LONGEST_ARGUMENT] for k, v in given if isinstance(v, str)}
+    return {}

@@ -1,0 +1,37 @@
+"""OpenRouter's chat completions, which carry each vendor's reasoning and cache marks."""
+
+from typing import Any, cast
+
+import httpx2
+from pydantic_ai.models import Model
+from pydantic_ai.models.openrouter import OpenRouterModel, OpenRouterModelSettings
+from pydantic_ai.profiles.openai import OpenAIModelProfile
+from pydantic_ai.providers.openrouter import OpenRouterProvider
+
+from oddsmith.core.calls import ModelChoice
+from oddsmith.models.apis import Api, common_settings
+from oddsmith.models.apis.chat import Lenient, openai_sdk
+from oddsmith.models.endpoints import Provider
+
+
+class OpenRouter(Api):
+    def __init__(self, provider: Provider, http: httpx2.AsyncClient) -> None:
+        self._provider = OpenRouterProvider(openai_client=openai_sdk(provider, http))
+
+    def model(self, choice: ModelChoice) -> Model:
+        settings = cast(OpenRouterModelSettings, common_settings(choice))
+        settings["openrouter_usage"] = {"include": True}
+        if choice.effort not in (None, "none"):
+            settings["openrouter_reasoning"] = {"effort": cast(Any, choice.effort)}
+        elif choice.reasoning_tokens and not choice.effort:  # it takes one or the other
+            settings["openrouter_reasoning"] = {"max_tokens": choice.reasoning_tokens}
+        profile = OpenAIModelProfile(
+            supports_json_schema_output=True,
+            native_output_requires_schema_in_instructions=False,
+            openai_chat_supports_max_completion_tokens=False,
+        )
+        return _Model(choice.name, provider=self._provider, profile=profile, settings=settings)
+
+
+class _Model(Lenient, OpenRouterModel):
+    pass

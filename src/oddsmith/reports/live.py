@@ -1,0 +1,71 @@
+"""`doctor --live`: the smallest real call to each model and source. Nothing is recorded."""
+
+import asyncio
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from oddsmith.core.calls import Message, ModelChoice, Prompt, Reply
+from oddsmith.core.errors import OddsmithError
+from oddsmith.core.evidence import PROVIDER
+from oddsmith.core.notation import counted, dollars
+from oddsmith.models import Gateway
+from oddsmith.models.health import Health
+from oddsmith.models.searching import search_call
+from oddsmith.settings import Settings
+from oddsmith.sources.web import Web
+
+_PROMPT = Prompt(messages=(Message(role="user", text="Reply with the word OK."),))
+_MAX_TOKENS = 256
+
+
+def try_live(
+    settings: Settings,
+    models: Sequence[ModelChoice],
+    sources: Sequence[str],
+    searcher: ModelChoice | None,
+) -> list[Health]:
+    async def try_all() -> list[Health]:
+        gateway, web = Gateway(settings), Web(settings)
+        try:
+            return await asyncio.gather(
+                *(_model(gateway, model) for model in models),
+                *(_search(gateway, model) for model in filter(None, [searcher])),
+                *(_source(web, name, name in settings.search) for name in sources),
+            )
+        finally:
+            await gateway.aclose()
+            await web.aclose()
+
+    with ThreadPoolExecutor(1) as thread:  # the caller may have an event loop of its own
+        return thread.submit(asyncio.run, try_all()).result()
+
+
+async def _model(gateway: Gateway, model: ModelChoice) -> Health:
+    """A reply that is cut off while the model thinks has still proved the key and the name."""
+    brief = model.model_copy(update={"max_tokens": _MAX_TOKENS, "thinks": False})
+    reply = await gateway.send(brief, _PROMPT)
+    if reply.fault and not reply.is_cut_off:
+        return Health(str(model), "problem", "did not answer", reply.error)
+    served = f" as {reply.served_by}" if reply.served_by not in (None, model.name) else ""
+    return Health(str(model), "ok", f"answered{served} {_took(reply)}")
+
+
+async def _search(gateway: Gateway, model: ModelChoice) -> Health:
+    reply = await gateway.send(*search_call(model, "world news today"))
+    if not reply.reported_sources:
+        fix = reply.error or "Allow web search for this key at the provider, or use another source."
+        return Health(PROVIDER, "problem", f"{model} found no address", fix)
+    found = counted(len(reply.reported_sources), "page")
+    return Health(PROVIDER, "ok", f"{model} found {found} {_took(reply)}")
+
+
+async def _source(web: Web, name: str, was_asked_for: bool) -> Health:
+    try:
+        return Health(name, "ok", await web.probe(name))
+    except OddsmithError as error:
+        fix = str(error).removeprefix(f"{name}: ")
+        return Health(name, "problem" if was_asked_for else "missing", "did not answer", fix)
+
+
+def _took(reply: Reply) -> str:
+    return f"in {reply.seconds:.1f} s, at a cost of {dollars(reply.cost)}"
