@@ -4,15 +4,15 @@ import pytest
 
 from oddsmith.core.brief import Brief
 from oddsmith.core.calls import ModelChoice, Reply
-from oddsmith.core.errors import BadInput
 from oddsmith.core.request import Request
 from oddsmith.forecasters.model import ModelForecaster
+from oddsmith.settings import Settings
 
-MODEL = ModelChoice(provider="openai", name="small")
+MODEL = ModelChoice(provider="openai", name="m", max_tokens=16_000)
 QUESTION = Request.parse({"prompt": "Will the tunnel open?"}).question
 BRIEF = Brief(question_id="q", question=QUESTION, as_of="2027-01-01")
 GOOD = '{"reason": "It is late.", "probability": 0.2}'
-CUT_OFF = {"fault": "unusable", "error": "it stopped at the limit of 4096 tokens"}
+CUT_OFF = {"fault": "unusable", "error": "it stopped at its limit", "is_cut_off": True}
 
 
 class ScriptedDesk:
@@ -20,16 +20,17 @@ class ScriptedDesk:
         self.replies = [Reply(text=r) if isinstance(r, str) else r for r in replies]
         self.calls = []
 
-    async def call(self, model, prompt):
+    async def call(self, model, prompt, step):
         self.calls.append((model, prompt))
         return self.replies[len(self.calls) - 1]
 
 
-def judged(*replies):
+def judged(*replies, forecaster=None):
     """The judgement and the prompts sent, after exactly these replies were asked for."""
     desk = ScriptedDesk(replies)
-    judgement = asyncio.run(ModelForecaster("small", MODEL).judge(BRIEF, desk))
+    judgement = asyncio.run((forecaster or ModelForecaster("m", MODEL)).judge(BRIEF, desk))
     assert len(desk.calls) == len(replies)
+    judged.models = [model for model, _ in desk.calls]
     return judgement, [prompt for _, prompt in desk.calls]
 
 
@@ -38,8 +39,36 @@ def test_a_usable_reply_takes_the_one_call_that_was_expected():
     assert (judgement.answer, judgement.rationale) == ({"probability": 0.2}, "It is late.")
     assert (judgement.raw, judgement.repairs) == (GOOD, ())
     assert judgement.detail == {"served_by": "small-2027"}
-    assert ModelForecaster("small", MODEL).expected_calls(BRIEF) == [(MODEL, prompt)]
-    assert prompt.reply_schema["required"] == ["reason", "probability"]
+    assert prompt.reply_schema is None  # which would leave no room for its analysis
+
+
+def test_a_model_reasons_at_length_and_still_gives_one_sentence():
+    judgement, _ = judged("At first 60%, however the base rate is 10%. " * 500 + f"\n\n{GOOD}")
+    assert (judgement.answer, judgement.rationale) == ({"probability": 0.2}, "It is late.")
+
+
+@pytest.mark.parametrize("size", ["small", "large"])
+def test_a_users_prompt_decides_its_own_format(size):
+    model = MODEL.model_copy(update={"size": size})
+    own = ModelForecaster("m", model, "$question\nEnd with Probability: ZZ%")
+    judgement, [prompt] = judged("Probability: 8%", forecaster=own)
+    assert prompt.messages[0].text == "Question: Will the tunnel open?\nEnd with Probability: ZZ%"
+    assert (judgement.answer, prompt.reply_schema) == ({"probability": 0.08}, None)
+
+
+def test_a_small_model_is_held_to_a_schema_and_its_copy_of_the_example_is_marked():
+    small = ModelForecaster("m", MODEL.model_copy(update={"size": "small"}))
+    judgement, [prompt] = judged('{"probability": 0.36}', forecaster=small)
+    assert prompt.reply_schema["properties"]["reason"]["maxLength"] == 400
+    assert "example" in judgement.repairs[0]
+    assert judged('{"probability": 0.36}')[0].repairs == ()
+
+
+@pytest.mark.parametrize("text", ["", "Probability: 0.3"])
+def test_a_reply_that_is_cut_off_is_asked_for_again_with_twice_the_room(text):
+    judgement, (opening, again) = judged(Reply(text=text, **CUT_OFF), GOOD)
+    assert (judgement.answer, again) == ({"probability": 0.2}, opening)
+    assert [model.max_tokens for model in judged.models] == [16_000, 32_000]
 
 
 @pytest.mark.parametrize(
@@ -49,8 +78,7 @@ def test_a_usable_reply_takes_the_one_call_that_was_expected():
         ('{"probability": 70}', "write 70%"),
         ('{"probability": NaN}', "not a probability"),
         ("<think>Perhaps 0.9", "no answer"),
-        (Reply(**CUT_OFF), "4096 tokens"),
-        (Reply(text="Probability: 0.3", **CUT_OFF), "4096 tokens"),
+        (Reply(fault="unusable", error="it was empty"), "it was empty"),
     ],
 )
 def test_an_unusable_reply_is_asked_again_with_its_cause(first, cause):
@@ -61,16 +89,16 @@ def test_an_unusable_reply_is_asked_again_with_its_cause(first, cause):
     assert (asked,) == opening.messages
     assert echo.role == "assistant" and echo.text.strip()
     assert request.role == "user" and cause in request.text
-    assert again.reply_schema == opening.reply_schema
+    assert again.reply_schema["required"] == ["reason", "probability"]
 
 
 @pytest.mark.parametrize(
     ("replies", "cause", "raw"),
     [
         (["Who knows?", "Maybe\x1b."], "no value", "Maybe."),
-        (["Who knows?", Reply(**CUT_OFF)], "4096 tokens", "Who knows?"),
-        ([Reply(**CUT_OFF)] * 2, "4096 tokens", None),
-        ([Reply(text="0.3", **CUT_OFF)] * 2, "4096 tokens", "0.3"),
+        (["Who knows?", *[Reply(**CUT_OFF)] * 2], "its limit", "Who knows?"),
+        ([Reply(**CUT_OFF)] * 2, "its limit", None),
+        ([Reply(text="0.3", **CUT_OFF)] * 2, "its limit", "0.3"),
         (["Who knows?", Reply(fault="transient", error="timed out")], "timed out", "Who knows?"),
         ([Reply(fault="permanent", error="no such model")], "no such model", None),
         ([Reply(fault="transient")], "transient", None),
@@ -84,7 +112,7 @@ def test_a_failure_keeps_its_cause_and_raw_text_and_has_no_answer(replies, cause
 
 def test_little_of_a_long_reply_and_none_of_its_reasoning_is_sent_back():
     _, (_, again) = judged("<think>secret</think>" + "word " * 10_000, GOOD)
-    assert len(again.messages[1].text) <= 2_000
+    assert len(again.messages[1].text) <= 20_000
     _, (_, again) = judged("<think>secret</think>Who knows?", GOOD)
     assert again.messages[1].text == "Who knows?"
 
@@ -107,13 +135,15 @@ def test_whatever_shapes_the_answers_makes_a_new_identity():
 
 def test_a_forecaster_is_rebuilt_from_its_identity():
     original = ModelForecaster("small", MODEL, "Be bold, for $$5. $question")
-    rebuilt = ModelForecaster.from_identity(original.identity)
+    rebuilt = ModelForecaster.from_identity(original.identity, Settings.load())
     assert rebuilt.identity.id == original.identity.id
     assert rebuilt.expected_calls(BRIEF) == original.expected_calls(BRIEF)
 
 
-def test_a_prompt_worded_by_another_version_is_not_resumed():
-    identity = ModelForecaster("small", MODEL).identity
-    older = identity.model_copy(update={"config": identity.config | {"format": 0}})
-    with pytest.raises(BadInput, match="another version"):
-        ModelForecaster.from_identity(older)
+def test_one_that_an_earlier_release_stored_gets_todays_limits():
+    model = {"provider": "anthropic", "name": "claude-opus-4-8", "max_tokens": 4096, "web": False}
+    config = {"model": model, "prompt": "Be bold. $question\n\n$format", "format": 1}
+    older = ModelForecaster("m", MODEL).identity.model_copy(update={"config": config})
+    today = ModelForecaster.from_identity(older, Settings.load())
+    assert (today.model.max_tokens, today.model.thinks) == (32_000, True)
+    assert today.prompt == config["prompt"]

@@ -1,4 +1,4 @@
-from datetime import date
+import re
 
 import pytest
 
@@ -8,12 +8,10 @@ from oddsmith.core.request import Request
 from oddsmith.forecasters.prompts import (
     DEFAULT_PROMPT,
     answer_fields,
-    answer_format,
-    checked_prompt,
+    answer_form,
     contract_text,
     fill_prompt,
     load_prompt,
-    reply_schema,
 )
 from oddsmith.forecasters.replies import json_objects, read_reply
 
@@ -37,6 +35,10 @@ def brief(body, **more):
     )
 
 
+def filled(brief, is_small=False):
+    return fill_prompt(DEFAULT_PROMPT, brief, answer_form(brief, is_small))
+
+
 def test_the_prompt_shows_the_question_and_nothing_else():
     contract = {
         "prompt": "Will the tunnel open?",
@@ -53,11 +55,11 @@ def test_the_prompt_shows_the_question_and_nothing_else():
         "tags": ["rail"],
         "resolver": {"series": "trains.csv", "comparison": ">", "threshold": 0},
     }
-    shown = fill_prompt(DEFAULT_PROMPT, brief(contract))
+    shown = filled(brief(contract))
     assert all(part in shown for part in [*contract.values(), "Today is 2027-01-01"])
-    assert fill_prompt(DEFAULT_PROMPT, brief(contract | provenance)) == shown
+    assert filled(brief(contract | provenance)) == shown
     # Only the assisted track's briefs have a price.
-    assert "0.37" in fill_prompt(DEFAULT_PROMPT, brief(contract, market_price=0.37))
+    assert "0.37" in filled(brief(contract, market_price=0.37))
 
 
 @pytest.mark.parametrize(
@@ -81,14 +83,23 @@ def test_the_contract_has_the_terms_of_its_type(body, lines):
 
 def test_a_question_stays_text():
     text = "Will $format beat ${today} or {0} by $5?"
-    assert text in fill_prompt(DEFAULT_PROMPT, brief({"prompt": text}))
+    assert text in filled(brief({"prompt": text}))
 
 
 @every_question
-def test_the_example_fits_the_schema_and_needs_no_repair(question):
-    example = answer_format(question, date(2027, 1, 1)).splitlines()[-1]
+def test_a_capable_model_is_shown_no_example_and_held_to_no_length(question):
+    form = answer_form(Brief(question_id="q", question=question, as_of="2027-01-01"), False)
+    assert not re.search(r"0\.\d|20\d\d-\d\d", form.text)
+    assert "analysis first" in form.text
+    assert "maxLength" not in str(form.schema)
+
+
+@every_question
+def test_a_small_models_example_fits_its_schema_and_needs_no_repair(question):
+    form = answer_form(Brief(question_id="q", question=question, as_of="2027-01-01"), True)
+    example = '{"reason": "Why.", ' + form.text.rpartition("of the question: ")[2] + "}"
     assert read_reply(question, example).repairs == ()
-    [fields], schema = json_objects(example), reply_schema(question)
+    [fields], schema = json_objects(example), form.schema
     assert schema["required"] == ["reason", *answer_fields(question)]
     assert list(fields) == [k for k in schema["required"] if k not in ("p1", "p5", "p95", "p99")]
     if question.listed_under:
@@ -100,11 +111,10 @@ def test_the_example_fits_the_schema_and_needs_no_repair(question):
         )
 
 
-def test_a_prompt_gets_the_format_once(tmp_path):
+def test_nothing_is_added_to_a_users_prompt(tmp_path):
     path = tmp_path / "prompt.txt"
     path.write_text("Bet $$5 on $question\n", encoding="utf-8-sig")
-    assert load_prompt(path) == "Bet $$5 on $question\n\n$format"
-    assert checked_prompt("$format\n$question") == "$format\n$question"
+    assert load_prompt(path) == "Bet $$5 on $question"
 
 
 @pytest.mark.parametrize(

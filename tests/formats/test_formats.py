@@ -41,7 +41,10 @@ def assert_its_run_finishes(library, server):
     server.respond = Team()
     [question] = library.resume().questions
     assert question.forecasts[0].status == "answered"
-    assert [part(request) for request in server.requests] == ["evaluator", "reviewer"]
+    # The release that began it had other prompts, so today's version of its team starts again.
+    assert (part(server.requests[0]), part(server.requests[-1])) == ("planner", "reviewer")
+    assert library.resume().questions == []
+    assert library.update(question.id, execute=True).result.answered == 1
     assert library.verify().ok
 
 

@@ -27,11 +27,51 @@ LAB = '[providers.lab]\nbase_url = "http://127.0.0.1:9/v1"\n'
         ("openai:kimi:latest", "openai", "kimi:latest"),
         ("google:gemini-2.5-pro", "google", "gemini-2.5-pro"),
         ("vertex:gemini-2.5-pro", "vertex", "gemini-2.5-pro"),
+        ("vertex_ai/claude-sonnet-5-5", "vertex", "claude-sonnet-5-5"),
         ("lab:qwen3:8b", "lab", "qwen3:8b"),
     ],
 )
 def test_a_name_routes_itself(configure, name, provider, model):
-    assert choose(name, configure(LAB)) == ModelChoice(provider=provider, name=model)
+    assert str(choose(name, configure(LAB))) == f"{provider}:{model}"
+
+
+def test_a_bare_gemini_goes_to_google_unless_a_server_of_ones_own_may_serve_it(configure):
+    assert choose("gemini-3.8-flash", configure()).provider == "google"
+    own = configure(OPENAI_BASE_URL="http://127.0.0.1:9/v1")
+    assert choose("gemini-3.8-flash", own).provider == "openai"
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "max_tokens"),
+    [
+        ("claude-sonnet-5-5", "large", 32_000),
+        ("openai/gpt-6.1-sol", "large", 32_000),
+        ("google:gemini-3.8-flash", "large", 32_000),
+        ("minimax/minimax-m3", "large", 16_000),
+        ("a-model-of-next-year", "large", 16_000),
+        ("qwen3:30b-a3b", "large", 16_000),
+        ("mixtral:8x7b", "large", 16_000),
+        ("qwen-long-1m", "large", 16_000),
+        ("gpt-oss:20b", "large", 16_000),
+        ("llama3.1:8b", "medium", 16_000),
+        ("openai:Qwen/Qwen3-14B-Instruct", "medium", 16_000),
+        ("gemma3n:e4b", "medium", 16_000),
+        ("llama3.2:1b", "small", 2_048),
+        ("qwen3:0.6b", "small", 2_048),
+        ("openai:HuggingFaceTB/SmolLM2-135M-Instruct", "small", 2_048),
+        ("smollm2", "small", 2_048),
+    ],
+)
+def test_a_model_is_large_unless_its_name_says_otherwise(configure, name, size, max_tokens):
+    model = choose(name, configure())
+    assert (model.size, model.max_tokens) == (size, max_tokens)
+    assert model.thinks == model.native_tools == (size != "small")
+
+
+def test_a_profile_can_be_overridden(configure):
+    own = '[forecasters.own]\nmodel = "local"\nsize = "small"\nnative_tools = true'
+    model = choose("own", configure(own))
+    assert (model.size, model.max_tokens, model.native_tools) == ("small", 2_048, True)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +88,7 @@ def test_a_forecaster_of_ones_own_brings_its_settings(configure):
         "temperature = 0\nmax_tokens = 7"
     )
     assert choose("careful", settings) == ModelChoice(
-        provider="xai", name="grok-4", effort="low", temperature=0, max_tokens=7
+        provider="xai", name="grok-4", effort="low", temperature=0, max_tokens=7, thinks=True
     )
     assert choose("grok-4", settings).max_tokens == 99
 
@@ -56,7 +96,11 @@ def test_a_forecaster_of_ones_own_brings_its_settings(configure):
 @pytest.mark.parametrize("agent", ["codex", "claude", "kimi", "pi"])
 def test_a_profile_gives_its_pinned_model_and_effort(configure, agent):
     assert choose(f"{agent}:work", configure("max_tokens = 9\n" + PROFILES)) == ModelChoice(
-        provider=agent, name=f"m-{agent}", effort="high", profile="work"
+        provider=agent,
+        name=f"m-{agent}",
+        effort="high",
+        profile="work",
+        size="medium" if agent == "kimi" else "large",
     )
 
 

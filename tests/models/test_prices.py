@@ -4,6 +4,7 @@ import pytest
 from genai_prices import Usage, calc_price
 from model_server import Raw, anthropic_message, chat_completion, gemini_content
 
+from oddsmith.core import calls
 from oddsmith.core.calls import Message, Prompt
 from oddsmith.models import Gateway, choose
 
@@ -27,7 +28,7 @@ def bounds(configure):
     def of(name, asked=None, toml=""):
         settings = configure(toml)
         gateway, call = Gateway(settings), (choose(name, settings), asked or prompt())
-        return gateway.estimate(*call), gateway.ceiling(*call)
+        return gateway.cost(call[0], calls.Usage(1, 1)), gateway.ceiling(*call)
 
     return of
 
@@ -87,7 +88,7 @@ def test_the_ceiling_covers_the_dearest_reply(server, send, bounds, schema, name
     def dearest(request):
         """A token for each byte that was sent, and every token that was allowed."""
         server.input_tokens = len(json.dumps(request.body, ensure_ascii=False).encode())
-        server.output_tokens = 4096
+        server.output_tokens = request.max_tokens
         return "0.3"
 
     server.respond = dearest

@@ -6,7 +6,17 @@ from pathlib import Path
 
 import pytest
 from model_server import Raw, chat_completion
-from scripted_team import QUESTIONS, QUOTE, evidence_folder, has_looked, part, write_page
+from scripted_team import (
+    QUESTIONS,
+    QUOTE,
+    evidence_folder,
+    has_looked,
+    once,
+    part,
+    read,
+    search,
+    write_page,
+)
 
 from oddsmith import BadInput
 
@@ -99,19 +109,18 @@ def test_the_estimate_spends_nothing_and_grows_with_depth(oddsmith, server, aski
 def test_researchers_steer_and_each_lookup_is_answered_under_its_id(oddsmith, server, asking, team):
     write_page("toll.md", "TOLLMARK. Tolls were agreed.", "2025-01-01")
     write_page("fans.md", "FANMARK. Ventilation failed.", "2025-01-01")
-    wishes = [{"tool": "search", "input": word} for word in ("tolls", "ventilation")]
-    team.says["skeptic"] = lambda request: (
-        {"probability": 0.2} if has_looked(request) else {"lookups": wishes, "reason": "FIRSTVIEW"}
-    )
+    for number in range(40):  # so that the first search finds neither
+        write_page(f"{number}.md", f"Harbour tunnel note {number}.", "2025-01-01")
+    calls = [("search", {"query": "tolls", "view": "FIRSTVIEW"}), search("ventilation")]
+    team.says["skeptic"] = once(*calls, probability=0.2)
     request = asking | {"researchTreatment": "independent_research"}
     [state] = oddsmith().ask(request).questions[0].research
-    last = [request for request in server.requests if part(request) == "skeptic"][-1].text
-    assert '{"id": "L1", "tool": "search", "input": "tolls", "result": ["S1"]}' in last
-    assert '{"id": "L2", "tool": "search", "input": "ventilation", "result": ["S2"]}' in last
-    assert "FIRSTVIEW" in last
+    tolls, fans = [request for request in server.requests if part(request) == "skeptic"][-1].results
+    assert ("TOLLMARK" in tolls, "FANMARK" in tolls, "FANMARK" in fans) == (True, False, True)
     assert not any("TOLLMARK" in r.text for r in server.requests if part(r) == "base-rate")
-    skeptic = state.judgment.rounds[0].components[2]
-    assert [belief.answer["probability"] for belief in skeptic.beliefs] == [0.46, 0.2]
+    first, last = state.judgment.rounds[0].components[2].beliefs
+    assert (first.reason, last.answer["probability"]) == ("FIRSTVIEW", 0.2)
+    assert last.analysis == "Some analysis by the skeptic."
 
 
 @pytest.mark.slow
@@ -120,8 +129,8 @@ def test_a_supervisor_researches_a_disagreement_and_overrides_nothing(
 ):
     team.complexity, team.views = 3, team.views | {"skeptic": 0.8, "supervisor": 0.99}
     team.says["evaluator"] = {"follow_ups": ["Who signs the permit?"]}
-    team.says["supervisor"] = {"lookups": []}
-    for number in range(6):  # so that the dossier is full without the permit
+    team.says["supervisor"] = {"calls": []}
+    for number in range(40):  # so that the dossier is full without the permit
         write_page(f"{number}.md", f"Harbour tunnel note {number}.", "2025-01-01")
     write_page("permit.md", f"PERMITMARK: the permit says {QUOTE}.", "2025-01-01")
     team.says["planner"] = {"queries": []}
@@ -194,8 +203,7 @@ def test_researchers_read_pages_and_series_through_our_tools(oddsmith, server, t
         "/story": f"<html><body><article><p>WHOLEMARK: {QUOTE}.</p></article></body></html>",
         "/dbnomics/*": {"series": {"docs": [{"series_code": "c", **values}]}},
     }
-    wishes = [{"tool": "read", "input": "S1"}, {"tool": "series", "input": "dbnomics:a/b/c"}]
-    team.says["skeptic"] = lambda request: {} if has_looked(request) else {"lookups": wishes}
+    team.says["skeptic"] = once(read("S1"), ("series", {"code": "dbnomics:a/b/c"}))
     oddsmith().ask(QUESTIONS["binary"])
     last = [request for request in server.requests if part(request) == "skeptic"][-1].text
     assert "WHOLEMARK" in last
@@ -308,7 +316,10 @@ def test_research_without_a_model_says_how_to_give_it_one(cli):
 
 
 def test_a_trailing_comma_costs_nothing(oddsmith, server, asking, team):
-    server.respond = lambda request: team(request)[:-1] + ",\n}"
+    def trailing(said):
+        return said.replace("}\n```", ",\n}") if isinstance(said, str) else said
+
+    server.respond = lambda request: trailing(team(request))
     [state] = oddsmith().ask(asking).questions[0].research
     assert (state.research.problems, len(state.research.claims), len(server.requests)) == (
         (),
@@ -325,11 +336,10 @@ def test_researchers_consult_earlier_outcomes_and_statistics_as_they_stood(oddsm
         library.resolve(asked.id, "no", resolved_at=day)
     days = (date(2024, 1, 1) + timedelta(n) for n in range(600))
     Path("s.csv").write_text("date,value\n" + "\n".join(f"{day},{day.day % 7}" for day in days))
-    wish = {"tool": "precedents", "input": "Will a harbour tunnel open?"}
-    team.says["base-rate"] = lambda request: {"lookups": [] if has_looked(request) else [wish]}
+    team.says["base-rate"] = once(("precedents", {"question": "Will a harbour tunnel open?"}))
     past = {"forecastAsOf": "2025-06-01", "series": "s.csv", "evidence": evidence_folder()}
     library.ask(QUESTIONS["binary"] | past, "research")
     [prompt] = [r.text for r in server.requests if part(r) == "base-rate" and has_looked(r)]
-    assert "Of 1 similar question" in prompt
+    assert prompt.count("Of 1 similar question") == 2  # once unasked
     assert ("north harbour" in prompt, "south harbour" in prompt) == (True, False)
     assert "Quantiles for 2025-07-01" in prompt and "Chance of being higher" in prompt

@@ -91,7 +91,11 @@ def ask(
         Path | None, Option(metavar="DIR", help="Your own HTML, Markdown and text to research in.")
     ] = None,
     search: Annotated[
-        list[str] | None, Option(metavar="SOURCE", help="Where to search: a service, provider for the model's own search, or none. Repeat it.")
+        list[str] | None,
+        Option(
+            metavar="SOURCE",
+            help="A search service, provider for the model's own search, or none. Repeat it.",
+        ),
     ] = None,
     depth: Annotated[str | None, Option(metavar="DEPTH", help="quick, standard or deep.")] = None,
     track: Annotated[

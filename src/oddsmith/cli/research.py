@@ -65,7 +65,12 @@ def update(
 
     with oddsmith.Oddsmith() as library, watching() as watch:
         updated = library.update(
-            questions or (), execute=execute, evidence=evidence, forecaster=forecaster, max_cost=max_cost, watch=watch
+            questions or (),
+            execute=execute,
+            evidence=evidence,
+            forecaster=forecaster,
+            max_cost=max_cost,
+            watch=watch,
         )
     report(updated, as_json, show_updated)
     if not updated.succeeded:
@@ -118,5 +123,6 @@ def prompts(
     if as_json:
         print_json({"written": written})
     else:
-        print(f"Wrote {counted(len(written), 'prompt')}. Delete those that you do not change, and")
-        print(f"add this to oddsmith.toml:\n\n[research]\nprompts = {json.dumps(str(folder.absolute()))}")
+        path = json.dumps(str(folder.absolute()), ensure_ascii=False)
+        print(f"Wrote {counted(len(written), 'prompt')}. Delete those that you do not change.")
+        print(f"To use the rest, add this to oddsmith.toml:\n\n[research]\nprompts = {path}")

@@ -62,6 +62,7 @@ class Evidence(NamedTuple):
     title: str
     text: str
     dated: datetime | None
+    is_snippet: bool = False
     #: The real address, where it gives odds and `url` only stands for it.
     withheld_url: str = ""
 

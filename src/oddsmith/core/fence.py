@@ -61,7 +61,7 @@ class Fence(Frozen):
         return [self._shown(page) for page in pages if self.objection(page) is None]
 
     def _shown(self, page: Page) -> Evidence:
-        whole = Evidence(page.id, page.url, page.title, page.text, page.dated)
+        whole = Evidence(page.id, page.url, page.title, page.text, page.dated, page.is_snippet)
         if self.shows_odds:
             return whole
         # Read together, since a title may be the only caption of a table.

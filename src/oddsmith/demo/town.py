@@ -17,7 +17,7 @@ from oddsmith.demo.stories import ASKED, REVIEWS, STORIES
 from oddsmith.demo.world import WEEKS, World
 from oddsmith.forecasters.base import Panelist
 from oddsmith.forecasters.offline import GlimpsingFox
-from oddsmith.forecasters.research.forms import as_json
+from oddsmith.forecasters.prompts import as_json
 from oddsmith.forecasters.research.scripted import ScriptedTeam
 from oddsmith.library import Oddsmith
 

@@ -76,7 +76,9 @@ class Conversation:
             limit, self._may_grow = self._model.max_tokens, False
             self.repairs.append(f"cut off at {limit:,} tokens, and asked again with twice as many")
             self._model = self._model.model_copy(update={"max_tokens": 2 * limit})
-        elif reply.is_too_long and self._prompt.may_call and self._prompt.messages[-1].role == "tool":
+        elif (
+            reply.is_too_long and self._prompt.may_call and self._prompt.messages[-1].role == "tool"
+        ):
             self.repairs.append("its last lookups did not fit its context, and were left out")
             self._drop_last_results()
         else:

@@ -77,7 +77,9 @@ class ModelForecaster(DurableForecaster):
             repairs = (*talk.repairs, *judgement.repairs, *[COPIED] * is_copy)
             judgement = judgement.model_copy(update={"repairs": repairs})
         served_by = talk.replies[-1].served_by
-        return judgement.model_copy(update={"detail": {"served_by": served_by} if served_by else {}})
+        return judgement.model_copy(
+            update={"detail": {"served_by": served_by} if served_by else {}}
+        )
 
     def _opening(self, brief: Brief) -> tuple[Prompt, Form]:
         form = answer_form(brief, self.model.size == "small")

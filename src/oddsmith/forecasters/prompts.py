@@ -142,7 +142,9 @@ class Form(NamedTuple):
             lines.append(" ".join(dict.fromkeys(_NOTATIONS[s.notation] for s in question.slots())))
             if self.is_small:
                 example = as_json(example_answer(question, self.answers.as_of.date()))[1:-1]
-                lines.append(f"This shows the shape only, and says nothing of the question: {example}")
+                lines.append(
+                    f"This shows the shape only, and says nothing of the question: {example}"
+                )
         return "\n".join(lines)
 
     @property
@@ -152,7 +154,11 @@ class Form(NamedTuple):
 
 def answer_form(brief: Brief, is_small: bool) -> Form:
     """The reason comes first, so that a model writes it before it commits to a number."""
-    reason = {"type": "string", "description": "your main reason, in one sentence", "maxLength": 400}
+    reason = {
+        "type": "string",
+        "description": "your main reason, in one sentence",
+        "maxLength": 400,
+    }
     return Form({"reason": reason, **answer_fields(brief.question)}, is_small, brief)
 
 
@@ -164,7 +170,9 @@ def _keys(fields: Mapping[str, Schema], indent: str = "") -> Iterator[str]:
 
 
 def _unbounded(schema: Schema) -> Schema:
-    inner = {key: value for key, value in schema.items() if key != "maxLength"}
+    """Our reader checks the bounds, and Claude refuses a schema that has them."""
+    bounds = ("maxLength", "maxItems", "minimum", "maximum")
+    inner = {key: value for key, value in schema.items() if key not in bounds}
     if "properties" in inner:
         inner["properties"] = {key: _unbounded(each) for key, each in inner["properties"].items()}
     if "items" in inner:

@@ -43,7 +43,11 @@ def choose(name: str, settings: Settings) -> ModelChoice:
 def resized(model: ModelChoice, settings: Settings) -> ModelChoice:
     """A choice that was stored before models had sizes, with today's defaults for the rest."""
     size = size_of(model.provider, model.name)
-    changes: dict[str, object] = {"size": size, "thinks": size != "small", "native_tools": size != "small"}
+    changes: dict[str, object] = {
+        "size": size,
+        "thinks": size != "small",
+        "native_tools": size != "small",
+    }
     if "max_tokens" not in model.model_dump(exclude_defaults=True):
         changes["max_tokens"] = settings.max_tokens or output_limit(model.name, size)
     return model.model_copy(update=changes)

@@ -27,7 +27,10 @@ def route(name: str, settings: Settings) -> tuple[str, str]:
         return "anthropic", name
     if name.lower().startswith("grok"):
         return "xai", name
-    return "openai", name
+    is_own_server = (
+        settings.variables.get("OPENAI_BASE_URL") or settings.provider("openai").base_url
+    )
+    return "google" if name.lower().startswith("gemini") and not is_own_server else "openai", name
 
 
 def is_claude(provider: str, name: str) -> bool:

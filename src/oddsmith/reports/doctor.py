@@ -174,7 +174,9 @@ def _sources(settings: Settings) -> Iterator[Health]:
             yield Health(name, "missing", "search, not set up", cure)
     in_use = [s for s in sources.values() if not s.cure and s.name in (settings.search or sources)]
     if PROVIDER in settings.search:
-        yield Health(PROVIDER, "ok", "search, paid for with the model's key; in backtests, not used")
+        yield Health(
+            PROVIDER, "ok", "search, paid for with the model's key; in backtests, not used"
+        )
     elif in_use and not any(source.covers_news for source in in_use):
         yield Health("news", "missing", "no source that research can count on for news", _NEWS)
     if "wikipedia" in (source.name for source in in_use if source.caveat):

@@ -199,7 +199,8 @@ def _beside(state: ForecastState) -> Iterator[tuple[str, Answer]]:
 def _change(question: Question, state: ForecastState) -> Iterator[str]:
     update = state.update
     if update.previous_answer:
-        yield f"Update {state.snapshot or 'by another team'}. It was {question.describe(update.previous_answer)}."
+        which = f"Update {state.snapshot}" if state.snapshot else "Taken over from another version"
+        yield f"{which}. It was {question.describe(update.previous_answer)}."
         yield f"Reviewed because {'; '.join(update.reasons)}."
         yield from filter(None, [update.what_changed])
         new = [claim for claim in state.research.claims if claim.id in update.new_claims]
@@ -281,7 +282,9 @@ def weaknesses(state: ForecastState) -> Iterator[str]:
         yield from (f"Settle: {q}" for q in (held.evaluation.follow_ups if held.evaluation else ()))
     if held.review and not held.review.approved:
         yield f"The reviewer did not approve. {' '.join(held.review.issues)}".strip()
-    if recalled := [c.role for each in state.judgment.rounds for c in each.components if c.cites_odds]:
+    if recalled := [
+        c.role for each in state.judgment.rounds for c in each.components if c.cites_odds
+    ]:
         who = ", ".join(dict.fromkeys(recalled))
         yield f"It is scored as assisted, since a market's odds were quoted from memory by: {who}."
     elif state.outputs.isolation != "isolated":

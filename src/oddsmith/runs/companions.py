@@ -33,7 +33,10 @@ def with_companions(
         identities.append(identity)
         place = Place(forecast.question_id, identity.id, forecast.contest, answers[identity.id])
         own = {"attempt": failures[place], "cost": 0.0, "parents": tuple(p.id for p in parents)}
-        own |= {"detail": forecast.detail, "track": forecast.track if track == author.track else None}
+        own |= {
+            "detail": forecast.detail,
+            "track": forecast.track if track == author.track else None,
+        }
         return forecast.model_copy(update=dict(judgement) | place._asdict() | own)
 
     held, outputs = state.judgment.rounds[-1], state.outputs

@@ -24,7 +24,9 @@ class Estimator:
         self._learnt: dict[str, tuple[int, float] | None] = {}
         self._outputs: dict[tuple[str, bool], float | None] = {}
 
-    def estimate(self, forecaster: DurableForecaster, calls: Sequence[ExpectedCall]) -> tuple[int, float]:
+    def estimate(
+        self, forecaster: DurableForecaster, calls: Sequence[ExpectedCall]
+    ) -> tuple[int, float]:
         """Calls, and US dollars for those whose price is known."""
         is_team, key = len(calls) > 1, forecaster.identity.id
         if is_team and key not in self._learnt:

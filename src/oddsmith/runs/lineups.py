@@ -59,7 +59,8 @@ def _suited(member: Panelist, settings: Settings, request: Request) -> Panelist:
 def _is_about_odds(question: Question) -> bool:
     """Then withholding them would leave nothing to forecast from. A benchmark sets one track."""
     terms = "\n\n".join(question.terms().values())  # which cannot be cut
-    return not question.round and (is_about_odds(question.text) or any(crowd_odds(terms)))
+    is_about = is_about_odds(question.text) or is_about_odds(question.criteria)
+    return not question.round and (is_about or any(crowd_odds(terms)))
 
 
 def unread(lineups: Sequence[Lineup]) -> Iterator[str]:

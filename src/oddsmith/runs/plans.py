@@ -101,7 +101,9 @@ def make_plan(ledger: Ledger, lineups: Sequence[Lineup], concurrency: int) -> Pl
 def _after(ledger: Ledger, previous: ForecastState, place: Place) -> Place:
     """A forecaster that takes over from another extends its own answers."""
     is_same = previous.forecaster_id == place.forecaster_id
-    return place._replace(snapshot=previous.snapshot + 1 if is_same else next_snapshot(ledger, place))
+    return place._replace(
+        snapshot=previous.snapshot + 1 if is_same else next_snapshot(ledger, place)
+    )
 
 
 def next_snapshot(ledger: Ledger, place: Place) -> int:

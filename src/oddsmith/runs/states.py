@@ -78,7 +78,12 @@ def state_of(
             outline=study.outline,
             sources=(*sources, *_reported(calls)),
             claims=tuple(claims.values()),
-            problems=(*unread[:20], *_failures(lookups, addresses(brief.question)), *settled_for, *study.problems),
+            problems=(
+                *unread[:20],
+                *_failures(lookups, addresses(brief.question)),
+                *settled_for,
+                *study.problems,
+            ),
         ),
         judgment=Judgment(
             rounds=study.rounds, pools=study.pools, method=study.method, **_independence(held)
@@ -196,7 +201,9 @@ def _signposts(
             return reaches_the_web(sources) and bool(_WEB_SERIES.fullmatch(condition.target))
         if condition.kind == "page":
             return condition.target in rereadable
-        return condition.kind == "search" and bool(set(sources) - {PROVIDER} and terms(condition.target))
+        return condition.kind == "search" and bool(
+            set(sources) - {PROVIDER} and terms(condition.target)
+        )
 
     named = filter(checkable, held.evaluation.signposts if held.evaluation else ())
     searches = (Condition(kind="search", target=need, why="an open need") for need in needs[:3])

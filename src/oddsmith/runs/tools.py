@@ -54,7 +54,9 @@ class Tools:
     async def look_up(self, tool: Tool, argument: str, step: str) -> Found:
         lookups = await asyncio.gather(
             *(
-                self._once(tool, name, argument, step, partial(self._get, tool, name, argument, step))
+                self._once(
+                    tool, name, argument, step, partial(self._get, tool, name, argument, step)
+                )
                 for name in self._sources_for(tool, argument)
             )
         )
@@ -80,7 +82,9 @@ class Tools:
         is_online = tool == "series" or argument.lower().startswith(("http://", "https://"))
         return ("web",) if is_online else ()
 
-    async def _read_whole(self, hits: list[Evidence], step: str) -> tuple[list[Evidence], list[str]]:
+    async def _read_whole(
+        self, hits: list[Evidence], step: str
+    ) -> tuple[list[Evidence], list[str]]:
         """An extract stands where its page cannot be had, or says less, as behind a paywall."""
         best: dict[str, Evidence] = {}
         for hit in hits:

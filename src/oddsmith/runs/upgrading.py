@@ -15,14 +15,20 @@ def up_to_date(settings: Settings, ledger: Ledger, run_id: str, plan: Plan) -> P
     left = open_tasks(ledger, plan)
     needed = {task.place.forecaster_id for task in left}
     today = {w.id: registry.rebuild(w, settings).identity for w in plan.panel if w.id in needed}
-    moved = {t: who for t in left if (who := today[t.place.forecaster_id]).id != t.place.forecaster_id}
+    moved = {
+        t: who for t in left if (who := today[t.place.forecaster_id]).id != t.place.forecaster_id
+    }
     if not moved:
         return plan
     moved |= _blends(ledger, plan, moved)
 
     def passed_on(task: Task, who: Identity) -> Task:
         place = task.place._replace(forecaster_id=who.id)
-        return Task(task.request, place._replace(snapshot=place.snapshot and next_snapshot(ledger, place)), 0)
+        return Task(
+            task.request,
+            place._replace(snapshot=place.snapshot and next_snapshot(ledger, place)),
+            0,
+        )
 
     tasks = [passed_on(task, moved[task]) if task in moved else task for task in plan.tasks]
     everyone = {who.id: who for who in (*plan.panel, *moved.values())}

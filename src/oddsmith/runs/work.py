@@ -68,7 +68,10 @@ class Work:
                 f'subscription):\n[prices."{unpriced[0]}"]\n{rates}'
             )
         self.estimate = Estimate(
-            tasks=len(tasks), calls=sum(calls for calls, _ in estimates), cost=sum(cost for _, cost in estimates), unpriced=unpriced
+            tasks=len(tasks),
+            calls=sum(calls for calls, _ in estimates),
+            cost=sum(cost for _, cost in estimates),
+            unpriced=unpriced,
         )
 
     def finish(self, run: Run, watch: Watcher | None, stop: Event | None = None) -> Asked:

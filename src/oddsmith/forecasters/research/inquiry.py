@@ -90,7 +90,9 @@ class Inquiry:
         evaluator, sections = await self._seat_critic("evaluator", held)
         form = Form(stages.evaluation_fields(brief, held), evaluator.is_small, brief)
         read = partial(stages.read_evaluation, brief, held, evaluator.shelf)
-        evaluation = await self._consult(evaluator, sections | stages.recollection(brief), form, read)
+        evaluation = await self._consult(
+            evaluator, sections | stages.recollection(brief), form, read
+        )
         gap = spread(brief.question, list(held.answers.values()))
         held = held.model_copy(update={"evaluation": evaluation, "spread": gap})
         if gap > DISAGREEMENT:

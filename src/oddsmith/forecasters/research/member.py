@@ -16,7 +16,13 @@ from oddsmith.forecasters.prompts import Form, contract_text, holds
 from oddsmith.forecasters.replies import LONGEST_REPLY, final_text
 from oddsmith.forecasters.research.design import PANEL, SURVEY, Allowance, Design
 from oddsmith.forecasters.research.shelf import Shelf
-from oddsmith.forecasters.research.toolbox import SEARCH_SHARE, Lookups, in_words, tools_for
+from oddsmith.forecasters.research.toolbox import (
+    SEARCH_SHARE,
+    Lookups,
+    in_words,
+    tools_for,
+    view_in,
+)
 
 T = TypeVar("T")
 
@@ -25,8 +31,7 @@ _PAGES_READ_WELL = 12
 _LOOKUPS = (
     "You may make up to {}. Use them on what could change your view: the latest news, the source "
     "that decides the question, a base rate. Make independent calls in the same turn, and stop "
-    "once more would not help. Each time that you call tools, first write two or three lines on "
-    "where you stand: your view so far, what it rests on, and what would move it."
+    "once more would not help. As you go, keep your `view` up to date."
 )
 _NO_LOOKUPS = "You have no lookups for this task, so call no tool."
 
@@ -77,7 +82,10 @@ class Member:
     @property
     def cites_odds(self) -> bool:
         """Whether it has given a market's or a crowd's odds, which can only be from memory."""
-        texts = (final_text(r.text[:LONGEST_REPLY]) for r in self.talk.replies) if self.talk else ()
+        replies = self.talk.replies if self.talk else []
+        texts = (
+            f"{view_in(r.tool_calls)}\n\n{final_text(r.text[:LONGEST_REPLY])}" for r in replies
+        )
         # Each string of the JSON is a sentence of its own, apart from the figures beside it.
         return any(any(crowd_odds(re.sub(r'"\s*[,}\]]', "\n\n", text))) for text in texts)
 

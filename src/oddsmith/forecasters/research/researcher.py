@@ -1,7 +1,5 @@
 """One researcher: it looks things up for as long as that helps, then writes its belief record."""
 
-from contextlib import suppress
-
 from oddsmith.core.base import Frozen
 from oddsmith.core.brief import Brief
 from oddsmith.core.errors import UnusableAnswer
@@ -10,9 +8,9 @@ from oddsmith.forecasters.base import Desk
 from oddsmith.forecasters.prompts import COPIED, as_json, is_example
 from oddsmith.forecasters.research import beliefs
 from oddsmith.forecasters.research.design import Design
-from oddsmith.forecasters.research.forms import Stated, analysis_in
+from oddsmith.forecasters.research.forms import analysis_in
 from oddsmith.forecasters.research.member import Member, Reading
-from oddsmith.forecasters.research.toolbox import READ_SHARE
+from oddsmith.forecasters.research.toolbox import READ_SHARE, view_in
 
 _MOST_REFUSALS_NOTED = 3
 
@@ -58,13 +56,12 @@ async def research(design: Design, brief: Brief, desk: Desk, errand: Errand) -> 
             repairs.append(COPIED)
     except UnusableAnswer as unusable:  # an earlier view lacks the evidence that it asked for
         error = str(unusable)
-    assert (talk := member.talk)
-    earlier = []
-    for text in (reply.text for reply in talk.replies[:-1] if reply.tool_calls):
-        view = Belief(reason=analysis_in(text))
-        with suppress(UnusableAnswer):
-            view = read(text)[0] if Stated.last_in(text).text("reason") else view
-        earlier += [view] if view.reason else []
+    talk = member.talk
+    assert talk
+    views = (
+        view_in(r.tool_calls) or analysis_in(r.text) for r in talk.replies[:-1] if r.tool_calls
+    )
+    earlier = [Belief(reason=view) for view in views if view]
     refusals = list(dict.fromkeys(talk.refusals))[:_MOST_REFUSALS_NOTED]
     return Component(
         role=role,

@@ -24,7 +24,8 @@ SCRIPT = ModelChoice(provider="offline", name="script")
 _HOPEFUL = re.compile(r"\b(ahead|approved|passed|rose|signed)\b")
 _GLOOMY = re.compile(r"\b(behind|delayed|fell|refused|short)\b")
 _SOURCE = re.compile(
-    r'<source label="(?P<label>\w+)" date="(?P<date>[^"]*)" title="(?P<title>[^"]*)".*>\n(?P<text>.*)'
+    r'<source label="(?P<label>\w+)" date="(?P<date>[^"]*)" title="(?P<title>[^"]*)"'
+    r".*>\n(?P<text>.*)"
 )
 #: Log-odds for each such word.
 _WORD = 0.45

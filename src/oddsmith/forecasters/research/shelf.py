@@ -66,10 +66,10 @@ class Shelf:
     def show(
         self, labels: Sequence[str], focus: str, room: int, most: int, key: Collection[str] = ()
     ) -> str:
-        """About `most` long pages at length, or more short ones, and a line for some of the rest."""
+        """About `most` long pages at length, or more short ones, and a line for some others."""
         unread = {label: self._unread(label) for label in labels}
         shares = {label: _KEY_SHARE if label in key else 1 for label in labels if unread[label]}
-        chosen, left = [], room
+        chosen, left = list[str](), room
         for label in sorted(shares, key=lambda label: self._pages[label].is_snippet):
             needed = min(unread[label], max(room // most, _LEAST_ROOM) * shares[label])
             if needed <= left or not chosen:

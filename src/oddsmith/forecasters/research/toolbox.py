@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from oddsmith.core.base import squeeze
+from oddsmith.core.base import printable, squeeze
 from oddsmith.core.brief import Brief
 from oddsmith.core.calls import ToolCall, ToolSpec
 from oddsmith.core.errors import quoted
@@ -50,6 +50,11 @@ _TOOLS: dict[Tool, tuple[str, dict[str, str]]] = {
         {"query": "A few keywords."},
     ),
 }
+#: An argument of every tool, since some models' text between calls is never sent to us.
+_VIEW = (
+    "In the first call of each turn, two or three lines on where you stand: your estimate so far, "
+    "what it rests on, and what would move it."
+)
 
 
 class _Wish(NamedTuple):
@@ -68,9 +73,14 @@ def tools_for(design: Design, brief: Brief) -> tuple[ToolSpec, ...]:
 
 def _spec(name: Tool) -> ToolSpec:
     description, arguments = _TOOLS[name]
-    properties = {key: {"type": "string", "description": text} for key, text in arguments.items()}
+    described = (arguments | {"view": _VIEW}).items()
+    properties = {key: {"type": "string", "description": text} for key, text in described}
     parameters = {"type": "object", "properties": properties, "required": list(arguments)[:1]}
     return ToolSpec(name=name, description=description, parameters=parameters)
+
+
+def view_in(calls: Sequence[ToolCall]) -> str:
+    return next(filter(None, (_arguments(call).get("view") for call in calls)), "")
 
 
 def in_words(allowance: Allowance) -> str:
@@ -148,5 +158,7 @@ class Lookups:
 def _arguments(call: ToolCall) -> dict[str, str]:
     with suppress(AttributeError, RecursionError, ValueError):
         given = json.loads(call.arguments).items()
-        return {k: squeeze(v)[:_LONGEST_ARGUMENT] for k, v in given if isinstance(v, str)}
+        return {
+            k: squeeze(printable(v[:_LONGEST_ARGUMENT])) for k, v in given if isinstance(v, str)
+        }
     return {}
