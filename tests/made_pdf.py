@@ -2,7 +2,7 @@
 
 
 def pdf(*pages, **facts):
-    """Each page is one line of text. An empty one has a drawing instead, as a scan has."""
+    """Each page is some lines of ASCII. An empty one has a drawing instead, as a scan has."""
     info = " ".join(f"/{name} ({value})" for name, value in facts.items())
     kids = " ".join(f"{5 + 2 * number} 0 R" for number in range(len(pages)))
     objects = [
@@ -12,7 +12,8 @@ def pdf(*pages, **facts):
         f"<< {info} >>",
     ]
     for text in pages:
-        drawn = f"BT /F1 12 Tf 72 720 Td ({text}) Tj ET" if text else "72 72 99 99 re f"
+        lines = " T* ".join(f"({line}) Tj" for line in text.split("\n"))
+        drawn = f"BT /F1 12 Tf 14 TL 72 720 Td {lines} ET" if text else "72 72 99 99 re f"
         objects += [
             "<< /Type /Page /Parent 2 0 R /Resources << /Font << /F1 3 0 R >> >> "
             f"/Contents {len(objects) + 2} 0 R >>",

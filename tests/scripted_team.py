@@ -15,6 +15,7 @@ QUESTIONS = {
     "conditional": {"prompt": "If the vote passes, will the harbour tunnel open?"},
 }
 QUOTE = "the lining is finished"
+_CALL = re.compile(r"^CALL (\w+) (.*)$", re.M)
 _SOURCE = re.compile(r'<source label="(S\d+)"[^\n]*>\n(.*?)\n</source>', re.S)
 
 
@@ -44,6 +45,12 @@ def read(source, **about):
 def once(*calls, **said):
     """For `Team.says`: these calls in the first turn, and then an answer."""
     return lambda request: said if has_looked(request) else {"calls": list(calls)}
+
+
+def as_said(written):
+    """A reply as the relay takes it: text, with a line `CALL name ARGUMENTS` for each call."""
+    calls = [(name, json.loads(given)) for name, given in _CALL.findall(written)]
+    return Said(text=_CALL.sub("", written).strip(), calls=calls)
 
 
 def answer(request, p):

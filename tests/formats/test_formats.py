@@ -5,7 +5,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from scripted_team import Team, part
+from scripted_team import Team, evidence_folder, part
 
 from oddsmith.ledger import schema
 from oddsmith.ledger.copying import artifacts_of
@@ -44,7 +44,9 @@ def assert_its_run_finishes(library, server):
     # The release that began it had other prompts, so today's version of its team starts again.
     assert (part(server.requests[0]), part(server.requests[-1])) == ("planner", "reviewer")
     assert library.resume().questions == []
-    assert library.update(question.id, execute=True).result.answered == 1
+    assert (
+        library.update(question.id, evidence=evidence_folder(), execute=True).result.answered == 1
+    )
     assert library.verify().ok
 
 

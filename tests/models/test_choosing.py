@@ -121,7 +121,7 @@ def test_a_forecaster_may_change_an_agents_effort_and_nothing_else(configure):
 
 def test_a_provider_of_ones_own_may_share_an_agents_name(configure):
     settings = configure(LAB.replace("lab", "kimi"))
-    assert choose("kimi:k2", settings) == ModelChoice(provider="kimi", name="k2")
+    assert choose("kimi:k2", settings).profile is None
 
 
 @pytest.mark.parametrize(

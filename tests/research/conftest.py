@@ -24,7 +24,7 @@ def web(monkeypatch, tmp_path):
             monkeypatch.setenv(name, value)
         monkeypatch.setenv("ODDSMITH_SEARCH", "searxng")
         monkeypatch.setenv("ODDSMITH_PRIVATE_HOSTS", "127.0.0.1")
-        names = ("searxng", "gdelt", "tavily", "fred", "manifold", "web")
+        names = ("searxng", "gdelt", "tavily", "wayback", "fred", "manifold", "web")
         paces = "".join(f"[sources.{name}]\ncalls_per_minute = 1e6\n" for name in names)
         (tmp_path / "oddsmith.toml").write_text(paces)
         yield running

@@ -13,9 +13,12 @@ pytestmark = pytest.mark.slow
 
 VIEWS = {"base-rate": 0.1, "inside-view": 0.35, "skeptic": 0.6, "supervisor": 0.5}
 ASK = ("ask", "Will the harbour tunnel open?", "--json")
+#: One lookup is on the ledger itself.
+PRECEDENTS = 1
 #: Where to stall, and how many model calls and searches have arrived once all else is waiting too.
 STAGES = {
-    "planner": (1, 0),
+    ASK[1]: (0, 1),
+    "planner": (1, 1),
     "tunnel lining": (1, 2),
     "librarian": (2, 2),
     "inside-view": (7, 4),
@@ -34,8 +37,9 @@ class Stage:
         self.name, self.server, self.web = name, server, web
         self.released = threading.Event()
         team.views = VIEWS
-        hits = [{"url": f"https://a.example/{n}", "title": "", "content": QUOTE} for n in range(6)]
+        hits = [{"url": f"{web.url}/page/{n}", "title": "", "content": QUOTE} for n in range(6)]
         server.respond = lambda request: self._pass(self._step(request)) and team(request)
+        web.routes["/page/*"] = f"<html><body><p>In full, {QUOTE}.</p></body></html>"
         web.routes["/searxng/search"] = lambda r: self._pass(r.query["q"]) and {"results": hits}
 
     def _step(self, request):
@@ -47,13 +51,17 @@ class Stage:
     def reached(self, library):
         """Whether all but the stalled call are on record."""
         counts = library.verify().counts
-        arrived = len(self.server.requests), len(self.web.requests)
-        recorded = counts["calls"] + counts["lookups"]
+        arrived = len(self.server.requests), len(self._asked("/searxng"))
+        recorded = counts["calls"] + counts["lookups"] - len(self._asked("/page")) - PRECEDENTS
         return arrived == STAGES[self.name] and recorded == sum(arrived) - 1
+
+    def _asked(self, path):
+        return [request for request in self.web.requests if request.path.startswith(path)]
 
     def repeats(self):
         steps = Counter(map(self._step, self.server.requests))
-        steps += Counter(request.query["q"] for request in self.web.requests)
+        steps += Counter(request.query["q"] for request in self._asked("/searxng"))
+        steps += Counter(request.path for request in self._asked("/page"))
         return [step for step, times in steps.items() if times > 1]
 
 

@@ -101,7 +101,7 @@ def test_a_search_engine_that_ignores_the_date_bound_leaks_nothing(oddsmith, ser
     [question] = oddsmith(search="tavily,searxng").ask(QUESTIONS["binary"] | PAST).questions
     assert "EARLYMARK" in sent(server)
     assert not any(marker in sent(server) for marker in ("LATEMARK", "UNDATEDMARK", "ODDSMARK"))
-    assert all(request.path.startswith("/tavily") for request in web.requests)
+    assert all(request.path.startswith(("/tavily", "/wayback")) for request in web.requests)
     assert "cannot search the past" in question.research[0].research.problems[0]
 
 
@@ -185,7 +185,7 @@ def test_a_providers_own_search_is_refused_behind_a_fence(
 
 @pytest.mark.slow
 def test_a_replay_sees_the_frozen_pages_and_no_source(oddsmith, server, team, web, cli):
-    hit = {"url": "https://a.example/1", "title": "Tunnel", "content": f"THENMARK: {QUOTE}."}
+    hit = {"url": f"{web.url}/1", "title": "Tunnel", "content": f"THENMARK: {QUOTE}."}
     web.routes["/searxng/search"] = {"results": [hit]}
     [question] = oddsmith().ask(QUESTIONS["binary"]).questions
     web.routes["/searxng/search"] = {"results": [hit | {"content": "NOWMARK"}]}

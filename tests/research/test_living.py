@@ -251,3 +251,29 @@ def test_asking_again_by_id_keeps_to_the_folder_and_takes_over(
     [question] = oddsmith().ask(asking).questions
     assert cli.json("ask", question.id, "--depth", "deep")["calls"] > 0
     assert (web.requests, len(oddsmith().update().waiting)) == ([], 1)
+
+
+def test_a_followed_question_moves_to_another_model_with_its_memory(oddsmith, server, asking, cli):
+    library = oddsmith()
+    [question] = library.ask(asking | {"depth": "quick"}, "research:old").questions
+    assert "moves from old to new" in cli("update", question.id, "-f", "new").text
+    server.requests.clear()
+    cli.json("update", question.id, "-f", "new", "--execute")
+    assert '"C1": "The lining is done."' in server.requests[0].text
+    assert library.report(question.id).method["Depth"] == "quick"
+    [again] = library.update(question.id, execute=True).result.questions
+    assert (again.forecasts[0].forecaster, again.forecasts[0].snapshot) == ("research:new", 1)
+    assert {request.model for request in server.requests} == {"new"}
+    [back] = library.update(question.id, forecaster="research:old", execute=True).result.questions
+    assert (back.forecasts[0].snapshot, len(library.update().waiting)) == (1, 1)
+    assert cli("update", question.id, "-f", "fox").code == 2
+
+
+def test_a_question_whose_model_was_retired_moves_to_todays(oddsmith, server, asking, monkeypatch):
+    monkeypatch.setenv("AGENT_DEFAULT", "claude-sonnet-4-5")
+    [question] = oddsmith().ask(asking).questions
+    monkeypatch.setenv("AGENT_DEFAULT", "claude-sonnet-5-5")
+    server.requests.clear()
+    updated = oddsmith().update(question.id, execute=True)
+    assert "moves from claude-sonnet-4-5 to claude-sonnet-5-5" in updated.notes[0]
+    assert {request.model for request in server.requests} == {"claude-sonnet-5-5"}

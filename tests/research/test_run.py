@@ -180,7 +180,7 @@ def test_a_model_that_only_ever_states_a_probability_still_completes(oddsmith, s
 
 
 def test_a_failing_source_degrades_the_run_in_plain_sight(team, web, cli):
-    hit = {"url": "https://a.example/1", "title": "Tunnel", "content": f"Now {QUOTE}."}
+    hit = {"url": f"{web.url}/1", "title": "Tunnel", "content": f"Now {QUOTE}."}
     web.routes |= {"/searxng/search": {"results": [hit]}, "/tavily/search": Raw(401, "no")}
     ran = cli("ask", "Will the harbour tunnel open?", "--search", "searxng", "--search", "tavily")
     assert ran.code == 0

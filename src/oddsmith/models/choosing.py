@@ -27,7 +27,7 @@ def choose(name: str, settings: Settings) -> ModelChoice:
             "Anthropic's API takes no temperature. "
             f"Remove it from [forecasters.{name}] in {CONFIG_NAME}."
         )
-    size = own.size or size_of(provider, model)
+    size = own.size or size_of(model)
     return ModelChoice(
         provider=provider,
         name=model,
@@ -42,7 +42,7 @@ def choose(name: str, settings: Settings) -> ModelChoice:
 
 def resized(model: ModelChoice, settings: Settings) -> ModelChoice:
     """A choice that was stored before models had sizes, with today's defaults for the rest."""
-    size = size_of(model.provider, model.name)
+    size = size_of(model.name, model.profile and model.provider)
     changes: dict[str, object] = {
         "size": size,
         "thinks": size != "small",
@@ -74,7 +74,7 @@ def _pinned(profile: Profile, own: ForecasterSettings, settings: Settings) -> Mo
         provider=profile.agent,
         name=profile.model,
         effort=own.effort or profile.effort,
-        size=own.size or size_of(profile.agent, profile.model),
+        size=own.size or size_of(profile.model, profile.agent),
         profile=profile.name,
         web=allows_native_web(settings) and profile.agent in SEARCHING_AGENTS,
     )

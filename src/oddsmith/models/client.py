@@ -27,6 +27,7 @@ from oddsmith.models.retirement import Retirement
 from oddsmith.models.sizes import timeout_for
 
 _LIBRARIES = ("pydantic_ai", "genai_prices", "openai", "anthropic", "google", "google_genai")
+_TAKES_CACHE_MARKS = ("supports_cache", "openai_supports_prompt_cache_breakpoints")
 #: A limit that a server calls too high is halved, down to this.
 _LOWEST_LIMIT = 2_000
 
@@ -143,9 +144,9 @@ class Client:
             )
         # Writing to a cache costs more, so only text that will be sent again is marked.
         repeats = bool(prompt.tools) or any(message.ends_prefix for message in prompt.messages)
-        if caches := repeats and model.profile.get("supports_cache", False):
+        if repeats and model.profile.get("supports_cache"):
             settings["cache"] = True
-        history = translating.history(prompt, caches)
+        history = translating.history(prompt, any(map(model.profile.get, _TAKES_CACHE_MARKS)))
         return await model_request(
             model,
             history,

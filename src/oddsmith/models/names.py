@@ -39,8 +39,9 @@ def is_claude(provider: str, name: str) -> bool:
 
 
 def has_search(model: ModelChoice) -> bool:
-    """Whether its provider's API has a web search that says which addresses it found."""
-    return model.provider in ("anthropic", "openai", "google", "vertex", "openrouter")
+    """Whether its provider has a web search whose hits we may fetch. Gemini's are redirects that
+    Google's robots.txt forbids."""
+    return model.provider in ("openai", "openrouter") or is_claude(model.provider, model.name)
 
 
 def searches_the_web(model: ModelChoice) -> bool:

@@ -31,10 +31,8 @@ _ADDED_FOR_TOOLS = 1_024
 #: A call that searches is billed for each search, and for the pages that the model is shown.
 MOST_SEARCHES = 2
 _TOKENS_PER_SEARCH = 40_000
-#: Gemini cannot be held to `MOST_SEARCHES`, though it charges nothing for the pages.
-_MOST_FEES = 10
-#: US dollars a search, where the table has no figure: the most that it lists for these providers.
-_SEARCH_FEE = 0.035
+#: US dollars a search, where the table has no figure: twice what Anthropic and OpenAI ask.
+_SEARCH_FEE = 0.02
 
 
 class Tariff:
@@ -63,7 +61,7 @@ class Tariff:
         tokens, searches = _most_tokens(prompt), 0
         if prompt.web_search:  # after each search, the model reads all that came before again
             tokens = sum(tokens + n * _TOKENS_PER_SEARCH for n in range(MOST_SEARCHES + 1))
-            searches = _MOST_FEES
+            searches = MOST_SEARCHES
         return max(self.cost(Usage(tokens, max_tokens, 0, w, searches)) for w in (0, tokens))
 
     @property

@@ -16,8 +16,8 @@ _SLOWEST_TOKENS_A_SECOND = 30
 _SHORTEST_TIMEOUT = 300
 
 
-def size_of(provider: str, name: str) -> Size:
-    if provider == "kimi":  # its prompt has to fit on a command line
+def size_of(name: str, agent: str | None = None) -> Size:
+    if agent == "kimi":  # its prompt has to fit on a command line
         return "medium"
     counts = _PARAMETERS.findall(name)
     # "1m" is the length of a context.

@@ -80,7 +80,7 @@ def sources(response: messages.ModelResponse) -> Iterator[str]:
         if isinstance(part, messages.NativeToolReturnPart):
             hits = part.content.get("sources") if isinstance(part.content, dict) else part.content
             for hit in hits if isinstance(hits, list) else ():
-                if isinstance(hit, dict) and (url := hit.get("url") or hit.get("uri")):
+                if isinstance(hit, dict) and (url := hit.get("url")):
                     yield str(url)
 
 

@@ -31,8 +31,6 @@ from oddsmith.sources.web import MARKET_VENUES, catalogue
 
 SUPPLIED, LEDGER = "supplied", "ledger"
 _USUAL_HORIZON = timedelta(days=30)
-#: Of a search's hits that came as extracts, the best are fetched whole.
-_READ_WHOLE = 6
 
 
 class Tools:
@@ -46,6 +44,7 @@ class Tools:
         self._triggers = request.occasion.page_ids if request.occasion else ()
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._admitted: dict[str, list[Evidence]] = {}
+        self._hits: dict[str, Evidence] = {}
         own = Fence.around(brief.as_of, brief.backtest, brief.evidence_as_of, brief.cutoff_date)
         shows_odds = self._forecaster.identity.track == "assisted"
         fence = self._frozen.temporal.fence if self._frozen else own
@@ -90,7 +89,8 @@ class Tools:
         for hit in hits:
             if len(hit.text) >= len(best.setdefault(hit.address, hit).text):
                 best[hit.address] = hit
-        wanted = [address for address, hit in best.items() if hit.is_snippet][:_READ_WHOLE]
+        self._hits |= best
+        wanted = [address for address, hit in best.items() if hit.is_snippet][:RESULTS]
         read = await asyncio.gather(*(self.look_up("read", address, step) for address in wanted))
         for address, found in zip(wanted, read, strict=True):
             best[address] = max([*found.pages, best[address]], key=lambda page: len(page.text))
@@ -160,7 +160,11 @@ class Tools:
         if source == LEDGER:
             return await asyncio.to_thread(self._precedents, argument)
         if tool == "read":
-            return [await self._stacks.web.read(argument, before)]
+            page = await self._stacks.web.read(argument, before)
+            if (hit := self._hits.get(argument)) and not before:  # it may state neither
+                stated = {"title": page.title or hit.title, "published_at": page.dated or hit.dated}
+                page = Page(**page.model_dump() | stated)
+            return [page]
         if tool == "series":
             series = await self._stacks.web.series(argument, before)
             return await asyncio.to_thread(self._with_outlook, series, argument)

@@ -72,8 +72,8 @@ class ResearchTeam(DurableForecaster):
             models = {role: _off_the_web(model) for role, model in models.items()}
         if PROVIDER in sources and not has_search(searcher := models["librarian"]):
             raise BadInput(
-                f"{searcher} has no search that we can use. Give AGENT_RESEARCH a model of "
-                "Anthropic, OpenAI, Google or OpenRouter, or --search another source."
+                f"{searcher} has no search whose hits we may fetch. Give AGENT_RESEARCH a model of "
+                "Anthropic, OpenAI or OpenRouter, or --search another source."
             )
         browses = any(map(searches_the_web, models.values()))
         return self.with_design(

@@ -5,10 +5,8 @@ from typing import Any, cast
 import httpx2
 from pydantic_ai.models import Model
 from pydantic_ai.models.google import GoogleModel
-from pydantic_ai.native_tools import WebSearchTool
 from pydantic_ai.providers.google import BaseGoogleProvider, GoogleProvider
 from pydantic_ai.providers.google_cloud import GoogleCloudProvider
-from pydantic_ai.settings import ModelSettings
 
 from oddsmith.core.calls import ModelChoice
 from oddsmith.models.apis import NO_KEY, Api, common_settings
@@ -24,9 +22,6 @@ class Gemini(Api):
         if choice.effort not in (None, "none"):  # a level or a budget, whichever the model takes
             settings["thinking"] = cast(Any, choice.effort)
         return GoogleModel(choice.name, provider=self._provider, settings=settings)
-
-    def web_search(self, settings: ModelSettings) -> WebSearchTool:
-        return WebSearchTool()  # it takes no limit
 
 
 def _signed_in(provider: Provider, http: httpx2.AsyncClient) -> BaseGoogleProvider:

@@ -5,13 +5,16 @@ from typing import Any, cast
 import httpx2
 from pydantic_ai.models import Model
 from pydantic_ai.models.openrouter import OpenRouterModel, OpenRouterModelSettings
+from pydantic_ai.native_tools import WebSearchTool
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers.openrouter import OpenRouterProvider
+from pydantic_ai.settings import ModelSettings
 
 from oddsmith.core.calls import ModelChoice
 from oddsmith.models.apis import Api, common_settings
 from oddsmith.models.apis.chat import Lenient, openai_sdk
 from oddsmith.models.endpoints import Provider
+from oddsmith.models.prices import MOST_SEARCHES
 
 
 class OpenRouter(Api):
@@ -31,6 +34,11 @@ class OpenRouter(Api):
             openai_chat_supports_max_completion_tokens=False,
         )
         return _Model(choice.name, provider=self._provider, profile=profile, settings=settings)
+
+    def web_search(self, settings: ModelSettings) -> WebSearchTool:
+        """Most vendors' own engines would ignore the limit, and Google's would give redirects."""
+        engine: Any = {"openrouter": {"engine": "exa"}}
+        return WebSearchTool(max_uses=MOST_SEARCHES, provider_settings=engine)
 
 
 class _Model(Lenient, OpenRouterModel):
