@@ -1,7 +1,7 @@
 """A few pages as a web to research on, with search, robots.txt, an archive and FRED.
 
 Its folder has `pages/` and `world.json`: the `request`, in whose criteria `{decider}` stands for
-the address of the page `decider`; each page's `file`, `host`, `path`, `title`, `date` and `snippet`,
+the address of the page `decider`; each page's `file`, `host`, `path`, `title`, `date`, `snippet`,
 and whether it is a `pdf` (kept as text) or `forbidden` to robots; and any `series` by FRED id.
 """
 

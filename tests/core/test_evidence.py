@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from oddsmith.core import pools
 from oddsmith.core.evidence import Page
 from oddsmith.core.fence import Fence, strength
-from oddsmith.core.passages import Index, excerpt, is_quoted
+from oddsmith.core.passages import Index, is_quoted, passages, ranked_passages
 from oddsmith.core.request import Request
 
 CUTOFF = Fence.around(datetime(2025, 6, 1, tzinfo=UTC), backtest=True)
@@ -110,10 +110,11 @@ def test_search_ranks_by_rare_words_whatever_their_accents():
     assert Index([""]).matches("the tunnel") == []
 
 
-def test_an_excerpt_keeps_the_passage_that_fits():
-    text = "Filler goes here. " * 500 + "The permit was signed. " + "More filler. " * 500
-    assert "The permit was signed." in excerpt(text, "permit", 900)
-    assert len(excerpt(text, "permit", 900)) <= 900
+def test_the_opening_and_then_the_passage_that_fits_come_first():
+    text = "Filler goes here. " * 500 + "The permit was signed. " + "More filler.\n" * 500
+    opening, best, *_ = ranked_passages(text, "permit")
+    assert (opening, "The permit was signed." in passages(text)[best]) == (0, True)
+    assert "".join(passages(text)) == text and max(map(len, passages(text))) < 810
 
 
 @pytest.mark.parametrize(

@@ -271,3 +271,43 @@ def test_recorded_errors(given, recording, server, schema):
     chunk = next(line for line in lines if '"error"' in line).removeprefix("data: ")
     broken = given("a/b", json.loads(chunk))
     assert (broken.fault, broken.cost) == ("permanent", 0) and "Token limit" in broken.error
+
+
+@pytest.mark.parametrize(("is_byok", "cost"), [(True, 0.0126), (False, 0.0006)])
+def test_a_call_on_ones_own_key_costs_the_fee_and_what_the_vendor_bills(given, is_byok, cost):
+    usage = {"cost": 0.0006, "is_byok": is_byok, "cost_details": {"upstream_inference_cost": 0.012}}
+    assert given("a/b", chat() | {"usage": usage}).cost == pytest.approx(cost)
+
+
+def test_a_fee_alone_is_not_taken_for_the_cost(given):
+    body = chat()
+    body["usage"] |= {"cost": 0, "is_byok": True}
+    assert given("a/m", body, toml=PRICED.replace('"m"', '"a/m"')).cost == pytest.approx(0.12)
+
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        (
+            "google:m",
+            error(400, details=[{"@type": "google.rpc.ErrorInfo", "reason": "API_KEY_INVALID"}]),
+        ),
+        ("google:m", error(400, "API key not valid. Please pass a valid API key.")),
+        ("xai:m", {"error": "Incorrect API key provided"}),
+    ],
+)
+def test_a_bad_key_that_comes_as_a_bad_request_is_blamed_on_the_key(given, name, body):
+    reply = given(name, body, 400)
+    assert reply.is_unauthorised and "_API_KEY" in reply.error
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("claude-sonnet-4-5", "was retired on 2026-11-30. Use claude-sonnet-5-5 instead"),
+        ("gpt-5", "was retired on 2026-12-11. Use gpt-6.1-sol instead"),
+        ("vertex:gemini-2.5-pro", "Use gemini-3.8-flash instead"),
+    ],
+)
+def test_a_retired_model_is_named_with_its_replacement(given, name, words):
+    assert words in given(name, error(404), 404).error

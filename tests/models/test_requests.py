@@ -2,11 +2,12 @@
 
 import asyncio
 import json
+import socket
 
 import pytest
-from model_server import ANSWER, PROVIDERS, Raw
+from model_server import ANSWER, PROVIDERS, Raw, chat_completion
 
-from oddsmith.core.calls import Message, ModelChoice, Prompt
+from oddsmith.core.calls import Message, ModelChoice, Prompt, ToolSpec
 from oddsmith.core.errors import BadInput
 from oddsmith.models import Gateway, choose
 
@@ -189,6 +190,7 @@ def test_vertex_says_how_to_get_default_credentials(server, send, monkeypatch):
         ("gpt-5", {}, "OPENAI_API_KEY.*OPENAI_BASE_URL"),
         ("claude-x", {"OPENAI_API_KEY": "dummy"}, "ANTHROPIC_API_KEY"),
         ("vertex:gemini", {"GOOGLE_API_KEY": "dummy"}, "VERTEX_API_KEY.*GOOGLE_CLOUD_PROJECT"),
+        ("vertex:claude-x", {"VERTEX_API_KEY": "dummy"}, "Set GOOGLE_CLOUD_PROJECT"),
         ("grok-4", {"XAI_API_KEY": "dummy dummy"}, "Paste the key again"),
         ("gpt-5", {"OPENAI_BASE_URL": "dummy-key-in-the-wrong-place"}, "to a URL like"),
         ("gpt-5", {"OPENAI_BASE_URL": "http://127.0.0.1:port/v1"}, "to a URL like"),
@@ -217,3 +219,75 @@ def test_calls_at_once_each_get_their_own_reply(server, configure):
         return [reply.text for reply in replies]
 
     assert asyncio.run(together()) == [f"q{n}" for n in range(20)]
+
+
+@pytest.mark.parametrize("name", ["vertex_ai/claude-sonnet-5-5", "vertex:claude-sonnet-5-5"])
+def test_claude_on_vertex_signs_in_to_a_project(server, send, monkeypatch, name):
+    from google.oauth2.credentials import Credentials
+
+    class Fresh(Credentials):
+        def refresh(self, request):
+            self.token = "dummy-token"
+
+    monkeypatch.setattr("google.auth.default", lambda **_: (Fresh(None), None))
+    assert send(name, VERTEX_API_KEY=None, GOOGLE_CLOUD_PROJECT="ours").text == ANSWER
+    (request,) = server.requests
+    assert request.path == (
+        "/vertex/v1/projects/ours/locations/global/publishers/anthropic/models/"
+        "claude-sonnet-5-5:rawPredict"
+    )
+    assert request.headers["authorization"] == "Bearer dummy-token"
+    assert "dummy-anthropic-key" not in str(request)
+
+
+@pytest.mark.parametrize(
+    ("model", "thinking"),
+    [
+        ("claude-sonnet-5", "disabled"),
+        ("claude-sonnet-5-5", "between_tools"),
+        ("claude-sonnet-5-6", "adaptive"),
+        ("claude-opus-5-5", "adaptive"),
+        ("claude-haiku-4-5", None),
+    ],
+)
+def test_no_effort_is_the_least_thinking_that_a_model_takes(server, send, model, thinking):
+    send("own", toml=own(model, effort="none"))
+    assert server.requests[0].body.get("thinking", {}).get("type") == thinking
+
+
+def test_a_limit_that_is_too_high_for_the_model_is_lowered(server, send):
+    refusal = Raw(400, {"error": {"message": "max_tokens is too large: at most 8192"}})
+    server.respond = lambda request: refusal if request.max_tokens > 8192 else ANSWER
+    assert send("m", times=2).text == ANSWER
+    assert [request.max_tokens for request in server.requests] == [16_000, 8_000, 8_000]
+
+
+@pytest.mark.parametrize("missing", [Raw(404), Raw(200, chat_completion("No."))])
+def test_a_gateway_with_only_chat_completions_gets_tools_in_the_prompt(server, configure, missing):
+    calls = '{"tool_calls": [{"name": "look", "arguments": {"at": "rain"}}]}'
+    server.respond = lambda request: missing if request.path.endswith("/responses") else calls
+    settings = configure()
+    look = ToolSpec(name="look", description="Look.", parameters={"type": "object"})
+    prompt = Prompt(messages=[Message(role="user", text="Rain?")], tools=[look])
+
+    async def twice():
+        gateway, model = Gateway(settings), choose("gpt-6.1-sol", settings)
+        replies = [await gateway.send(model, prompt) for _ in range(2)]
+        await gateway.aclose()
+        return [(call.name, call.arguments) for reply in replies for call in reply.tool_calls]
+
+    assert asyncio.run(twice()) == [("look", '{"at": "rain"}')] * 2
+    assert [r.path.rpartition("/")[2] for r in server.requests] == [
+        "responses",
+        *["completions"] * 2,
+    ]
+    assert server.requests[-1].body["reasoning_effort"] == "medium"
+
+
+def test_a_connection_is_kept_alive_while_a_model_thinks(server, send, monkeypatch):
+    options, original = [], socket.socket.setsockopt
+    monkeypatch.setattr(
+        socket.socket, "setsockopt", lambda *given: options.append(given[2:]) or original(*given)
+    )
+    assert send("m").text == ANSWER
+    assert (socket.SO_KEEPALIVE, 1) in options

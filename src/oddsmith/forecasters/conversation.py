@@ -88,13 +88,10 @@ class Conversation:
     def _read(self, reply: Reply, read: Callable[[str], T]) -> T:
         if reply.fault or reply.error:  # even if the text reads well: 0.3 may be a cut-off 0.35
             raise UnusableAnswer(reply.error or f"the call failed ({reply.fault})")
-        try:
-            return read(reply.text)
-        except UnusableAnswer:
-            if not reply.tool_calls:
-                raise
-        cause = f" The last was {self.refusals[-1]}" if self.refusals else ""
-        raise UnusableAnswer(f"it went on calling tools and gave no answer.{cause}")
+        if reply.tool_calls:
+            cause = f" The last was {self.refusals[-1]}" if self.refusals else ""
+            raise UnusableAnswer(f"it went on calling tools and gave no answer.{cause}")
+        return read(reply.text)
 
     async def _answer_calls(self, reply: Reply, toolbox: Toolbox) -> None:
         results = await toolbox.run(reply.tool_calls)

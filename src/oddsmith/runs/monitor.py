@@ -12,7 +12,7 @@ from oddsmith.core.notation import counted
 from oddsmith.core.question import Question
 from oddsmith.core.request import Request
 from oddsmith.core.times import Instant
-from oddsmith.forecasters.research.beliefs import read_answer
+from oddsmith.forecasters.replies import read_reply
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.runs import UNFINISHED, Run, RunStatus
 from oddsmith.runs.plans import Plan, open_tasks
@@ -144,7 +144,7 @@ def _said(question: Question, call: Call) -> str:
     if call.tool_calls:
         return f"asks for {counted(len(call.tool_calls), 'lookup')}"
     with suppress(UnusableAnswer):
-        return f"thinks {question.describe(read_answer(question, call.text)[0])}"
+        return f"thinks {question.describe(read_reply(question, call.text).answer or {})}"
     return "replied"
 
 

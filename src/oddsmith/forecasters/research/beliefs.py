@@ -5,10 +5,10 @@ from contextlib import suppress
 from oddsmith.core.brief import Brief
 from oddsmith.core.errors import BadInput, UnusableAnswer
 from oddsmith.core.notation import read_yes_no
-from oddsmith.core.question import Answer, Outcome, Question
+from oddsmith.core.question import Outcome, Question
 from oddsmith.core.study import Belief, Claim, Purpose
 from oddsmith.forecasters.prompts import Form, Schema, answer_fields, record
-from oddsmith.forecasters.replies import read_fields, read_reply
+from oddsmith.forecasters.replies import read_reply
 from oddsmith.forecasters.research.design import Design
 from oddsmith.forecasters.research.forms import Stated, analysis_in, chance, sentence, several
 from oddsmith.forecasters.research.shelf import CITATION, Shelf
@@ -64,8 +64,9 @@ def read_belief(
     stated, answer, repairs = Stated.last_in(reply), None, list[str]()
     reason = stated.text("reason")
     if purpose == "forecast":
-        answer, repairs, around = read_answer(question, reply)
-        reason = reason or around
+        judgement = read_reply(question, reply)
+        answer, repairs = judgement.answer, list(judgement.repairs)
+        reason = reason or judgement.rationale
     elif not (reason := reason or (purpose == "survey" and analysis_in(reply)) or ""):
         raise UnusableAnswer('it has no JSON object with a "reason"')
     low, high = stated.chance("low"), stated.chance("high")
@@ -82,16 +83,6 @@ def read_belief(
         outcome=_outcome(question, stated, claims) if purpose == "resolution" else None,
     )
     return belief, repairs
-
-
-def read_answer(question: Question, reply: str) -> tuple[Answer, list[str], str]:
-    """The answer's own keys if it has them, so that the figures beside them cannot intrude."""
-    stated = Stated.last_in(reply)
-    if own := {key: stated[key] for key in answer_fields(question) if stated[key] is not None}:
-        return *read_fields(question, own), ""
-    judgement = read_reply(question, reply)
-    reason = Stated({"reason": judgement.rationale}).text("reason")
-    return judgement.answer or {}, list(judgement.repairs), reason
 
 
 def belief_text(question: Question, belief: Belief, shelf: Shelf, room: int) -> dict[str, object]:

@@ -10,7 +10,8 @@ from oddsmith.core.series import feed_in
 from oddsmith.core.signposts import Condition
 from oddsmith.core.study import Claim, Critique, Evaluation, Outline, Round, Weight
 from oddsmith.forecasters.prompts import Schema, answer_fields, as_json, record
-from oddsmith.forecasters.research.beliefs import belief_text, read_answer
+from oddsmith.forecasters.replies import read_reply
+from oddsmith.forecasters.research.beliefs import belief_text
 from oddsmith.forecasters.research.design import PANEL, Design, query_budget
 from oddsmith.forecasters.research.forms import Stated, chance, one_of, sentence, several
 from oddsmith.forecasters.research.gathering import MOST_SERIES
@@ -125,7 +126,7 @@ def evaluation_fields(brief: Brief, held: Round) -> Fields:
 def read_evaluation(brief: Brief, held: Round, shelf: Shelf, reply: str) -> Evaluation:
     stated, candidate = Stated.last_in(reply), None
     with suppress(UnusableAnswer):  # the rest is of use without it
-        candidate = read_answer(brief.question, reply)[0]
+        candidate = read_reply(brief.question, reply).answer
     if candidate is None and not stated.text("rationale"):
         raise UnusableAnswer("it has neither an answer nor a rationale")
     [weights] = stated.records("weights", 1) or [Stated({})]
