@@ -26,7 +26,7 @@ from strict_apis import StrictServer
 from oddsmith import Oddsmith
 
 MODEL = "claude-sonnet-5-5"
-OWN_PART = ("## Further sources", "## The team's", "## Ways to", "## The researchers", "## Your")
+OWN_PART = ("## Further", "## The team's", "## Doubts", "## The researchers", "## Your")
 
 
 class Relay:

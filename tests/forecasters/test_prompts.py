@@ -100,8 +100,7 @@ def test_a_small_models_example_fits_its_schema_and_needs_no_repair(question):
     example = '{"reason": "Why.", ' + form.text.rpartition("of the question: ")[2] + "}"
     assert read_reply(question, example).repairs == ()
     [fields], schema = json_objects(example), form.schema
-    assert schema["required"] == ["reason", *answer_fields(question)]
-    assert list(fields) == [k for k in schema["required"] if k not in ("p1", "p5", "p95", "p99")]
+    assert list(fields) == schema["required"] == ["reason", *answer_fields(question, True)]
     if question.listed_under:
         fields, schema = fields["probabilities"], schema["properties"]["probabilities"]
     assert schema["additionalProperties"] is False

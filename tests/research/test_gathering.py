@@ -50,6 +50,17 @@ def test_a_dozen_sources_are_read_well_and_not_dozens_as_scraps(oddsmith, server
 
 
 @slow
+def test_the_planner_says_what_to_read_at_length_and_what_to_leave(oddsmith, server, team):
+    for number in range(14):
+        write_page(f"{number}.md", f"MARK{number}. {story(number, 300)}", "2025-01-01")
+    team.says["planner"] = {"key_sources": ["S3"], "irrelevant": ["S1", "S99"]}
+    oddsmith().ask(QUESTIONS["binary"] | {"evidence": "evidence"})
+    glimpsed, (first, *others) = sources(server.requests[0]), shown(server).values()
+    assert first[:7] == glimpsed["S3"][:7] and len(first) > 2 * max(map(len, others))
+    assert glimpsed["S1"][:7] not in server.requests[-1].text
+
+
+@slow
 def test_top_hits_are_fetched_whole_where_their_sites_allow_it(oddsmith, server, team, web):
     web.routes["/robots.txt"] = Raw(200, "User-agent: *\nDisallow: /shy")
     filing = Raw(200, pdf("PDFMARK, the filing in full."), {"Content-Type": "application/pdf"})

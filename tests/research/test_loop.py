@@ -72,6 +72,20 @@ def test_reading_again_goes_on_where_it_stopped(oddsmith, server, team):
     assert max(last.text.count(f"{line}\n") for line in lines) == 1
 
 
+def test_a_search_finds_what_was_left_out_of_a_known_page_and_critics_see_it(
+    oddsmith, server, team
+):
+    lines = [f"Line {n} of the harbour tunnel's report, in full." for n in range(3_000)]
+    lines[2_500:2_502] = "The ventilation permit was refused.", "CONTEXTMARK."
+    write_page("report.md", "\n".join(lines), "2025-01-01")
+    cited = [{"source": "S1", "quote": "ventilation permit was refused", "claim": "It is stuck."}]
+    team.says["skeptic"] = once(search("ventilation"), citations=cited)
+    oddsmith().ask(QUESTIONS["binary"] | {"evidence": "evidence"})
+    assert "0 new pages, and S1 again" in of(server, "skeptic")[-1].results[0]
+    saw = {part(request) for request in server.requests if "CONTEXTMARK" in request.text}
+    assert saw == {"skeptic", "evaluator", "reviewer"}
+
+
 def test_a_reply_that_is_cut_off_is_asked_for_again_with_more_room(oddsmith, server, asking, team):
     cut = Raw(200, chat_completion("Still thinking", stop="length"))
     team.says["skeptic"] = lambda request: cut if request.max_tokens == 16_000 else {}

@@ -63,6 +63,8 @@ class Evidence(NamedTuple):
     text: str
     dated: datetime | None
     is_snippet: bool = False
+    #: A snippet whose page has been asked for, and gave no more.
+    is_unreadable: bool = False
     #: The real address, where it gives odds and `url` only stands for it.
     withheld_url: str = ""
 

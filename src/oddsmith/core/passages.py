@@ -65,7 +65,16 @@ def passages(text: str) -> tuple[str, ...]:
 @lru_cache(maxsize=128)
 def ranked_passages(text: str, query: str) -> tuple[int, ...]:
     """The opening, which says what the page is, and then those that best fit the query."""
-    return tuple(dict.fromkeys([0, *Index(passages(text)).ranking(query)]))
+    return tuple(dict.fromkeys([0, *_index(text).ranking(query)]))
+
+
+def best_passages(text: str, query: str, most: int) -> list[int]:
+    return _index(text).matches(query)[:most]
+
+
+@lru_cache(maxsize=16)
+def _index(text: str) -> Index:
+    return Index(passages(text))
 
 
 def is_quoted(quote: str, text: str) -> bool:

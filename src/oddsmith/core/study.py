@@ -70,6 +70,9 @@ class Outline(Frozen):
     rounds: int
     queries: tuple[str, ...] = ()
     series: tuple[str, ...] = ()
+    #: Of the pages that the planner saw: the ids of those to read at length, and not at all.
+    key_pages: tuple[str, ...] = ()
+    irrelevant: tuple[str, ...] = ()
     #: Ways in which the wording could be read differently.
     risks: tuple[str, ...] = ()
 
@@ -80,6 +83,8 @@ class Evaluation(Frozen):
     rationale: str = ""
     disagreement: str = ""
     follow_ups: tuple[str, ...] = ()
+    #: The researchers', without repeats.
+    uncertainties: tuple[str, ...] = ()
     what_changed: str = ""
     outdated_claims: tuple[str, ...] = ()
     signposts: tuple[Condition, ...] = ()

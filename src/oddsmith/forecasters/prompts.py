@@ -44,7 +44,8 @@ _SCHEMAS: dict[str, dict[str, Any]] = {
 }
 _NOTATIONS = {
     "probability": "Write each probability as a number from 0 to 1.",
-    "number": "Write each quantity as a plain number in the question's unit, from low to high.",
+    "number": "Write each quantity as a plain number in the question's unit, from low to high. If "
+    "the outcome is a count or a rounded figure, use values that it can take; they may repeat.",
     "date": "Write each date as YYYY-MM-DD, from early to late.",
 }
 
@@ -114,9 +115,10 @@ def contract_text(brief: Brief) -> str:
     return "\n".join(f"{name}: {part}" for name, part in parts.items() if part)
 
 
-def answer_fields(question: Question) -> dict[str, Any]:
-    """The JSON Schema properties that hold an answer."""
-    fields = {s.key: _SCHEMAS[s.notation] | {"description": s.meaning} for s in question.slots()}
+def answer_fields(question: Question, is_small: bool = False) -> dict[str, Any]:
+    """The JSON Schema properties that hold an answer. A small model would cross its tails."""
+    slots = (slot for slot in question.slots() if not (is_small and slot.is_tail))
+    fields = {slot.key: _SCHEMAS[slot.notation] | {"description": slot.meaning} for slot in slots}
     return {question.listed_under: record(fields)} if question.listed_under else fields
 
 
@@ -159,7 +161,7 @@ def answer_form(brief: Brief, is_small: bool) -> Form:
         "description": "your main reason, in one sentence",
         "maxLength": 400,
     }
-    return Form({"reason": reason, **answer_fields(brief.question)}, is_small, brief)
+    return Form({"reason": reason, **answer_fields(brief.question, is_small)}, is_small, brief)
 
 
 def _keys(fields: Mapping[str, Schema], indent: str = "") -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
+from oddsmith.core.audits import NOT_APPLICABLE
 from oddsmith.core.notation import counted, dollars
 from oddsmith.core.state import Source
 from oddsmith.reports.research import Citation, Report
@@ -14,6 +15,8 @@ QUARANTINES = {
     "undated": "undated",
     "human_forecast": "someone else's forecast",
 }
+_SITE = re.compile(r"https?://(?:www\.)?([^/:?#]+)")
+_STANCES = {"for": "For: ", "against": "Against: "}
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#&!~$]|^[-+=]|:(?=//)|(?<=www)\.|@")
 
 
@@ -65,7 +68,12 @@ def sections(report: Report) -> list[Section]:
 
 def describe_source(source: Source) -> str:
     dated = source.archived_at or source.published_at
-    return ", ".join(filter(None, [source.title, f"{dated:%Y-%m-%d}" if dated else "no date"]))
+    # A later page's title may give the outcome away.
+    title = source.title * (source.quarantined != "after_cutoff")
+    site = _SITE.match(source.url)
+    return ", ".join(
+        filter(None, [title or (site and site[1]), f"{dated:%Y-%m-%d}" if dated else "no date"])
+    )
 
 
 def _answer(report: Report) -> Iterator[str]:
@@ -105,6 +113,7 @@ def _audits(report: Report) -> Section:
     rows = [
         (name.replace("_", " ").capitalize(), found.band.replace("_", " "), found.finding)
         for name, found in report.audits or ()
+        if found.band != NOT_APPLICABLE
     ]
     return Section("Audits", table=[("Audit", "Result", "Finding"), *rows] if rows else ())
 
@@ -120,7 +129,9 @@ def _evidence(report: Report) -> Iterator[Point]:
 def _cited(citation: Citation) -> Point:
     mark = "quote checked" if citation.verified else "QUOTE NOT FOUND in the source"
     mark = mark if citation.source else "NO SUCH SOURCE"
-    text = f"{citation.claim} “{citation.quote}” ({mark})".strip()
+    text = (
+        f"{_STANCES.get(citation.stance, '')}{citation.claim} “{citation.quote}” ({mark})".strip()
+    )
     return Point(text, citation.source, not citation.verified)
 
 

@@ -125,6 +125,7 @@ def report(ledger: Ledger, reference: str) -> Report:
     calls, lookups = ledger.trace(state.forecast_id)
     costs = [call.cost for call in calls]
     evidence = [_citation(claim, sources) for claim in state.research.claims]
+    order = [citation.source for citation in evidence]
     is_open = not ledger.settlements([question.id])
     return Report(
         state_id=state.id,
@@ -153,13 +154,14 @@ def report(ledger: Ledger, reference: str) -> Report:
             effective_size=state.judgment.effective_size,
         ),
         audits=state.audited,
-        evidence=sorted(evidence, key=lambda citation: not citation.verified),
+        evidence=sorted(evidence, key=lambda c: (not c.verified, order.index(c.source))),
         quarantined=[source for source in sources.values() if source.quarantined],
         agent_reported=[s for s in sources.values() if s.provenance == "agent_reported"],
         fence=_fence(state),
-        uncertainties=list(
-            dict.fromkeys([*state.memory.open_needs, *state.research.outline.risks])
-        ),
+        uncertainties=[
+            *state.memory.open_needs,
+            *(f"On the wording: {risk}" for risk in state.research.outline.risks),
+        ],
         before_deciding=[
             *_later(ledger, state),
             *weaknesses(state),
@@ -279,9 +281,13 @@ def weaknesses(state: ForecastState) -> Iterator[str]:
         yield f"Quotes not found in their source: {unchecked}. Do not rely on those claims."
     if (held.spread or 0) > DISAGREEMENT:
         yield "The researchers disagree. Read their reasons, or ask again with --depth deep."
-        yield from (f"Settle: {q}" for q in (held.evaluation.follow_ups if held.evaluation else ()))
+        yield from (
+            f"Look into: {q}" for q in (held.evaluation.follow_ups if held.evaluation else ())
+        )
     if held.review and not held.review.approved:
         yield f"The reviewer did not approve. {' '.join(held.review.issues)}".strip()
+    elif held.review:
+        yield from (f"The reviewer approved, but notes: {issue}" for issue in held.review.issues)
     if recalled := [
         c.role for each in state.judgment.rounds for c in each.components if c.cites_odds
     ]:
@@ -302,4 +308,6 @@ def _next_steps(question: Question, state: ForecastState) -> Iterator[str]:
         tense = "was" if review and review < now() else "is"
         due = f"Its next review {tense} due on {review:%Y-%m-%d}. " if review else ""
         yield f"{due}To refresh it now: oddsmith update {question.id} --execute"
-        yield from (f"Watching: {condition}" for condition in state.memory.signposts)
+    for condition in state.memory.signposts if state.outputs.autonomous else ():
+        verb = "Would be watched" if state.temporal.backtest else "Watching"
+        yield f"{verb}: {condition}" + f". {condition.why}" * bool(condition.why)

@@ -63,6 +63,7 @@ def state_of(
         blended = mean_pool(brief.question, [conclusion.answer, {"probability": price}])
     is_isolated = forecaster.identity.track == "autonomous" and not study.cites_odds
     needs = tuple(dict.fromkeys(need for c in held.components for need in c.belief.uncertainties))
+    needs = (held.evaluation and held.evaluation.uncertainties) or needs
     variant, audits = request.calibration_guard_variant, None
     if conclusion.answer:
         audits = audit(conclusion.answer, held, study.outline, brief.question.criteria, price)
@@ -116,10 +117,18 @@ def state_of(
 def _claims(study: Study) -> list[Claim]:
     held = study.rounds[-1]
     cited = [claim for c in (*held.components, held.supervisor) if c for claim in c.belief.claims]
-    first: dict[str, Claim] = {}
+    kept: list[Claim] = []
     for claim in (*study.dossier, *cited):
-        first.setdefault(claim.id, claim)
-    return list(first.values())
+        if not any(_repeats(claim, earlier) for earlier in kept):
+            kept.append(claim)
+    return kept
+
+
+def _repeats(claim: Claim, earlier: Claim) -> bool:
+    """Researchers quote more, or less, of the same sentence."""
+    is_sound = claim.verified and earlier.verified and claim.page_id == earlier.page_id
+    shorter, longer = sorted((claim.quote.casefold(), earlier.quote.casefold()), key=len)
+    return claim.id == earlier.id or (is_sound and shorter.rstrip(".") in longer)
 
 
 def times_of(brief: Brief, fence: Fence, graded: Strength | None) -> Temporal:

@@ -93,7 +93,8 @@ class Tools:
         wanted = [address for address, hit in best.items() if hit.is_snippet][:RESULTS]
         read = await asyncio.gather(*(self.look_up("read", address, step) for address in wanted))
         for address, found in zip(wanted, read, strict=True):
-            best[address] = max([*found.pages, best[address]], key=lambda page: len(page.text))
+            hit = best[address]._replace(is_unreadable=True)
+            best[address] = max([*found.pages, hit], key=lambda page: len(page.text))
         errors = [error for found in read for error in found.errors]
         return [page for page in best.values() if page.text], errors
 

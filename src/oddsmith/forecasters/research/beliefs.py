@@ -47,10 +47,12 @@ def belief_form(brief: Brief, design: Design, is_small: bool, has_sources: bool)
         form |= {key: sentence(f"in a sentence, {meaning}") for key, meaning in _NOTES.items()}
     form["reason"] = sentence("your main reasons, in two or three sentences for a reader", 500)
     if question.type != "binary":
-        return Form(form | answer_fields(question), is_small, brief)
+        return Form(form | answer_fields(question, is_small), is_small, brief)
     form |= {
-        "base_rate": chance("how often yes comes about in your reference class"),
-        **answer_fields(question),
+        "base_rate": chance(
+            "how often yes comes about in your reference class (null if you have none)"
+        ),
+        **answer_fields(question, is_small),
         "low": chance("the lowest probability that you could defend"),
         "high": chance("the highest"),
     }

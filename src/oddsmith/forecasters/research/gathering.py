@@ -1,8 +1,8 @@
-"""The pages that the whole team reads: key ones first, then the best of each search in turn."""
+"""The pages that the whole team reads: key ones first, then the best that searches find."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Iterable
-from itertools import zip_longest
 
 from oddsmith.core.brief import Brief
 from oddsmith.core.evidence import Evidence, Found, Tool
@@ -83,16 +83,29 @@ class Gathering:
         self._searches += searches
         self._figures += figures
 
-    def reading(self) -> Reading:
+    def reading(self, outline: Outline) -> Reading:
         named, shelf = _pages_of(self._pages), Shelf()
-        key = shelf.add([*named[:_DECIDING_PAGES], *self._supplied])
+        hits = [hit for hit in self._hits() if hit.page_id not in outline.irrelevant]
+        chosen = [hit for hit in hits if hit.page_id in outline.key_pages]
+        key = shelf.add([*named[:_DECIDING_PAGES], *self._supplied, *chosen])
         shelf.add([*_pages_of(self._figures + self._precedents), *named])
-        if self._design.shares_dossier:
-            by_rank = zip_longest(*(found.pages for found in self._searches))
-            hits = [page for rank in by_rank for page in rank if page]
-            # Whole pages first, so that an extract of one of them counts as that page.
-            shelf.add(sorted(hits, key=lambda page: page.is_snippet), merging=True)
-        return Reading(page_ids=shelf.page_ids, key_pages=len(key), focus=" ".join(self._queries))
+        shelf.add(hits, merging=True)
+        return Reading(
+            page_ids=shelf.page_ids,
+            key_pages=len(key),
+            unreadable_ids=tuple(hit.page_id for hit in hits if hit.is_unreadable),
+            focus=" ".join(self._queries),
+        )
+
+    def _hits(self) -> list[Evidence]:
+        """By reciprocal rank fusion, so that what several searches find goes first. Whole pages
+        precede extracts, so that an extract of one of them counts as that page."""
+        scores, pages = defaultdict[str, float](float), {}
+        for found in self._searches if self._design.shares_dossier else ():
+            for rank, page in enumerate(found.pages, 1):
+                scores[page.page_id] += 1 / (1 + rank)
+                pages[page.page_id] = page
+        return sorted(pages.values(), key=lambda page: (page.is_snippet, -scores[page.page_id]))
 
     async def _look(self, tool: Tool, arguments: Iterable[str]) -> list[Found]:
         return await asyncio.gather(*(self._desk.look_up(tool, each, STEP) for each in arguments))

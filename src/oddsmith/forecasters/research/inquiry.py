@@ -56,14 +56,14 @@ class Inquiry:
         """The planner has a first look, since what it remembers of the subject is out of date."""
         gathering = Gathering(self._design, self._brief, self._desk)
         await gathering.start()
-        self._reading = gathering.reading()
+        self._reading = gathering.reading(self._outline)
         planner = await self._seat("planner")
-        form = Form(stages.plan_fields(self._design), planner.is_small)
-        read = partial(stages.read_plan, self._design)
+        form = Form(stages.plan_fields(self._design, planner.is_small), planner.is_small)
+        read = partial(stages.read_plan, self._design, planner.shelf)
         planned = await self._consult(planner, stages.recollection(self._brief), form, read)
         self._outline = planned or self._outline
         await gathering.follow(self._outline)
-        self._reading = gathering.reading()
+        self._reading = gathering.reading(self._outline)
         return gathering
 
     async def _compile_dossier(self) -> None:
@@ -74,7 +74,7 @@ class Inquiry:
 
     async def _convene(self, number: int) -> Round:
         notes = stages.recollection(self._brief)
-        notes["Ways to misread the question"] = "\n".join(self._outline.risks)
+        notes["Doubts about the wording"] = "\n".join(self._outline.risks)
         # Objections and facts are passed on, but no answers: the panel stays independent.
         for earlier in self._rounds[-1:]:
             issues = earlier.review.issues if earlier.review else ()
@@ -88,7 +88,9 @@ class Inquiry:
     async def _weigh(self, number: int, held: Round) -> Round:
         brief = self._brief
         evaluator, sections = await self._seat_critic("evaluator", held)
-        form = Form(stages.evaluation_fields(brief, held), evaluator.is_small, brief)
+        form = Form(
+            stages.evaluation_fields(brief, held, evaluator.is_small), evaluator.is_small, brief
+        )
         read = partial(stages.read_evaluation, brief, held, evaluator.shelf)
         evaluation = await self._consult(
             evaluator, sections | stages.recollection(brief), form, read
@@ -98,7 +100,7 @@ class Inquiry:
         if gap > DISAGREEMENT:
             held = held.model_copy(update={"supervisor": await self._supervise(number, held)})
         reviewer, sections = await self._seat_critic("reviewer", held)
-        sections["The evaluator"] = evaluation.rationale if evaluation else ""
+        sections["The evaluator"] = stages.evaluation_text(brief, evaluation) if evaluation else ""
         form = Form(stages.review_fields(), reviewer.is_small)
         review = await self._consult(reviewer, sections, form, stages.read_review)
         return held.model_copy(update={"review": review})
@@ -144,9 +146,7 @@ class Inquiry:
         )
 
     def _cited_in(self, held: Round) -> tuple[str, ...]:
-        speakers = filter(None, (*held.components, held.supervisor))
-        claims = (claim for component in speakers for claim in component.belief.claims)
-        return self._beyond_the_reading((*self._dossier, *claims))
+        return self._beyond_the_reading((*self._dossier, *_claims(held)))
 
     def _beyond_the_reading(self, claims: tuple[Claim, ...]) -> tuple[str, ...]:
         cited = dict.fromkeys(claim.page_id for claim in claims)
@@ -164,14 +164,16 @@ class Inquiry:
     async def _seat_critic(self, role: str, held: Round) -> tuple[Member, dict[str, str]]:
         """With the panel's work, in which sources have the labels of its own shelf."""
         critic, question = await self._seat(role), self._brief.question
-        further = critic.shelf.add(await self._desk.evidence(self._cited_in(held)))
+        critic.shelf.add(await self._desk.evidence(self._cited_in(held)))
         pooled = all_pools(question, held)
         answer = pooled.get(self._design.pool or "", pooled[question.pooled_by])
         room = self._design.room(role)
         return critic, {
-            "Further sources that the researchers cite": critic.shelf.listed(further),
+            "Further passages that the researchers quote": critic.shelf.around(
+                _claims(held), room // 2
+            ),
             "The researchers": stages.panel_text(self._brief, held, critic.shelf, room),
-            "The team's answer": as_json(question.values(answer)),
+            "The team's answer": stages.answer_text(question, answer),
         }
 
     async def _consult(
@@ -221,6 +223,11 @@ class Inquiry:
             problems=tuple(self._problems),
             cites_odds=self._cites_odds,
         )
+
+
+def _claims(held: Round) -> list[Claim]:
+    speakers = filter(None, (*held.components, held.supervisor))
+    return [claim for component in speakers for claim in component.belief.claims]
 
 
 def has_quorum(held: Round) -> bool:

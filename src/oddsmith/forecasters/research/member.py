@@ -42,6 +42,7 @@ class Reading(Frozen):
     page_ids: tuple[str, ...] = ()
     #: How many of the first are key pages, such as the one that decides the question.
     key_pages: int = 0
+    unreadable_ids: tuple[str, ...] = ()
     #: The words by which a long page's passages are chosen.
     focus: str = ""
 
@@ -73,6 +74,7 @@ class Member:
         cls, design: Design, brief: Brief, desk: Desk, role: str, step: str, reading: Reading
     ) -> Self:
         pages = await desk.evidence(reading.page_ids)
+        pages = [p._replace(is_unreadable=p.page_id in reading.unreadable_ids) for p in pages]
         return cls(design, brief, desk, role, step, reading, pages)
 
     @property

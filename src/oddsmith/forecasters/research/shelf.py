@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from oddsmith.core.evidence import Evidence
-from oddsmith.core.passages import is_quoted, passages, ranked_passages
+from oddsmith.core.passages import best_passages, is_quoted, passages, ranked_passages
 from oddsmith.core.study import Claim
 from oddsmith.forecasters.prompts import Schema, as_json
 from oddsmith.forecasters.research.copies import is_copy
@@ -18,13 +18,14 @@ CITATION: dict[str, Schema] = {
         "pattern": "^S[0-9]{1,3}$",
     },
     "quote": sentence("a phrase or sentence copied exactly from it, which will be checked", 200),
-    "claim": sentence("what that shows", 200),
+    "claim": sentence("the one fact that those words themselves show", 200),
 }
 #: No page is given less room than this, in characters, to make way for another.
 _LEAST_ROOM = 1_000
 #: How many times more is shown of a key page.
 _KEY_SHARE = 3
 _PREVIEW = 200
+_REVISITED = 2
 #: Characters of room for each page that is only listed, and the most that are.
 _ROOM_TO_LIST, _MOST_LISTED = 1_500, 15
 _OUR_TAG = re.compile(r"<(?=\s*/?\s*source\b)", re.I)
@@ -78,15 +79,35 @@ class Shelf:
         texts, left, unshared = {}, room, sum(shares[label] for label in chosen)
         # Short pages go first, and leave what they do not need to the long ones.
         for label in sorted(chosen, key=lambda label: unread[label] / shares[label]):
-            texts[label] = self._take(label, focus, left * shares[label] // unshared)
+            text, length = self._pages[label].text, left * shares[label] // unshared
+            fits = unread[label] <= length
+            order = range(len(passages(text))) if fits else ranked_passages(text, focus)
+            texts[label] = self._take(label, order, length)
             left, unshared = left - len(texts[label]), unshared - shares[label]
         rest = [label for label in labels if label not in texts]
         listed = rest[: min(max(room // _ROOM_TO_LIST, 1), _MOST_LISTED)]
         blocks = [self._block(label, texts[label]) for label in chosen]
         return "\n\n".join([*blocks, *map(self._mention, listed)])
 
-    def listed(self, labels: Iterable[str]) -> str:
-        return "\n".join(map(self._mention, labels))
+    def around(self, claims: Iterable[Claim], room: int) -> str:
+        """The unread passages that these quotes are in, so that they can be judged in context."""
+        wanted = defaultdict[str, list[int]](list)
+        for claim in claims:
+            if claim.verified and (label := self._labels.get(claim.page_id or "")):
+                wanted[label] += best_passages(self._pages[label].text, claim.quote, 1)
+        return self._those_unread(wanted, room)
+
+    def revisit(self, labels: Iterable[str], query: str, room: int) -> str:
+        """The passages of pages shown earlier that best fit the query, if they were left out."""
+        texts = {label: self._pages[label].text for label in labels}
+        wanted = {label: best_passages(text, query, _REVISITED) for label, text in texts.items()}
+        return self._those_unread(wanted, room)
+
+    def ids_of(self, references: Iterable[str]) -> tuple[str, ...]:
+        return tuple(page.page_id for page in map(self.find, references) if page)
+
+    def has_shown(self, label: str) -> bool:
+        return bool(self._shown[label])
 
     def claim(self, stated: Stated, by: str) -> Claim:
         page, quote = self.find(stated.text("source")), stated.text("quote")
@@ -117,6 +138,12 @@ class Shelf:
         }
         return {key: value for key, value in facts.items() if value}
 
+    def _those_unread(self, wanted: Mapping[str, list[int]], room: int) -> str:
+        new = [label for label in wanted if not self._shown[label].issuperset(wanted[label])]
+        new = new[: max(room // _LEAST_ROOM, 1)]
+        texts = {label: self._take(label, wanted[label], room // len(new)) for label in new}
+        return "\n\n".join(self._block(label, text) for label, text in texts.items())
+
     def _original(self, page: Evidence) -> str | None:
         for label, held in self._pages.items():
             if page.is_snippet and page.address == held.address:
@@ -129,11 +156,10 @@ class Shelf:
         pieces = enumerate(passages(self._pages[label].text))
         return sum(len(piece) for number, piece in pieces if number not in self._shown[label])
 
-    def _take(self, label: str, focus: str, length: int) -> str:
-        """The unread passages that best fit the focus, in their own order."""
-        text, shown, taken = self._pages[label].text, self._shown[label], set[int]()
-        pieces, is_whole = passages(text), self._unread(label) <= length
-        for number in range(len(pieces)) if is_whole else ranked_passages(text, focus):
+    def _take(self, label: str, wanted: Iterable[int], length: int) -> str:
+        """As many of these passages as are unread and fit, in the page's own order."""
+        pieces, shown, taken = passages(self._pages[label].text), self._shown[label], set[int]()
+        for number in dict.fromkeys(wanted):
             if number not in shown and (len(pieces[number]) <= length or not taken):
                 taken.add(number)
                 length -= len(pieces[number])
@@ -143,16 +169,20 @@ class Shelf:
 
     def _block(self, label: str, text: str) -> str:
         unread = self._unread(label)
-        extent = f"{unread:,} more characters can be read" if unread else "whole"
-        if self._pages[label].is_snippet:
-            extent = "a search engine's extract only"
+        page = self._pages[label]
+        extent = "whole" if text == page.text else "all that you had not yet seen"
+        if unread:
+            extent = f"in part; {unread:,} more characters can be read"
+        elif page.is_snippet:
+            extent = "a search engine's extract" + "; no more can be read" * page.is_unreadable
         return f"<source {self._facts(label, extent)}>\n{_inert(text)}\n</source>"
 
     def _mention(self, label: str) -> str:
         if self._shown[label]:
             return f"<source {self._facts(label, 'shown already')}/>"
         start = " ".join(self._pages[label].text[:_PREVIEW].split())
-        return f"<source {self._facts(label, 'its first words only')}>{_inert(start)}</source>"
+        extent = "its first words" + "; no more can be read" * self._pages[label].is_unreadable
+        return f"<source {self._facts(label, extent)}>{_inert(start)}</source>"
 
     def _facts(self, label: str, extent: str) -> str:
         page = self._pages[label]

@@ -6,6 +6,7 @@ from contextlib import suppress
 from oddsmith.core.brief import Brief
 from oddsmith.core.errors import BadInput, UnusableAnswer
 from oddsmith.core.notation import read_yes_no
+from oddsmith.core.question import Answer, Question
 from oddsmith.core.series import feed_in
 from oddsmith.core.signposts import Condition
 from oddsmith.core.study import Claim, Critique, Evaluation, Outline, Round, Weight
@@ -21,6 +22,8 @@ Fields = dict[str, Schema]
 
 _MOST_CLAIMS = 12
 _MOST_POINTS = 3
+_KEY_SOURCES = 2
+_MOST_UNCERTAINTIES = 5
 _WEIGHTS: dict[str, Weight] = {"down": "down", "normal": "normal", "up": "up"}
 
 
@@ -37,9 +40,12 @@ def recollection(brief: Brief) -> dict[str, str]:
     return {"The team's last forecast. Look for what has happened since": as_json(facts)}
 
 
-def plan_fields(design: Design) -> Fields:
+def plan_fields(design: Design, is_small: bool = False) -> Fields:
     fields = {
-        "risks": several(sentence("a way to misread the wording", 160), _MOST_POINTS),
+        "risks": several(
+            sentence("a real ambiguity or trap in the wording; none if it is clear", 160),
+            _MOST_POINTS,
+        ),
         "complexity": {
             "type": "integer",
             "description": "1 if one fact or rate settles it, up to 5 if many forces interact",
@@ -57,13 +63,21 @@ def plan_fields(design: Design) -> Fields:
             100,
         )
         fields["queries"] = several(query, query_budget(design.outline(5)) - 1)
+        if not is_small:
+            labels = {"type": "string", "description": "labels"}
+            fields["key_sources"] = several(
+                labels, _KEY_SOURCES, "labels of those above that deserve to be read at most length"
+            )
+            fields["irrelevant"] = several(
+                labels, _MOST_CLAIMS, "labels of those above that are plainly about something else"
+            )
     if design.goes_online:
         code = "the code of a series that measures the subject, if you are sure of one"
         fields["series"] = several(sentence(f"{code}: fred:ID or yahoo:TICKER", 40), MOST_SERIES)
     return fields
 
 
-def read_plan(design: Design, reply: str) -> Outline:
+def read_plan(design: Design, shelf: Shelf, reply: str) -> Outline:
     stated = Stated.last_in(reply)
     if (complexity := stated.number("complexity")) is None:
         raise UnusableAnswer("it states no complexity")
@@ -73,7 +87,11 @@ def read_plan(design: Design, reply: str) -> Outline:
     series = map(feed_in, stated.texts("series", MOST_SERIES) if "series" in asked else ())
     risks = stated.texts("risks", _MOST_POINTS)
     wishes = {"queries": queries, "series": tuple(filter(None, series)), "risks": risks}
-    return outline.model_copy(update=wishes)
+    pages = {
+        "key_pages": shelf.ids_of(stated.texts("key_sources", _KEY_SOURCES)),
+        "irrelevant": shelf.ids_of(stated.texts("irrelevant", _MOST_CLAIMS)),
+    }
+    return outline.model_copy(update=wishes | pages)
 
 
 def dossier_fields(shelf: Shelf, is_small: bool) -> Fields:
@@ -102,9 +120,11 @@ def panel_text(brief: Brief, held: Round, shelf: Shelf, room: int) -> str:
     )
 
 
-def evaluation_fields(brief: Brief, held: Round) -> Fields:
+def evaluation_fields(brief: Brief, held: Round, is_small: bool) -> Fields:
     signpost = {
-        "kind": one_of(["search", "page", "series"], "news to search for, or a change in one"),
+        "kind": one_of(
+            ["search", "page", "series"], "whether to watch for news, a page's change or a level"
+        ),
         "target": sentence("keywords; a source's label; or fred:ID or yahoo:TICKER", 100),
         "level": sentence("for a series, the number that it would cross; else empty", 20),
         "why": sentence("what it would mean", 160),
@@ -114,13 +134,16 @@ def evaluation_fields(brief: Brief, held: Round) -> Fields:
         "weights": {"description": "how far to trust each"}
         | record({role: one_of(_WEIGHTS) for role in held.answers}),
         "follow_ups": several(sentence("keywords for a search that would settle it", 120), 3),
+        "uncertainties": several(
+            sentence("what is unknown and matters, each said once", 160), _MOST_UNCERTAINTIES
+        ),
         "signposts": several(record(signpost), _MOST_POINTS, "what to watch for from now on"),
     }
     if brief.previous:
         fields["what_changed"] = sentence("what is new since the last forecast, and why it matters")
         fields["outdated"] = several(sentence("the id of a claim that no longer holds", 8), 16)
     fields["rationale"] = sentence("the case for the team's answer, in a paragraph", 800)
-    return fields | answer_fields(brief.question)
+    return fields | answer_fields(brief.question, is_small)
 
 
 def read_evaluation(brief: Brief, held: Round, shelf: Shelf, reply: str) -> Evaluation:
@@ -138,6 +161,7 @@ def read_evaluation(brief: Brief, held: Round, shelf: Shelf, reply: str) -> Eval
         rationale=stated.text("rationale"),
         disagreement=stated.text("disagreement"),
         follow_ups=stated.texts("follow_ups", _MOST_POINTS),
+        uncertainties=stated.texts("uncertainties", _MOST_UNCERTAINTIES),
         what_changed=stated.text("what_changed"),
         outdated_claims=tuple(c.id for n, c in enumerate(factors, 1) if f"C{n}" in outdated),
         signposts=tuple(_signposts(stated, shelf)),
@@ -156,9 +180,23 @@ def _signposts(stated: Stated, shelf: Shelf) -> Iterator[Condition]:
             )
 
 
+def answer_text(question: Question, answer: Answer) -> str:
+    values = question.values(answer).items()
+    return as_json({k: float(f"{v:.5g}") if isinstance(v, float) else v for k, v in values})
+
+
+def evaluation_text(brief: Brief, evaluation: Evaluation) -> str:
+    said = evaluation.model_dump(include={"disagreement", "weights", "rationale"})
+    own = evaluation.candidate and answer_text(brief.question, evaluation.candidate)
+    return as_json(said) + (f"\nIts own answer: {own}" if own else "")
+
+
 def review_fields() -> Fields:
     return {
-        "issues": several(sentence("a fault that another round could mend", 200), _MOST_POINTS),
+        "issues": several(
+            sentence("a fault or caveat, which the reader is shown even if you approve", 200),
+            _MOST_POINTS,
+        ),
         "approved": {"type": "boolean", "description": "false only if a fault could move it much"},
     }
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -31,7 +32,7 @@ _TOOLS: dict[Tool, tuple[str, dict[str, str]]] = {
     ),
     "read": (
         "Read more of a source, or fetch the whole page behind an extract. Gives passages that you "
-        "have not seen, so call it again to go on.",
+        "have not seen, so call it again to go on. Every source was fetched for this question.",
         {
             "source": "A source's label, such as S3, or an address that the question gives.",
             "about": "Keywords for the passages that you want. Leave it out to read in order.",
@@ -50,10 +51,13 @@ _TOOLS: dict[Tool, tuple[str, dict[str, str]]] = {
         {"query": "A few keywords."},
     ),
 }
+_NOTHING = defaultdict(
+    lambda: "nothing was found", precedents="no question like it has resolved on our record"
+)
 #: An argument of every tool, since some models' text between calls is never sent to us.
 _VIEW = (
-    "In the first call of each turn, two or three lines on where you stand: your estimate so far, "
-    "what it rests on, and what would move it."
+    "For the record, in the first call of each turn: two or three lines on your estimate so far, "
+    "what it rests on and what would move it."
 )
 
 
@@ -140,19 +144,26 @@ class Lookups:
 
     async def _fetch(self, wish: _Wish) -> Found:
         page = self._shelf.find(wish.argument) if wish.tool == "read" else None
-        if page and not page.is_snippet:
+        if page and (page.is_unreadable or not page.is_snippet):
             return Found([page])
         argument = page.address if page else wish.argument
         return await self._desk.look_up(wish.tool, argument, self._step)
 
     def _shown(self, wish: _Wish, found: Found) -> str:
+        """A failure's cause is for the user, who can mend it, and is in the report."""
+        asked = f"{wish.tool} {quoted(wish.argument)}"
         if not found.pages:
-            return f"It failed. {' '.join(found.errors)}" if found.errors else "Nothing was found."
+            return f"{asked}: {'it could not be had' if found.errors else _NOTHING[wish.tool]}."
         labels = self._shelf.add(found.pages, merging=wish.tool == "search")
-        if wish.tool == "search":
-            room = int(self._room * SEARCH_SHARE)
-            return self._shelf.show(labels, wish.focus, room, _PAGES_A_SEARCH)
-        return self._shelf.show(labels, wish.focus, int(self._room * READ_SHARE), len(labels))
+        if wish.tool != "search":
+            room = int(self._room * READ_SHARE)
+            return f"{asked}:\n{self._shelf.show(labels, wish.focus, room, len(labels))}"
+        new = [label for label in labels if not self._shelf.has_shown(label)]
+        known, room = [label for label in labels if label not in new], self._room * SEARCH_SHARE
+        said = f"{counted(len(new), 'new page')}" + f", and {', '.join(known)} again" * bool(known)
+        more = self._shelf.revisit(known, wish.focus, int(room / 3))
+        shown = self._shelf.show(new, wish.focus, int(room) - len(more), _PAGES_A_SEARCH)
+        return "\n\n".join(filter(None, [f"{asked}: {said}.", shown, more]))
 
 
 def _arguments(call: ToolCall) -> dict[str, str]:
