@@ -46,7 +46,7 @@ services:
       replicas: ${WORKERS:-2}
     healthcheck:
       disable: true # the image's is for the web app
-    stop_grace_period: 4m # a model call may take 180 s
+    stop_grace_period: 20m # a model may think for 18 minutes
 
   postgres:
     <<: *service

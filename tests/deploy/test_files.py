@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from oddsmith.settings import ProviderSettings
+from oddsmith.models import choose
+from oddsmith.models.sizes import timeout_for
+from oddsmith.settings import Settings
 from oddsmith.web.app import GRACE_SECONDS
 
 pytestmark = pytest.mark.slow
@@ -27,7 +29,8 @@ def test_every_service_is_fit_to_be_left_alone(project):
         assert all(Path(source).exists() for source in mounted), name
     published = {n: [p["host_ip"] for p in s["ports"]] for n, s in services.items() if "ports" in s}
     assert published == {"app": ["127.0.0.1"], "grafana": ["127.0.0.1"]}
-    assert seconds(services["worker"]["stop_grace_period"]) > ProviderSettings().timeout
+    slowest = choose("claude-opus-5-5", Settings.load())
+    assert seconds(services["worker"]["stop_grace_period"]) > timeout_for(slowest)
     assert seconds(services["app"]["stop_grace_period"]) > GRACE_SECONDS
 
 

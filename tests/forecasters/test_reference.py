@@ -92,7 +92,7 @@ def test_simulated_questions_teach_only_each_other(ledger):
     text = "Will the Yew rocket launch on schedule?"
     assert not Archive(ledger).has_history()
     assert "nothing to learn from" in judge(ledger, text).error
-    assert consult(Archive(ledger).known_at(MAY), text) == "No yes-or-no question has resolved yet."
+    assert consult(Archive(ledger).known_at(MAY), text) == ""
     assert judge(ledger, BinaryQuestion(text=text, simulated=True)).answer["probability"] < 0.2
 
 

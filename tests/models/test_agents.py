@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from oddsmith.core.calls import Message, Prompt
+from oddsmith.core.calls import Message, Prompt, Usage
 from oddsmith.core.errors import BadInput
 from oddsmith.forecasters.model import ModelForecaster
 from oddsmith.models import Gateway, choose
@@ -447,7 +447,7 @@ def test_only_a_free_agent_has_a_ceiling(
     assert ask(agent, toml=toml).cost == cost
     settings = configure(PROFILES + toml)
     gateway, model = Gateway(settings), choose(f"{agent}:work", settings)
-    assert gateway.ceiling(model, PROMPT) == gateway.estimate(model, PROMPT) == ceiling
+    assert gateway.ceiling(model, PROMPT) == gateway.cost(model, Usage()) == ceiling
 
 
 @pytest.mark.parametrize("name", ["stream-json.jsonl", "result.json"])

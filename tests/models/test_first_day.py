@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[2]
 SHIPPED = ("README.md", "CHANGELOG.md", "compose.yaml", "docs", "examples", "deploy", "src")
 MODEL = re.compile(r"(?<![\w.-])(?:claude|gpt|grok|gemini)-[\w.-]*\d[\w.-]*(?<![.-])")
 #: These tell of old models, and offer none.
-ABOUT_THE_PAST = ("models/retirement.py", "ranking/official.py", "docs/scoring.md")
+ABOUT_THE_PAST = ("models/retirement.py", "ranking/official.py")
 
 
 def retired_in(text, settings):
@@ -66,7 +66,9 @@ def test_doctor_asks_for_a_contact_and_a_source_of_news(cli, monkeypatch):
     assert "--search provider" in found["sources", "news"]["fix"]
     monkeypatch.setenv("ODDSMITH_CONTACT", "me@example.org")
     monkeypatch.setenv("TAVILY_API_KEY", "dummy-tavily-key")
-    assert not {("sources", "contact"), ("sources", "news")} & checks(cli).keys()
+    with_news = checks(cli)
+    assert not {("sources", "contact"), ("sources", "news")} & with_news.keys()
+    assert ["off" in each["sources", "gdelt"]["detail"] for each in (found, with_news)] == [0, 1]
 
 
 @pytest.mark.slow

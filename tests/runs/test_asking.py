@@ -74,14 +74,14 @@ def test_a_changed_prompt_is_a_new_version_that_is_asked_afresh(oddsmith, server
 
 
 def test_an_unusable_reply_is_asked_again_once_and_every_attempt_is_kept(oddsmith, server):
-    server.respond = in_turn(Raw(200, chat_completion("", stop="length")), "60-70%")
+    server.respond = in_turn(Raw(200, chat_completion("", stop="length")), *["60-70%"] * 2)
     library = oddsmith(**PRICED)
     asked = library.ask(QUESTIONS[0], "m")
     [failed] = forecasts(asked)
     assert (failed.status, failed.answer, failed.raw) == ("failed", None, "60-70%")
-    assert failed.cost == asked.cost == pytest.approx(0.04)
+    assert failed.cost == asked.cost == pytest.approx(0.06)
     calls = library.show(asked.questions[0].id).calls
-    assert [(call.input_tokens, call.output_tokens) for call in calls] == [(100, 20)] * 2
+    assert [(call.input_tokens, call.output_tokens) for call in calls] == [(100, 20)] * 3
     assert "token" in calls[0].error
     assert all(call.seconds > 0 for call in calls)
 
@@ -336,7 +336,7 @@ def test_odds_that_decide_the_outcome_are_never_cut(oddsmith, server, request_):
 
 def test_a_copy_of_the_example_is_marked(oddsmith, server):
     server.respond = lambda request: request.text.splitlines()[-1]
-    [copied] = forecasts(oddsmith().ask(QUESTIONS[0], "m"))
+    [copied] = forecasts(oddsmith().ask(QUESTIONS[0], "tiny-1b"))
     assert "prompt's example" in copied.repairs[0]
 
 

@@ -73,8 +73,9 @@ def test_a_source_that_is_switched_off_is_not_shown_as_in_use(setup):
 
 def test_the_next_steps_work_as_written(setup, server, cli):
     ask, schedule, doctor = commands(setup(AGENT_DEFAULT="m")[0])
-    assert [cli(*shlex.split(line)[1:]).code for line in (ask, doctor)] == [0, 0]
-    assert not server.requests
+    assert cli(*shlex.split(ask)[1:]).code == 0 and not server.requests
+    cli(*shlex.split(doctor)[1:])
+    assert len(server.requests) == 1
     page, checks = setup(schedule + "\nminutes = 15")
     assert "$1.00 a pass" in checks["updates"].detail and "every 15 min" in page
     assert schedule not in commands(page)

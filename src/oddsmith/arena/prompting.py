@@ -72,7 +72,7 @@ class ModelMind(Mind):
                     problem = str(unusable)
                 if reply.fault == "permanent":
                     break
-                if reply.fault == "unusable" and reply.output_tokens >= model.max_tokens:
+                if reply.is_cut_off:
                     model = self._roomier
                 elif reply.fault != "transient":
                     prompt = _again(prompt, reply.text, problem)

@@ -22,7 +22,7 @@ from oddsmith.models import Gateway, policy_health, providers
 from oddsmith.models.health import Health
 from oddsmith.reports.live import try_live
 from oddsmith.settings import CONFIG_NAME, PREFIX, Settings
-from oddsmith.sources.web import PROBED, catalogue
+from oddsmith.sources.web import PROBED, by_default, catalogue
 from oddsmith.sources.web.services import FENCES, is_http, services
 
 CONNECT = (
@@ -161,9 +161,10 @@ def _sources(settings: Settings) -> Iterator[Health]:
         if name not in (*sources, PROVIDER, "none"):
             fix = suggest(name, sources)
             yield Health(name, "problem", "cannot be searched", fix)
+    wanted = settings.search or by_default(settings)
     uses = {"stored": "stored versions", "dated": "date filters only", None: "not used"}
     for name, cure, fence, *_ in sources.values():
-        if not cure and settings.search and name not in settings.search:
+        if not cure and name not in wanted:
             fix = f"To search it, add it to {PREFIX}SEARCH or to search in {CONFIG_NAME}."
             yield Health(name, "ok", "search, ready but switched off", fix)
         elif not cure:
@@ -172,7 +173,7 @@ def _sources(settings: Settings) -> Iterator[Health]:
             yield Health(name, "problem", "search, not set up", cure)
         else:
             yield Health(name, "missing", "search, not set up", cure)
-    in_use = [s for s in sources.values() if not s.cure and s.name in (settings.search or sources)]
+    in_use = [s for s in sources.values() if not s.cure and s.name in wanted]
     if PROVIDER in settings.search:
         yield Health(
             PROVIDER, "ok", "search, paid for with the model's key; in backtests, not used"
@@ -235,7 +236,8 @@ def _live(settings: Settings) -> list[Health]:
         known = services(settings)
     except OddsmithError:  # reported with the sources
         known = {}
-    is_off = [name for name in FENCES if settings.search and name not in settings.search]
+    wanted = settings.search or (by_default(settings) if known else ())
+    is_off = [name for name in FENCES if name not in wanted]
     if settings.search == ("none",):  # research then reads nothing from the web
         is_off = [name for name in known if name != "metaculus"]
     sources = [n for n in PROBED if n in known and not known[n].cure and n not in is_off]

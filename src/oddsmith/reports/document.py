@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from oddsmith.core.audits import NOT_APPLICABLE
 from oddsmith.core.notation import counted, dollars
+from oddsmith.core.question import Question
 from oddsmith.core.state import Source
 from oddsmith.reports.research import Citation, Report
 
@@ -16,7 +17,12 @@ QUARANTINES = {
     "human_forecast": "someone else's forecast",
 }
 _SITE = re.compile(r"https?://(?:www\.)?([^/:?#]+)")
-_STANCES = {"for": "For: ", "against": "Against: "}
+#: What evidence for and against means, where it is not just that.
+_STANCES = {
+    "numeric": ("Higher", "Lower"),
+    "date": ("Sooner", "Later"),
+    "categorical": ("For the favourite", "Against the favourite"),
+}
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#&!~$]|^[-+=]|:(?=//)|(?<=www)\.|@")
 
 
@@ -48,7 +54,9 @@ def sections(report: Report) -> list[Section]:
         f"{counted(cost.calls, 'model call')}, {counted(cost.lookups, 'lookup')}, "
         f"{counted(cost.tokens, 'token')}; cost {dollars(cost.dollars)}."
     )
-    pools = [("Scored beside it", "Answer"), *report.beside.items()] if report.beside else []
+    pools = (
+        [("Other answers, scored too", "Answer"), *report.beside.items()] if report.beside else []
+    )
     method = " ".join(f"{name}: {value}." for name, value in report.method.items())
     drawn = [
         Section(
@@ -68,12 +76,17 @@ def sections(report: Report) -> list[Section]:
 
 def describe_source(source: Source) -> str:
     dated = source.archived_at or source.published_at
-    # A later page's title may give the outcome away.
-    title = source.title * (source.quarantined != "after_cutoff")
     site = _SITE.match(source.url)
-    return ", ".join(
-        filter(None, [title or (site and site[1]), f"{dated:%Y-%m-%d}" if dated else "no date"])
-    )
+    name = source.title or (site and site[1])
+    return ", ".join(filter(None, [name, f"{dated:%Y-%m-%d}" if dated else "no date"]))
+
+
+def describe_gap(question: Question, spread: float) -> str:
+    gap = round(spread * 100)
+    if question.metric != "wis":
+        return f"The widest gap is {counted(gap, 'point') if gap else 'under a point'}."
+    between = f"The pool gives a {gap}% chance to the range between their medians."
+    return between if gap else "Their medians agree."
 
 
 def _answer(report: Report) -> Iterator[str]:
@@ -92,11 +105,7 @@ def _disagreement(report: Report) -> Section:
         return Section("Other views", [f"{v.role}: {v.error or v.reason}" for v in views[1:]])
     facts = [found.summary]
     if found.spread is not None:
-        gap = f"{found.spread * 100:.0f}"
-        medians = f"Their medians span {gap}% of the pooled distribution."
-        facts.append(
-            medians if report.contract.metric == "wis" else f"The widest gap is {gap} points."
-        )
+        facts.append(describe_gap(report.contract, found.spread))
     if found.effective_size:
         worth = f"{found.effective_size:.1f}"
         facts.append(f"By the sources they cite, they are worth {worth} independent views.")
@@ -119,19 +128,25 @@ def _audits(report: Report) -> Section:
 
 
 def _evidence(report: Report) -> Iterator[Point]:
-    yield from map(_cited, report.evidence)
+    sides = _STANCES.get(report.contract.type, ("For", "Against"))
+    labels = dict(zip(("for", "against"), sides, strict=True))
+    yield from (_cited(citation, labels.get(citation.stance)) for citation in report.evidence)
     for source in report.agent_reported:
         yield Point("Agent-reported, and not checked:", source, is_warning=True)
+    later = [source for source in report.quarantined if source.quarantined == "after_cutoff"]
     for source in report.quarantined:
-        yield Point(f"Quarantined as {QUARANTINES[source.quarantined or '']}:", source, True)
+        if source not in later:
+            yield Point(f"Quarantined as {QUARANTINES[source.quarantined or '']}:", source, True)
+    if later:  # their titles and addresses may give the outcome away
+        pages = counted(len(later), "page")
+        yield Point(f"Quarantined as later than the cutoff: {pages}.", is_warning=True)
 
 
-def _cited(citation: Citation) -> Point:
+def _cited(citation: Citation, side: str | None) -> Point:
     mark = "quote checked" if citation.verified else "QUOTE NOT FOUND in the source"
     mark = mark if citation.source else "NO SUCH SOURCE"
-    text = (
-        f"{_STANCES.get(citation.stance, '')}{citation.claim} “{citation.quote}” ({mark})".strip()
-    )
+    claim = f"{side}: {citation.claim}" if side else citation.claim
+    text = f"{claim} “{citation.quote}” ({mark})".strip()
     return Point(text, citation.source, not citation.verified)
 
 

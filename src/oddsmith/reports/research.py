@@ -125,7 +125,6 @@ def report(ledger: Ledger, reference: str) -> Report:
     calls, lookups = ledger.trace(state.forecast_id)
     costs = [call.cost for call in calls]
     evidence = [_citation(claim, sources) for claim in state.research.claims]
-    order = [citation.source for citation in evidence]
     is_open = not ledger.settlements([question.id])
     return Report(
         state_id=state.id,
@@ -138,7 +137,7 @@ def report(ledger: Ledger, reference: str) -> Report:
         method={
             "Track": author.track if state.outputs.isolation == "isolated" else "assisted",
             "Depth": author.config["depth"],
-            "Treatment": state.research.treatment,
+            "Treatment": state.research.treatment.replace("_", " "),
             "Sources": ", ".join(author.config.get("sources", ())) or "none",
             "Models": ", ".join(dict.fromkeys(call.model for call in calls)) or "none",
         },
@@ -154,7 +153,7 @@ def report(ledger: Ledger, reference: str) -> Report:
             effective_size=state.judgment.effective_size,
         ),
         audits=state.audited,
-        evidence=sorted(evidence, key=lambda c: (not c.verified, order.index(c.source))),
+        evidence=sorted(evidence, key=lambda citation: not citation.verified),
         quarantined=[source for source in sources.values() if source.quarantined],
         agent_reported=[s for s in sources.values() if s.provenance == "agent_reported"],
         fence=_fence(state),

@@ -16,7 +16,7 @@ from oddsmith.keeping.inputs import Inputs
 from oddsmith.ledger import Ledger
 from oddsmith.runs.gates import SharedGate
 from oddsmith.settings import Settings
-from oddsmith.sources.web import Web, catalogue
+from oddsmith.sources.web import Web, by_default, catalogue
 
 RESULTS = 8
 #: From a folder, for the question itself. A small folder is then read whole.
@@ -42,8 +42,8 @@ def sources_for(settings: Settings, request: Request) -> tuple[str, ...]:
             raise BadInput(f"{quoted(name)} cannot be searched. {suggest(name, [*cures, 'none'])}")
         if cures[name]:
             raise BadInput(f"{name} cannot be searched yet. {cures[name]}")
-    wanted = settings.search or cures
-    return (*own, *(name for name in cures if name in wanted and not cures[name]))
+    wanted = settings.search or by_default(settings)
+    return (*own, *(name for name in cures if name in wanted))
 
 
 def reaches_the_web(sources: tuple[str, ...]) -> bool:

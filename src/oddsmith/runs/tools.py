@@ -27,6 +27,7 @@ from oddsmith.runs.desk import ModelCalls
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Task, as_failure
 from oddsmith.runs.stacks import RESULTS, reaches_the_web, series_pages
+from oddsmith.sources.threads import in_page_thread
 from oddsmith.sources.web import MARKET_VENUES, catalogue
 
 SUPPLIED, LEDGER = "supplied", "ledger"
@@ -112,7 +113,7 @@ class Tools:
 
         if unseen := [page_id for page_id in page_ids if page_id not in self._admitted]:
             async with self._job.outlasting():
-                self._admitted |= await asyncio.to_thread(admit, unseen)
+                self._admitted |= await in_page_thread(admit, unseen)
         return [page for page_id in dict.fromkeys(page_ids) for page in self._admitted[page_id]]
 
     async def _once(

@@ -40,6 +40,10 @@ def test_a_pdf_is_read_page_by_page_whatever_it_is_called(read, kind):
     assert page.dated is None
 
 
+def test_one_with_no_title_is_named_by_its_first_line(read):
+    assert read(pdf("", "Working paper 7\nRates held.")).title == "Working paper 7"
+
+
 @pytest.mark.parametrize(
     ("modified", "dated"),
     [

@@ -36,7 +36,7 @@ class DateQuestion(Question):
 
     def slots(self) -> list[Slot]:
         meaning = "a date with a {} chance that it has happened by then, if it ever does"
-        never = "the probability that it never happens"
+        never = "the probability that it never happens, however long one waits"
         aliases = (NEVER, "p never", "probability never", "probability of never", "chance of never")
         return [
             *quantile_slots("date", meaning),
@@ -62,8 +62,9 @@ class DateQuestion(Question):
         return {**dict(zip(QUANTILES, days, strict=True)), "never_probability": draw() / 4}
 
     def describe(self, answer: Answer) -> str:
-        never = percent(answer["never_probability"])
-        return f"{answer['p50']} ({describe_ranges(answer, str)}; never {never})"
+        never = answer["never_probability"]
+        day = answer["p50"] + " if ever" * bool(never)
+        return f"{day} ({describe_ranges(answer, str)}; never {percent(never)})"
 
     def read_outcome(self, value: object) -> str:
         return NEVER if str(value).strip().casefold() == NEVER else read_day(value).isoformat()

@@ -9,7 +9,7 @@ from oddsmith.core.evidence import Evidence
 _WORD = re.compile(r"[\u3040-\u9fff]|\w+(?:[.,]\d+)*")
 _SHINGLE = 5
 #: Words compared. A shorter text is not judged, unless it is the same throughout.
-_MOST_WORDS, _FEWEST_WORDS = 3_000, 40
+_MOST_WORDS, _FEWEST_WORDS = 1_000, 40
 _SAME_WORDS, _SAME_FIGURES = 0.75, 0.85
 _SAME_TIME = timedelta(days=5)
 
@@ -33,7 +33,7 @@ def is_copy(page: Evidence, other: Evidence) -> bool:
     )
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=512)  # a deep run compares each new page with a few hundred
 def _fingerprint(text: str) -> tuple[frozenset[int], frozenset[str]]:
     words = _WORD.findall(text[: 10 * _MOST_WORDS].casefold())[:_MOST_WORDS]
     shingles = zip(*(words[start:] for start in range(_SHINGLE)), strict=False)

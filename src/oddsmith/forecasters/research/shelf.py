@@ -17,8 +17,8 @@ CITATION: dict[str, Schema] = {
         "description": "its label, such as S1",
         "pattern": "^S[0-9]{1,3}$",
     },
-    "quote": sentence("a phrase or sentence copied exactly from it, which will be checked", 200),
-    "claim": sentence("the one fact that those words themselves show", 200),
+    "quote": sentence("a phrase, sentence or table row copied exactly, which will be checked", 200),
+    "claim": sentence("the fact that those words show, with whose it is", 200),
 }
 #: No page is given less room than this, in characters, to make way for another.
 _LEAST_ROOM = 1_000
@@ -179,7 +179,7 @@ class Shelf:
 
     def _mention(self, label: str) -> str:
         if self._shown[label]:
-            return f"<source {self._facts(label, 'shown already')}/>"
+            return f"<source {self._facts(label, 'you have seen all that it has')}/>"
         start = " ".join(self._pages[label].text[:_PREVIEW].split())
         extent = "its first words" + "; no more can be read" * self._pages[label].is_unreadable
         return f"<source {self._facts(label, extent)}>{_inert(start)}</source>"

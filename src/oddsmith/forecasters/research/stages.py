@@ -43,7 +43,7 @@ def recollection(brief: Brief) -> dict[str, str]:
 def plan_fields(design: Design, is_small: bool = False) -> Fields:
     fields = {
         "risks": several(
-            sentence("a real ambiguity or trap in the wording; none if it is clear", 160),
+            sentence("a second honest reading that could change the outcome; most have none", 160),
             _MOST_POINTS,
         ),
         "complexity": {
@@ -96,7 +96,9 @@ def read_plan(design: Design, shelf: Shelf, reply: str) -> Outline:
 
 def dossier_fields(shelf: Shelf, is_small: bool) -> Fields:
     entry = CITATION | {
-        "stance": one_of(["for", "against", "context"], "for means yes, higher or sooner"),
+        "stance": one_of(
+            ["for", "against", "context"], "for means yes, higher, sooner or the favourite"
+        ),
         "quality": chance("how far the source can be relied on"),
         "origin": sentence("who the fact first came from, to show which sources repeat it", 60),
     }
@@ -137,7 +139,9 @@ def evaluation_fields(brief: Brief, held: Round, is_small: bool) -> Fields:
         "uncertainties": several(
             sentence("what is unknown and matters, each said once", 160), _MOST_UNCERTAINTIES
         ),
-        "signposts": several(record(signpost), _MOST_POINTS, "what to watch for from now on"),
+        "signposts": several(
+            record(signpost), _MOST_POINTS, "checked from now on, to prompt a review"
+        ),
     }
     if brief.previous:
         fields["what_changed"] = sentence("what is new since the last forecast, and why it matters")

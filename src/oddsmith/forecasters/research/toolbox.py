@@ -159,10 +159,11 @@ class Lookups:
             room = int(self._room * READ_SHARE)
             return f"{asked}:\n{self._shelf.show(labels, wish.focus, room, len(labels))}"
         new = [label for label in labels if not self._shelf.has_shown(label)]
-        known, room = [label for label in labels if label not in new], self._room * SEARCH_SHARE
+        known = [label for label in labels if label not in new]
+        room = int(self._room * SEARCH_SHARE)
         said = f"{counted(len(new), 'new page')}" + f", and {', '.join(known)} again" * bool(known)
-        more = self._shelf.revisit(known, wish.focus, int(room / 3))
-        shown = self._shelf.show(new, wish.focus, int(room) - len(more), _PAGES_A_SEARCH)
+        more = self._shelf.revisit(known, wish.focus, room // 3)
+        shown = self._shelf.show(new, wish.focus, room - len(more), _PAGES_A_SEARCH)
         return "\n\n".join(filter(None, [f"{asked}: {said}.", shown, more]))
 
 

@@ -18,6 +18,7 @@ MOST_PAGES = 300
 #: Seconds of processor time. A thread cannot be cancelled, so it has to stop by itself.
 LONGEST_READ = 10.0
 
+_LONGEST_HEADING = 150
 _DAMAGED = "the PDF is damaged. Look for another copy."
 _DATE = re.compile(
     r"(?:D:)?(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)(?:(Z)|([+-]\d\d)'?(\d\d)?))?[\d']*"
@@ -42,7 +43,8 @@ def read_pdf(content: bytes) -> Article:
         document = PdfReader(io.BytesIO(content))  # it opens one that only forbids editing
         text, facts = _text(document), document.metadata or DocumentInformation()
         dates = [_iso(str(facts[key])) for key in ("/CreationDate", "/ModDate") if key in facts]
-        return Article(str(facts.title or ""), text, dates)
+        # Few have a title of their own, and a citation needs a name.
+        return Article(str(facts.title or text.splitlines()[1][:_LONGEST_HEADING]), text, dates)
     except SourceFailed:
         raise
     except FileNotDecryptedError:

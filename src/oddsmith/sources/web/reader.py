@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from oddsmith.core.errors import SourceFailed
 from oddsmith.core.evidence import Page
+from oddsmith.sources.threads import in_page_thread
 from oddsmith.sources.web import robots
 from oddsmith.sources.web.article import Article, decode, read_html
 from oddsmith.sources.web.dates import stated
@@ -111,7 +112,7 @@ async def _within(seconds: float, what: str) -> AsyncIterator[None]:
 
 
 async def page_from(reply: Reply, url: str, source: str) -> Page:
-    article = await asyncio.to_thread(_article, reply)
+    article = await in_page_thread(_article, reply)
     published = stated(*article.dates)
     page = Page(
         url=url, title=article.title, text=article.text, source=source, published_at=published

@@ -122,6 +122,13 @@ def catalogue(settings: Settings) -> list[SourceInfo]:
     ]
 
 
+def by_default(settings: Settings) -> tuple[str, ...]:
+    """Those that are ready. GDELT would hold up every search, so it gives way to better news."""
+    ready = [source for source in catalogue(settings) if not source.cure]
+    has_news = any(source.covers_news for source in ready)
+    return tuple(s.name for s in ready if not (has_news and s.name == "gdelt"))
+
+
 def services(settings: Settings) -> dict[str, Service]:
     for name in settings.sources:
         if name not in _DEFAULTS:

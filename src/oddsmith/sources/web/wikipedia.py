@@ -3,7 +3,6 @@
 Search snippets, titles and redirects are today's, so a backtest is shown none of them.
 """
 
-import asyncio
 import re
 from collections.abc import Mapping
 from datetime import datetime
@@ -13,6 +12,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 from oddsmith.core.errors import SourceFailed
 from oddsmith.core.evidence import Page
 from oddsmith.core.times import read_instant
+from oddsmith.sources.threads import in_page_thread
 from oddsmith.sources.web.caller import Caller
 from oddsmith.sources.web.wikitext import readable
 
@@ -125,7 +125,7 @@ async def _page(
     if redirect := _REDIRECT.match(wikitext):
         target = {"titles": redirect[1]}
         return await _article(caller, site, target, before, hops - 1) if hops else None
-    if not (text := await asyncio.to_thread(readable, wikitext)):
+    if not (text := await in_page_thread(readable, wikitext)):
         return None
     title = entry["title"]
     path = f"/wiki/{quote(title.replace(' ', '_'), safe='/:(),')}"

@@ -15,7 +15,7 @@ from oddsmith.core.question import Question, Slot
 from oddsmith.core.times import now
 from oddsmith.exchange.outcomes import annulling_word, read_verdict
 from oddsmith.library import Oddsmith
-from oddsmith.reports.document import QUARANTINES
+from oddsmith.reports.document import QUARANTINES, describe_gap
 from oddsmith.reports.overview import Overview, markdown
 from oddsmith.web.answer_charts import Line, answer_chart, key_figures, slot_name, spread_chart
 from oddsmith.web.context import Library
@@ -141,6 +141,7 @@ def _show(
         plan=library.update(found.id) if found.is_followed else None,
         signposts=library.watch(found.id).signposts if found.is_followed else [],
         quarantines=QUARANTINES,
+        describe_gap=describe_gap,
         key=uuid4().hex,
         typed=typed,
         action=action,
