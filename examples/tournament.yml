@@ -45,7 +45,7 @@ jobs:
         run: oddsmith tournament "$TOURNAMENT" --execute --limit 10 --max-cost 5
         env:
           TOURNAMENT: ${{ vars.TOURNAMENT || 'bot-testing-area' }}
-          AGENT_DEFAULT: claude-sonnet-4-5
+          AGENT_DEFAULT: claude-sonnet-5-5
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           METACULUS_TOKEN: ${{ secrets.METACULUS_TOKEN }}
 

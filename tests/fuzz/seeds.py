@@ -237,3 +237,9 @@ match = "own/*"
 
 def lines(objects):
     return "\n".join(map(json.dumps, objects))
+
+
+TOOL_CALLS = (
+    '{"tool_calls": [{"name": "search", "arguments": {"query": "tunnel", "view": "About even."}}, '
+    '{"name": "read", "arguments": {"source": "S1"}}]}'
+)

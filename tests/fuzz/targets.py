@@ -22,6 +22,7 @@ from oddsmith.arena.orders import Situation, read_order
 from oddsmith.backstage import Backstage
 from oddsmith.core.arena import Offer, Rules, Slate, Trade
 from oddsmith.core.brief import Brief
+from oddsmith.core.calls import Reply
 from oddsmith.core.claims import read_claim
 from oddsmith.core.crowd import is_about_odds
 from oddsmith.core.errors import OddsmithError
@@ -38,6 +39,8 @@ from oddsmith.forecasters.research import stages
 from oddsmith.forecasters.research.beliefs import read_belief
 from oddsmith.forecasters.research.design import Design
 from oddsmith.forecasters.research.shelf import Shelf
+from oddsmith.forecasters.research.toolbox import view_in
+from oddsmith.models.prompted import with_calls
 from oddsmith.settings import Settings
 from oddsmith.sources.folder import read_folder
 from oddsmith.sources.objects import read_json
@@ -97,7 +100,11 @@ def shelf():
 
 def plan(library, text):
     terms = {"treatment": "shared_plus_followup", "depth": "deep", "pool": None, "context": 24_000}
-    return stages.read_plan(Design(models={}, sources=["web"], **terms), text)
+    return stages.read_plan(Design(models={}, prompts={}, sources=["web"], **terms), shelf(), text)
+
+
+def tool_calls(library, text):
+    return view_in(with_calls(Reply(text=text)).tool_calls)
 
 
 def evaluation(library, text):
@@ -337,6 +344,7 @@ TARGETS = {
     },
     "prose, percentiles": Target("text", [seeds.PERCENTILES], partial(reply, "numeric")),
     "research plan": Target("json", form("plan"), plan),
+    "research tool calls": Target("json", [seeds.TOOL_CALLS], tool_calls),
     "research dossier": Target(
         "json", form("dossier"), lambda _, text: stages.read_dossier(shelf(), text)
     ),
