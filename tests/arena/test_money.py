@@ -140,6 +140,7 @@ class Trading(RuleBasedStateMachine):
         assert account.cash == account.start + sum(p.returned - p.staked for p in positions)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("examples", [3, pytest.param(60, marks=pytest.mark.slow)])
 def test_money_is_never_created_or_lost(monkeypatch, examples):
     monkeypatch.setattr(deciding, "ModelMind", Scripted)

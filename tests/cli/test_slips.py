@@ -41,6 +41,7 @@ def test_an_answer_may_be_negative(cli):
     assert recorded["forecasts"][0]["answer"]["p10"] == -5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     [

@@ -20,6 +20,7 @@ def zone(request):
     time.tzset()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("day", ["2023-03-01", "2023-12-31"])
 def test_a_day_is_the_same_in_every_zone(zone, cli, write, day):
     cli.json("import", write(HEAD, f"r,Will it rain?,{day},yes,ann,0.9,{day}"))

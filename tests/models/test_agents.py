@@ -361,6 +361,7 @@ def test_a_key_that_an_agent_prints_is_blanked(stand_in, ask):
     assert "dummy" not in ask("codex", SOME_API_KEY="dummy-secret-value-12345").error
 
 
+@pytest.mark.slow
 def test_the_time_limit_ends_the_whole_group(stand_in, ask, tmp_path):
     lock = tmp_path / "lock"
     stand_in("pi", before=LEAVE_A_CHILD.format(lock=str(lock)) + "time.sleep(20)")

@@ -61,6 +61,7 @@ def test_research_is_the_default_and_records_every_pool_on_its_track(oddsmith, a
     assert copy.report(question.id) == library.report(question.id)
 
 
+@pytest.mark.slow
 def test_every_type_has_its_pools_and_a_report(oddsmith, team):
     team.complexity = 3
     library = oddsmith()

@@ -97,6 +97,7 @@ def test_a_call_that_timed_out_is_made_again_when_the_run_is_repeated(oddsmith, 
     assert answered.answer == {"probability": 0.3}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", [Raw(500), Raw(529), Raw(429), HANG_UP, Raw(200, "<html>")])
 def test_transient_faults_are_retried(oddsmith, server, fault):
     server.respond = in_turn(fault, fault, "30%")
@@ -184,6 +185,7 @@ def test_retry_after_holds_back_every_call_to_that_provider(oddsmith, server):
     assert server.requests[1].at - server.requests[0].at >= 0.5
 
 
+@pytest.mark.slow
 def test_a_rate_limit_spaces_the_calls_and_all_finish(oddsmith, server):
     library = oddsmith(providers={"openai": {"calls_per_minute": 300}})
     assert library.ask(QUESTIONS, "m").answered == 6

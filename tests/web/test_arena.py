@@ -202,6 +202,7 @@ def test_the_public_routes_have_their_keys(client, arena):
     assert "Will snow?" in get(f"decisions/{decision}")["attempts"][0]["messages"][0]["text"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("route", "status", "named"),
     [

@@ -60,6 +60,7 @@ def guarded_routes():
                 yield from ((method, re.sub(r"{\w+}", name, route.path)) for name in names)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("are_set", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_no_cron_or_admin_route_is_open(visit, admin, oddsmith, world, monkeypatch, are_set):
     monkeypatch.setattr(door, "PER_MINUTE", dict.fromkeys(door.PER_MINUTE, 1_000))

@@ -49,6 +49,7 @@ def test_a_dearer_order_than_was_shown_is_shown_again(team, client, library):
     assert ("altered the likely cost" in reply.text, library.runs().total) == (True, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "message"),
     [

@@ -110,6 +110,7 @@ def go_round(client, kind, links):
     return aggregate, report
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", TYPES)
 def test_each_example_goes_round_with_the_offline_panel(client, kind):
     started = start(client, example(kind))

@@ -59,6 +59,7 @@ BAD_REQUESTS = [
 ]
 
 
+@pytest.mark.slow
 def test_a_bad_request_names_its_key_and_records_nothing(client, library):
     for key, value, beside in BAD_REQUESTS:
         assert_blames(key, post(client, "runs", ASK | beside | {key: value}))

@@ -60,6 +60,7 @@ def tunnel(team):
     return QUESTIONS["binary"] | {"evidence": evidence_folder()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", QUESTIONS)
 def test_each_type_takes_your_forecast_and_its_outcome(client, library, kind):
     values, yours, outcome, said = FORMS[kind]
@@ -188,6 +189,7 @@ def test_corrections_annulment_and_reopening_all_stay_on_record(client, library)
     assert [event.status for event in events] == ["resolved", "resolved", "annulled", "reopened"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "action", "typed", "message"),
     [

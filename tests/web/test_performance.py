@@ -160,6 +160,7 @@ def test_kept_scores_follow_a_correction_and_a_new_question(library):
     assert scores() == [("acres", approx(0.36)), ("tonnes", approx(1.16))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("query", "message"),
     [

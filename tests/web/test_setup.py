@@ -138,6 +138,7 @@ PLANTINGS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("planting", PLANTINGS)
 def test_no_secret_is_shown(setup, planting):
     Path(".env").write_text("LAB_PASS=planted-in-a-file")

@@ -194,6 +194,7 @@ def test_doctor_shows_no_key(server, api):
 SHARES = [{"category": "A", "probability": 60}, {"category": "B", "probability": 40}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "body", "words"),
     [
@@ -220,6 +221,7 @@ AWKWARD = ["NaN", "1e999", "9" * 400, "9" * 5_000, r'"\u0000"', r'"a\ud800"']
 AWKWARD += ["[" * 400 + "]" * 400, "[" * 100_000, '{"a":' * 300 + "1" + "}" * 300]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("value", AWKWARD, ids=lambda value: f"{value[:8]}-{len(value)}")
 def test_awkward_json_is_refused_wherever_it_is(api, library, value):
     [asked] = submit(api, OF_EACH_TYPE["numeric"]).json()["question_ids"]
@@ -239,6 +241,7 @@ def test_awkward_json_is_refused_wherever_it_is(api, library, value):
     assert library.verify().records == before
 
 
+@pytest.mark.slow
 def test_errors_are_documented_as_they_are_sent(api):
     paths = api.get("/openapi.json").json()["paths"]
     ours = [op for path in paths if path.startswith("/api/v1") for op in paths[path].values()]

@@ -72,6 +72,7 @@ def test_no_proxy_and_no_cookie_is_used(read, site, network, monkeypatch):
     assert "cookie" not in site.requests[1].headers
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "host",
     [
