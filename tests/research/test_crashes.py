@@ -17,7 +17,7 @@ ASK = ("ask", "Will the harbour tunnel open?", "--json")
 PRECEDENTS = 1
 #: Where to stall, and how many model calls and searches have arrived once all else is waiting too.
 STAGES = {
-    ASK[1]: (0, 1),
+    ASK[1].rstrip("?"): (0, 1),
     "planner": (1, 1),
     "tunnel lining": (1, 2),
     "librarian": (2, 2),
@@ -37,7 +37,7 @@ class Stage:
         self.name, self.server, self.web = name, server, web
         self.released = threading.Event()
         team.views = VIEWS
-        hits = [{"url": f"{web.url}/page/{n}", "title": "", "content": QUOTE} for n in range(6)]
+        hits = [{"url": f"{web.url}/page/{n}", "title": "", "content": QUOTE} for n in range(8)]
         server.respond = lambda request: self._pass(self._step(request)) and team(request)
         web.routes["/page/*"] = f"<html><body><p>In full, {QUOTE}.</p></body></html>"
         web.routes["/searxng/search"] = lambda r: self._pass(r.query["q"]) and {"results": hits}
