@@ -11,10 +11,13 @@ from model_server import Raw
 from scripted_team import QUESTIONS, part, sources, write_page
 
 from oddsmith.core.evidence import Evidence
+from oddsmith.core.kinds.binary import BinaryQuestion
 from oddsmith.core.request import Request
 from oddsmith.core.times import now
 from oddsmith.forecasters.research import leads
 from oddsmith.forecasters.research.copies import is_copy
+from oddsmith.runs.stacks import sources_for
+from oddsmith.settings import Settings
 
 slow = pytest.mark.slow
 WORDS = ["crew", "lining", "pump", "budget", "vote", "delay", "permit", "ferry", "toll", "shaft"]
@@ -191,3 +194,12 @@ def test_a_bad_prompt_folder_is_refused_before_any_call(server, team, cli, name,
     Path("oddsmith.toml").write_text('[research]\nprompts = "mine"')
     ran = cli("ask", "Will it?")
     assert (ran.code, cause in ran.text, server.requests) == (2, True, [])
+
+
+@pytest.mark.parametrize(("news", "by_default"), [(False, "gdelt"), (True, "searxng")])
+def test_gdelt_gives_way_to_a_better_source_of_news(monkeypatch, news, by_default):
+    monkeypatch.delenv("ODDSMITH_SEARCH")
+    if news:
+        monkeypatch.setenv("SEARXNG_BASE_URL", "http://127.0.0.1:9")
+    request = Request(question=BinaryQuestion(text="Will the harbour tunnel open?"))
+    assert sources_for(Settings.load(), request) == ("wikipedia", by_default)

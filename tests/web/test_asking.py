@@ -137,3 +137,12 @@ def test_a_forms_address_opened_as_a_page_leads_back(client, library):
     assert client.get("/ask").url.path == "/"
     assert client.get(f"/forecasts/{asked}/resolve").url.path == f"/forecasts/{asked}"
     assert client.get("/api/classify").status_code == 405
+
+
+def test_the_contracts_switch_puts_a_run_on_the_assisted_track(team, client, library):
+    draft = DRAFT | {"track": "assisted"}
+    assert 'value="assisted" checked' in client.post("/ask", data=draft).text
+    client.post("/ask", data=confirmed(client, draft))
+    [run] = library.runs().runs
+    library.resume(run.id)
+    assert library.report(run.question_ids[0]).method["Track"] == "assisted"
