@@ -46,7 +46,7 @@ services:
       replicas: ${WORKERS:-2}
     healthcheck:
       disable: true # the image's is for the web app
-    stop_grace_period: 20m # a model may think for 18 minutes
+    stop_grace_period: 40m # the second try of a cut-off reply may take 36
 
   postgres:
     <<: *service

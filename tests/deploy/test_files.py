@@ -30,7 +30,7 @@ def test_every_service_is_fit_to_be_left_alone(project):
     published = {n: [p["host_ip"] for p in s["ports"]] for n, s in services.items() if "ports" in s}
     assert published == {"app": ["127.0.0.1"], "grafana": ["127.0.0.1"]}
     slowest = choose("claude-opus-5-5", Settings.load())
-    assert seconds(services["worker"]["stop_grace_period"]) > timeout_for(slowest)
+    assert seconds(services["worker"]["stop_grace_period"]) > 2 * timeout_for(slowest)
     assert seconds(services["app"]["stop_grace_period"]) > GRACE_SECONDS
 
 

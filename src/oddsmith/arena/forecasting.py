@@ -93,12 +93,13 @@ class ForecasterMind(Mind):
 
 
 def frozen_forecaster(agent: Agent, settings: Settings, ledger: Ledger) -> Panelist:
-    """The very version that the cohort began with."""
+    """The very version that the cohort began with, unless an upgrade has replaced it."""
     identity = Identity.model_validate(agent.frozen)
     if identity.kind in ("model", "research"):
         return registry.rebuild(identity, settings)
     today = registry.named(agent.release, settings, (), lambda: ledger.forecasters().values())
-    if today.identity.id != identity.id:
+    is_same = today.identity.id == identity.id
+    if not (is_same or registry.is_outdated(identity, settings, ledger.forecasters())):
         raise OddsmithError(
             f"{agent.release} has changed since this cohort began, and its lineup is frozen. "
             "Restore its settings, or let it decide in newer cohorts only."

@@ -104,7 +104,7 @@ class Reply(Frozen):
     fault: Literal["transient", "permanent", "unusable"] | None = None
     #: The server did not take our key.
     is_unauthorised: bool = False
-    #: The reply reached `max_tokens`.
+    #: The reply reached `max_tokens`, and the server may allow more.
     is_cut_off: bool = False
     #: The prompt did not fit the model's context.
     is_too_long: bool = False

@@ -104,7 +104,7 @@ def _of_forecast(forecast: Forecast, who: Identity) -> dict[str, Any]:
         "error": None if forecast.answer else printable(forecast.error or "").strip() or "failed",
         "forecast_date": forecast.as_of,
         "mode": forecast.mode,
-        "track": who.track,
+        "track": forecast.track or who.track,
         "forecaster_label": forecast.label or (OFFLINE if who.label == OFFLINE else None),
         "forecaster_version": exported_version(who, forecast.mode),
         "rationale": forecast.rationale,

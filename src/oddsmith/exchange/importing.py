@@ -32,6 +32,8 @@ from oddsmith.sources.tables import Table
 
 #: Questions whose records are in memory at once.
 _BATCH = 500
+#: By a forecast's author, its mode and any track of its own.
+Aliases = dict[tuple[str, Mode, str | None], str]
 _MOST_NOTES = 20
 
 
@@ -114,15 +116,16 @@ class _Merge:
                 f"passed: {self._undated:,}"
             )
 
-    def _aliases(self) -> dict[tuple[str, Mode], str]:
-        """Who each forecaster on record would be, in each mode, after a trip through a CSV."""
+    def _aliases(self) -> Aliases:
+        """Who each forecaster on record would be after a trip through a CSV."""
         return {
-            (who.id, mode): imported_forecaster(
-                who.name, who.track, exported_version(who, mode), who.label
+            (who.id, mode, track): imported_forecaster(
+                who.name, track or who.track, exported_version(who, mode), who.label
             ).id
             for who in self._ledger.forecasters().values()
             if who.kind != IMPORTED
             for mode in get_args(Mode)
+            for track in (None, "assisted")
         }
 
     def _note_namesakes(self) -> None:
@@ -137,14 +140,12 @@ class _Merge:
                     f"or criteria ({min(others)}), so this is a separate question ({question.id})"
                 )
 
-    def _forecasts(
-        self, question_ids: list[str], aliases: dict[tuple[str, Mode], str]
-    ) -> Iterator[Row]:
+    def _forecasts(self, question_ids: list[str], aliases: Aliases) -> Iterator[Row]:
         streams: dict[tuple[str, str, str], list[Entry]] = defaultdict(list)
         # A ledger's own export must not come back as a second copy.
         originals: dict[tuple[str, str, datetime | None], Forecast] = {}
         for old in self._ledger.forecasts(question_ids):
-            if alias := aliases.get((old.forecaster_id, old.mode)):
+            if alias := aliases.get((old.forecaster_id, old.mode, old.track)):
                 originals[old.question_id, alias, old.as_of] = old
             stream = old.question_id, old.forecaster_id, old.contest
             streams[stream].append(Entry("", *stream[1:], old.as_of, old.answer, old.error, {}))

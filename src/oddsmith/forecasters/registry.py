@@ -1,6 +1,6 @@
 """From a name to a forecaster: built in, named in `oddsmith.toml`, or a model."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
 from oddsmith.core.base import printable
@@ -130,3 +130,14 @@ def rebuild(identity: Identity, settings: Settings) -> Panelist:
     raise OddsmithError(
         f"{identity.name} is a program's own forecaster. Run that program again to finish its work."
     )
+
+
+def is_outdated(identity: Identity, settings: Settings, known: Mapping[str, Identity]) -> bool:
+    """Whether an earlier release made it, so that no setting can bring it back."""
+    if identity.kind in ("model", "research"):
+        return rebuild(identity, settings).identity != identity
+    if identity.kind == BLEND:
+        members = filter(None, map(known.get, identity.config["members"]))
+        return any(is_outdated(member, settings, known) for member in members)
+    make = _UNCONFIGURED.get(identity.name)
+    return make is not None and make().identity != identity

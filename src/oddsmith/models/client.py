@@ -47,6 +47,7 @@ class Client:
         self._models: dict[ModelChoice, Model] = {}
         self._refuses_schemas: set[str] = set()
         self._lacks_route: set[str] = set()
+        self._takes_tools: set[str] = set()
         self._limits: dict[str, int] = {}
 
     def prepare(self, choice: ModelChoice) -> None:
@@ -65,10 +66,16 @@ class Client:
         try:
             # The pool's own timeout restarts with every byte, so a trickle would never trip it.
             async with asyncio.timeout(timeout):
-                response = await self._accepted(choice, prompt, timeout)
-            return self._reply(response, choice, prompt, tariff)
+                response, limit = await self._accepted(choice, prompt, timeout)
+            if prompt.tools:
+                self._takes_tools.add(choice.name)
+            return self._reply(response, choice, prompt, limit, tariff)
         except Exception as error:  # the SDKs trip over a malformed body in any number of ways
-            if prompt.tools and faults.refuses_tools(error):
+            if (
+                prompt.tools
+                and choice.name not in self._takes_tools
+                and faults.refuses_tools(error)
+            ):
                 return ToolsRefused(fault="permanent", cost=0.0)
             retirement = self.retirement(choice)
             return faults.failed(error, self._provider, timeout, retirement, self._clean)
@@ -95,26 +102,33 @@ class Client:
                 ) from None
         return self._apis[for_claude]
 
-    async def _accepted(self, choice: ModelChoice, prompt: Prompt, timeout: float) -> ModelResponse:
-        """A refusal costs nothing, so the request is sent again without what was refused."""
+    async def _accepted(
+        self, choice: ModelChoice, prompt: Prompt, timeout: float
+    ) -> tuple[ModelResponse, int]:
+        """With the limit that it was given. A refusal costs nothing, so the request is sent again
+        without what was refused."""
         name = choice.name
+        limit = min(choice.max_tokens, self._limits.get(name, choice.max_tokens))
         while True:
             needs_tools = prompt.web_search or (prompt.tools and name not in self._lacks_route)
             special = self._api(choice).model_for_tools(choice) if needs_tools else None
             model = special or self._model(choice)
-            limit = min(choice.max_tokens, self._limits.get(name, choice.max_tokens))
-            constrained = bool(prompt.reply_schema) and name not in self._refuses_schemas
+            # Gemini 2.5 and llama.cpp take no schema beside tools.
+            constrained = bool(prompt.reply_schema) and not prompt.tools
+            constrained &= name not in self._refuses_schemas
             constrained &= model.profile.get("supports_json_schema_output", False)
             settings = ModelSettings(max_tokens=limit, timeout=timeout)
             try:
-                return await self._request(model, choice, prompt, settings, constrained)
+                return await self._request(model, choice, prompt, settings, constrained), limit
             except Exception as error:
                 if special and not prompt.web_search and faults.lacks_route(error):
                     self._lacks_route.add(name)
                 elif constrained and faults.refuses_schema(error):
                     self._refuses_schemas.add(name)
                 elif limit // 2 >= _LOWEST_LIMIT and faults.refuses_limit(error):
-                    self._limits[name] = limit // 2
+                    limit //= 2
+                    if not faults.is_about_context(error):  # which a shorter prompt leaves more of
+                        self._limits[name] = limit
                 else:
                     raise
 
@@ -129,7 +143,10 @@ class Client:
         wanted = ModelRequestParameters()
         wanted.function_tools = [
             ToolDefinition(
-                name=t.name, description=t.description, parameters_json_schema=t.parameters
+                name=t.name,
+                description=t.description,
+                parameters_json_schema=t.parameters,
+                strict=False,  # some arguments are optional
             )
             for t in prompt.tools
         ]
@@ -156,11 +173,16 @@ class Client:
         )
 
     def _reply(
-        self, response: ModelResponse, choice: ModelChoice, prompt: Prompt, tariff: Tariff | None
+        self,
+        response: ModelResponse,
+        choice: ModelChoice,
+        prompt: Prompt,
+        limit: int,
+        tariff: Tariff | None,
     ) -> Reply:
         text, calls = translating.text(response), translating.tool_calls(response)
         sources, usage = tuple(translating.sources(response)), translating.usage(response.usage)
-        flaw = faults.flaw(response, bool(text.strip() or calls), choice, self._clean)
+        flaw = faults.flaw(response, bool(text.strip() or calls), limit, self._clean)
         cost = None if response.usage.cost is None else float(response.usage.cost)
         if cost is None and tariff and usage.input_tokens:  # or else usage went unreported
             cost = tariff.cost(usage)
@@ -173,7 +195,8 @@ class Client:
             return reply.model_copy(update={"fault": "permanent", "error": error})
         said: dict[str, object] = {"text": text, "reported_sources": sources, "error": flaw}
         if flaw:
-            said |= {"fault": "unusable", "is_cut_off": response.finish_reason == "length"}
+            could_grow = response.finish_reason == "length" and limit == choice.max_tokens
+            said |= {"fault": "unusable", "is_cut_off": could_grow}
         elif prompt.tools:
             said |= {"tool_calls": calls, "native": translating.native(response)}
         return reply.model_copy(update=said)

@@ -9,7 +9,7 @@ from google.auth.exceptions import GoogleAuthError, TransportError
 from pydantic_ai import exceptions as errors
 from pydantic_ai.messages import ModelResponse
 
-from oddsmith.core.calls import ModelChoice, Reply
+from oddsmith.core.calls import Reply
 from oddsmith.models.complaints import ABOUT_SCHEMAS, TOO_LONG, Clean, Unreached, excerpt
 from oddsmith.models.endpoints import Provider
 from oddsmith.models.retirement import Retirement
@@ -20,22 +20,23 @@ from oddsmith.settings import CONFIG_NAME
 _UNFINISHED = ("OTHER", "pause_turn", "abort")
 #: As Ollama, vLLM, llama.cpp, OpenRouter and OpenAI say that a model takes no tools.
 _NO_TOOLS = re.compile(
-    r"support\w* (for )?(tool|function)|(tool|function)[^.]{0,80}(support|require)"
-    r"|(unknown|unrecognized|unsupported)[^.]{0,40}tools",
+    r"support\w* (for )?(tool|function)|(unknown|unrecognized|unsupported)[^.]{0,40}tools"
+    r"|(tool|function)[^.{]{0,80}((not |un)support|requires --)",
     re.I,
 )
-_LIMIT = re.compile(r"max_?(completion_|output_?)?tokens|completion tokens|in the completion", re.I)
+_LIMIT = re.compile(
+    r"max_?(completion_|output_?)?tokens|(completion|output) tokens|in the (completion|output)",
+    re.I,
+)
 _TOO_HIGH = re.compile(r"too (large|high|big)|at most|maximum|exceed|less than|range|<=", re.I)
 _NO_CONTEXT = re.compile(r"context (size|length|window)|prompt is too long", re.I)
 
 
-def flaw(
-    response: ModelResponse, says_something: bool, choice: ModelChoice, clean: Clean
-) -> str | None:
+def flaw(response: ModelResponse, says_something: bool, limit: int, clean: Clean) -> str | None:
     """Why a reply that arrived whole cannot be used, if it cannot."""
     if response.finish_reason == "length":
         return (
-            f"The reply was cut off at the limit of {choice.max_tokens} tokens, or by a full "
+            f"The reply was cut off at the limit of {limit} tokens, or by a full "
             f"context. Raise max_tokens in {CONFIG_NAME}, or lower the effort."
         )
     if response.finish_reason == "content_filter":
@@ -72,6 +73,10 @@ def refuses_limit(error: Exception) -> bool:
         return False
     said = str(error.body)
     return error.status_code in (400, 422) and bool(_LIMIT.search(said) and _TOO_HIGH.search(said))
+
+
+def is_about_context(error: Exception) -> bool:
+    return isinstance(error, errors.ModelHTTPError) and bool(_NO_CONTEXT.search(str(error.body)))
 
 
 def lacks_route(error: Exception) -> bool:
@@ -123,7 +128,7 @@ def _declined(
     status = error.status_code
     is_bad_key = status == 401 or (status == 400 and _is_about_the_key(error))
     is_too_long = isinstance(error, errors.ModelContextWindowExceededError) or (
-        status in (400, 413) and _NO_CONTEXT.search(str(error.body)) is not None
+        status in (400, 413) and is_about_context(error)
     )
     spent = status == 402 or isinstance(error, errors.ModelQuotaExceededError)
     transient = error.provider_retry_hint

@@ -38,10 +38,17 @@ def is_claude(provider: str, name: str) -> bool:
     return provider == "anthropic" or (provider == "vertex" and name.lower().startswith("claude"))
 
 
+def is_openais(name: str) -> bool:
+    """Unlike the many other models that are served by its API."""
+    return re.match(r"(ft:)?(gpt-\d|o\d|chatgpt)", name) is not None
+
+
 def has_search(model: ModelChoice) -> bool:
     """Whether its provider has a web search whose hits we may fetch. Gemini's are redirects that
     Google's robots.txt forbids."""
-    return model.provider in ("openai", "openrouter") or is_claude(model.provider, model.name)
+    if model.provider == "openai":
+        return is_openais(model.name)
+    return model.provider == "openrouter" or is_claude(model.provider, model.name)
 
 
 def searches_the_web(model: ModelChoice) -> bool:

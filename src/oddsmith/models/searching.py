@@ -4,6 +4,7 @@ from oddsmith.core.calls import Message, ModelChoice, Prompt, Reply
 from oddsmith.core.errors import SourceFailed
 from oddsmith.core.evidence import PROVIDER, Page
 
+CURE = "Allow web search for this key at the provider, or use another source."
 _MAX_TOKENS = 4_000
 _REQUEST = (
     "Search the web once for the query below, with recent pages preferred. Then name the most "
@@ -19,7 +20,6 @@ def search_call(model: ModelChoice, query: str) -> tuple[ModelChoice, Prompt]:
 
 def hits_in(reply: Reply, limit: int) -> list[Page]:
     """Without text: nothing that the model says of a page is evidence."""
-    addresses = reply.reported_sources
-    if reply.error and not addresses:
-        raise SourceFailed(reply.error)
+    if not (addresses := reply.reported_sources):  # a search's own error comes inside a reply
+        raise SourceFailed(reply.error or f"its search gave no address. {CURE}")
     return [Page(url=url, text="", source=PROVIDER, is_snippet=True) for url in addresses[:limit]]

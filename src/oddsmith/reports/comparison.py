@@ -225,7 +225,7 @@ def _side(who: Identity, scores: Column, entries: Sheet, shared: Column) -> Side
         version=who.id,
         kind=who.kind,
         label=who.label,
-        track=who.track,
+        track="assisted" if entries["recalled_odds"][shared].any() else who.track,
         mean=scores.mean() if len(scores) else None,
         modes=[MODES[mode] for mode in distinct(entries["mode"][shared])],
         failed=int(np.sum(~entries["answered"])),

@@ -57,9 +57,13 @@ def headline(
             return "scripted" if "state_id" in forecast.detail else "offline"
         return authors[forecast.forecaster_id].kind
 
+    def track(forecast: Forecast) -> Track:
+        return forecast.track or authors[forecast.forecaster_id].track
+
     def rank(forecast: Forecast) -> tuple[int, bool, int, bool]:
         """Among research, pools and models, a live answer goes before any backtest."""
         place = _KINDS.index(kind(forecast)) if kind(forecast) in _KINDS else _MODEL
+        # By its author, so that an update still replaces the answer before it.
         is_aided = authors[forecast.forecaster_id].track != "autonomous"
         return max(place, _MODEL), forecast.mode != "live", place, is_aided
 
@@ -75,7 +79,7 @@ def headline(
     peers = {
         f.forecaster_id: f.answer or {}
         for f in equals
-        if (f.contest, authors[f.forecaster_id].track) == (last.contest, author.track)
+        if (f.contest, track(f)) == (last.contest, track(last))
     }
     is_alone = len(peers) == 1 or kind(last) in ("research", "scripted", "pool")
     answer = peers[author.id] if is_alone else question.pool(list(peers.values()))
@@ -85,7 +89,7 @@ def headline(
         answer=answer,
         shown=question.describe(answer),
         mode=last.mode,
-        track=last.track or author.track,
+        track=track(last),
         as_of=last.as_of,
         forecast_id=last.id if is_alone else None,
     )

@@ -10,7 +10,7 @@ from oddsmith.core.evidence import PROVIDER
 from oddsmith.core.notation import counted, dollars
 from oddsmith.models import Gateway
 from oddsmith.models.health import Health
-from oddsmith.models.searching import search_call
+from oddsmith.models.searching import CURE, search_call
 from oddsmith.settings import Settings
 from oddsmith.sources.web import Web
 
@@ -53,8 +53,7 @@ async def _model(gateway: Gateway, model: ModelChoice) -> Health:
 async def _search(gateway: Gateway, model: ModelChoice) -> Health:
     reply = await gateway.send(*search_call(model, "world news today"))
     if not reply.reported_sources:
-        fix = reply.error or "Allow web search for this key at the provider, or use another source."
-        return Health(PROVIDER, "problem", f"{model} found no address", fix)
+        return Health(PROVIDER, "problem", f"{model} found no address", reply.error or CURE)
     found = counted(len(reply.reported_sources), "page")
     return Health(PROVIDER, "ok", f"{model} found {found} {_took(reply)}")
 

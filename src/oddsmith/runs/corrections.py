@@ -103,6 +103,7 @@ def _beside(
     return identity, Forecast(
         **Place(raw.question_id, identity.id, raw.contest, snapshot)._asdict(),
         **raw.model_dump(include={"mode", "as_of", "evidence_as_of", "cutoff_date", "label"}),
+        track=raw.track if identity.track == author.track else None,
         answer={"probability": corrected(said, list(rules.values()))},
         rationale=f"Calibrated from a raw {percent(said)}: {how}.",
         parents=(raw.id,),

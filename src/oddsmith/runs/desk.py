@@ -128,7 +128,7 @@ class ModelCalls:
             fits = not budget or (ceiling is not None and await budget.reserve(ceiling))
         if budget and not fits:
             await held.aclose()
-            await job.set_aside(self._task, _over_budget(budget.cap, ceiling))
+            await job.set_aside(self._task, await budget.why_not(ceiling))
         if job.stopping and budget and ceiling is not None:
             await budget.settle(ceiling, 0.0)
         await job.checkpoint()
@@ -140,11 +140,3 @@ class ModelCalls:
             tokens = reply.input_tokens + reply.output_tokens
             result |= {"cost": reply.cost, "tokens": tokens, "error": reply.error}
         return reply
-
-
-def _over_budget(cap: float, ceiling: float | None) -> str:
-    could_cost = "an unknown amount" if ceiling is None else f"up to ${ceiling:.4f}"
-    return (
-        f"not asked: a call could cost {could_cost}, more than was left of the ${cap:g} cost cap. "
-        "Ask again with a higher cap, or a lower max_tokens; finished calls are not repeated."
-    )

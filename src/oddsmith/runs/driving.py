@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Coroutine, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from dbos import DBOS, SetWorkflowID
@@ -72,7 +72,9 @@ class Driver:
     async def see_through(self, task: Task) -> None:
         trial = self.job.trials[task.place.forecaster_id]
         if await trial.admits():
-            await self._take_on(task)
+            budget, estimate = self.job.budget, self.job.long_tasks.get(task)
+            async with budget.begun(estimate) if budget and estimate else nullcontext():
+                await self._take_on(task)
             trial.leave(task)
         self.job.finished_tasks += 1
 

@@ -35,6 +35,7 @@ class Job:
         gateway: Gateway,
         stacks: Stacks,
         gates: dict[str, Gate],
+        long_tasks: dict[Task, float],
     ) -> None:
         self.run_id, self.plan, self.forecasters = run.id, plan, forecasters
         self.settings, self.ledger, self.gateway, self._gates = settings, ledger, gateway, gates
@@ -46,6 +47,8 @@ class Job:
             lambda: asyncio.Semaphore(plan.concurrency)
         )
         self.budget = None if run.max_cost is None else Budget(ledger, run.id, run.max_cost)
+        #: The likely cost of each task that takes several calls.
+        self.long_tasks = long_tasks
         #: Set from any thread. Calls in flight finish, and no more start.
         self.stopping = False
         self.finished_tasks = 0

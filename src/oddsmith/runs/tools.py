@@ -29,6 +29,7 @@ from oddsmith.runs.plans import Task, as_failure
 from oddsmith.runs.stacks import RESULTS, reaches_the_web, series_pages
 from oddsmith.sources.threads import in_page_thread
 from oddsmith.sources.web import MARKET_VENUES, catalogue
+from oddsmith.sources.web.engines import plain
 
 SUPPLIED, LEDGER = "supplied", "ledger"
 _USUAL_HORIZON = timedelta(days=30)
@@ -85,7 +86,8 @@ class Tools:
     async def _read_whole(
         self, hits: list[Evidence], step: str
     ) -> tuple[list[Evidence], list[str]]:
-        """An extract stands where its page cannot be had, or says less, as behind a paywall."""
+        """An extract stands where its page cannot be had, or says less, as behind a paywall. It is
+        today's text, so it never stands in for an archived copy."""
         best: dict[str, Evidence] = {}
         for hit in hits:
             if len(hit.text) >= len(best.setdefault(hit.address, hit).text):
@@ -95,7 +97,8 @@ class Tools:
         read = await asyncio.gather(*(self.look_up("read", address, step) for address in wanted))
         for address, found in zip(wanted, read, strict=True):
             hit = best[address]._replace(is_unreadable=True)
-            best[address] = max([*found.pages, hit], key=lambda page: len(page.text))
+            versions = found.pages if found.pages and self.fence.strict else [*found.pages, hit]
+            best[address] = max(versions, key=lambda page: len(page.text))
         errors = [error for found in read for error in found.errors]
         return [page for page in best.values() if page.text], errors
 
@@ -175,7 +178,7 @@ class Tools:
         if before and not any(i.name == source and i.fence for i in catalogue(self._job.settings)):
             raise SourceFailed("it cannot search the past, so it was left out.")
         if source == PROVIDER and (model := self._forecaster.search_model):
-            key, call = digest(self._key, source, argument), search_call(model, argument)
+            key, call = digest(self._key, source, argument), search_call(model, plain(argument))
             return hits_in(await self._calls.call_once(key, *call, "search"), RESULTS)
         return await self._stacks.web.search(source, argument, before, RESULTS)
 
@@ -183,11 +186,17 @@ class Tools:
         """What the forecaster `reference-class` makes of a question, from the ledger's outcomes."""
         # From the run's start, so that a batch's questions share one index.
         known = self._job.briefer.precedents(min(self._brief.fence, self._job.plan.made_at))
-        if not (text := reference.consult(known, wording, self._brief.question_id)):
+        if not (text := reference.consult(known, wording, self._brief.question_id, self._may_cite)):
             return []
         title, dated = f"Earlier questions like: {wording}", known.outcomes[-1].known_at
         address = f"precedents/{digest(wording)}"
         return [Page(url=address, title=title, text=text, source=LEDGER, published_at=dated)]
+
+    def _may_cite(self, question_id: str) -> bool:
+        """A question that was researched in private could be carried off in this run's queries."""
+        inputs = {key for s in self._ledger.states([question_id]) for key in s.provenance.inputs}
+        is_private = bool(inputs & {"evidence", "fixed_evidence"})
+        return not (is_private and reaches_the_web(self._forecaster.sources))
 
     def _at_hand(self, tool: Tool, argument: str) -> list[Page]:
         """A replay gets what the same lookup got before, or else searches that run's pages."""

@@ -55,6 +55,8 @@ class Work:
             _refuse_browsing(brief, models, forecaster.sources)
             self._models |= models
             estimates.append(estimator.estimate(forecaster, calls))
+        by_task = zip(tasks, estimates, strict=True)
+        self._long_tasks = {task: cost for task, (calls, cost) in by_task if calls > 1}
         for model in self._models:
             self._gateway.check(model)
         self.providers = {model.provider for model in self._models}
@@ -111,6 +113,7 @@ class Work:
                 gateway=self._gateway,
                 stacks=self._stacks,
                 gates=engine.gates,
+                long_tasks=self._long_tasks,
             )
             job.stopping = bool(stop and stop.is_set())
             driver = (Share if is_shared else Driver)(engine, job, self._tasks)

@@ -1,5 +1,6 @@
 """The outside view: how questions like this one have come out."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Self
 
@@ -54,10 +55,12 @@ class ReferenceClass(Forecaster):
         return neighbours.estimate(question.text, brief.question_id)
 
 
-def consult(precedents: Precedents, text: str, question_id: str = "") -> str:
+def consult(
+    precedents: Precedents, text: str, question_id: str = "", may_cite: Callable[[str], bool] = bool
+) -> str:
     """How real questions like `text` have come out, with examples and no market prices.
-    `question_id` is left out. Empty if none is like it."""
-    estimate = _neighbours(precedents, False).estimate(text, question_id, examples=8)
+    `question_id` is left out. Empty if none that it may cite is like it."""
+    estimate = _neighbours(precedents, False).estimate(text, question_id, None, 8, may_cite)
     return " ".join(estimate.reasons) if estimate and estimate.examples else ""
 
 

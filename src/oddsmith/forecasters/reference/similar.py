@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import islice
 from statistics import fmean
 from typing import NamedTuple
 
@@ -47,7 +48,12 @@ class Neighbours:
         self._shares = {family: _share(found) for family, found in self._families.items()}
 
     def estimate(
-        self, text: str, itself: str = "", market: tuple[str, str] | None = None, examples: int = 3
+        self,
+        text: str,
+        itself: str = "",
+        market: tuple[str, str] | None = None,
+        examples: int = 3,
+        may_cite: Callable[[str], bool] = bool,
     ) -> Estimate | None:
         """Leaves out the question whose id is `itself`, and a benchmark's `market` (its source
         and id) in other rounds. None if nothing else has resolved."""
@@ -67,7 +73,8 @@ class Neighbours:
         weights = [cosine**2 for cosine, _ in found.values()]
         shares = [_share(others) for _, others in found.values()]
         probability = fmean([prior, *shares], [BASE_WEIGHT, *weights])
-        closest = [others[-1] for _, others in found.values()][:examples]
+        latest = (others[-1] for _, others in found.values())
+        closest = list(islice((p for p in latest if may_cite(p.question_id)), examples))
         reasons = [
             tallied(sum(shares), len(shares), "similar question"),
             f"Weighed by likeness, they move it from the base rate of {chance(prior)} "

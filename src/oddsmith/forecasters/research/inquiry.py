@@ -27,7 +27,9 @@ class Inquiry:
         self._dossier: tuple[Claim, ...] = ()
         self._rounds: list[Round] = []
         self._problems: list[str] = []
-        self._cites_odds = False
+        # An update starts from the last answer, and from whatever that had seen.
+        was_exposed = bool(brief.previous and brief.previous.outputs.isolation != "isolated")
+        self._cites_odds = was_exposed and design.track == "autonomous"
 
     async def run(self) -> Conclusion:
         gathering = await self._gather()

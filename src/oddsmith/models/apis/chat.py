@@ -1,6 +1,5 @@
 """OpenAI's chat completions, which xAI and local servers also speak, and its Responses API."""
 
-import re
 from decimal import Decimal
 from typing import Any, cast
 
@@ -24,9 +23,8 @@ from pydantic_ai.usage import RequestUsage
 from oddsmith.core.calls import ModelChoice
 from oddsmith.models.apis import NO_KEY, Api, common_settings
 from oddsmith.models.endpoints import Provider
+from oddsmith.models.names import is_openais
 from oddsmith.models.prices import MOST_SEARCHES
-
-_OPENAI_MODEL = re.compile(r"(ft:)?(gpt-\d|o\d|chatgpt)")
 
 
 class ChatCompletions(Api):
@@ -72,7 +70,7 @@ class ChatCompletions(Api):
 
     def _is_openais(self, choice: ModelChoice) -> bool:
         is_hosted = self._provider.name == "openai" and self._provider.at_default_url
-        return is_hosted or _OPENAI_MODEL.match(choice.name) is not None
+        return is_hosted or is_openais(choice.name)
 
 
 def openai_sdk(provider: Provider, http: httpx2.AsyncClient) -> AsyncOpenAI:
