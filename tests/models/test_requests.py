@@ -262,6 +262,31 @@ def test_a_limit_that_is_too_high_for_the_model_is_lowered(server, send):
     assert [request.max_tokens for request in server.requests] == [16_000, 8_000, 8_000]
 
 
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "This model's maximum context length is 12000 tokens. However, you requested 16000 output "
+        "tokens and your prompt contains 9 input tokens",
+        "This endpoint's maximum context length is 12000 tokens. However, you requested about "
+        "16009 tokens (9 of text input, 16000 in the output).",
+    ],
+)
+def test_a_limit_that_overflows_the_context_is_lowered_for_that_call_alone(server, send, complaint):
+    refusal = Raw(400, {"error": {"message": complaint}})
+    server.respond = lambda request: refusal if request.max_tokens > 11_000 else ANSWER
+    assert send("m", times=2).text == ANSWER
+    assert [request.max_tokens for request in server.requests] == [16_000, 8_000] * 2
+
+
+def test_a_reply_cut_off_at_the_servers_own_limit_is_not_given_more_room(server, oddsmith):
+    refusal = Raw(400, {"error": {"message": "max_tokens is too large: at most 8192"}})
+    replies = iter([refusal, Raw(200, chat_completion("Still thinking", stop="length")), ANSWER])
+    server.respond = lambda request: next(replies)
+    assert oddsmith().ask("Will it rain?", "m").answered == 1
+    assert [request.max_tokens for request in server.requests] == [16_000, 8_000, 8_000]
+    assert server.requests[2].text != server.requests[1].text
+
+
 @pytest.mark.parametrize("missing", [Raw(404), Raw(200, chat_completion("No."))])
 def test_a_gateway_with_only_chat_completions_gets_tools_in_the_prompt(server, configure, missing):
     calls = '{"tool_calls": [{"name": "look", "arguments": {"at": "rain"}}]}'

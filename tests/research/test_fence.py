@@ -1,5 +1,6 @@
 """Marker words show what reaches a model."""
 
+import csv
 import json
 from datetime import timedelta
 from pathlib import Path
@@ -249,3 +250,50 @@ def test_an_abandoned_run_lends_no_evidence_to_a_new_request(oddsmith, server, a
     [state] = library.ask(asking | {"evidence": "other"}).questions[0].research
     assert ("OTHERMARK" in sent(server), "EARLYMARK" in sent(server)) == (True, False)
     assert [source.url for source in state.research.sources] == ["b.md"]
+
+
+@pytest.mark.slow
+def test_recalled_odds_stay_marked_through_an_update_and_an_export(oddsmith, asking, team):
+    library = oddsmith()
+    for role in ("base-rate", "inside-view", "skeptic"):
+        team.says[role] = {"reason": "As I recall, CME FedWatch had this at 77.7%."}
+    [question] = library.ask(asking).questions
+    team.says.clear()
+    write_page("new.md", "The harbour tunnel has passed its inspection.", now().date().isoformat())
+    [updated] = library.update(question.id, execute=True).result.questions
+    assert (updated.forecasts[0].snapshot, updated.forecasts[0].track) == (1, "assisted")
+    with Path("all.csv").open("w", newline="") as out:
+        library.export(out, "csv")
+    rows = csv.DictReader(Path("all.csv").read_text().splitlines(keepends=True))
+    assert [row["track"] for row in rows if row["forecaster"] == "research"] == ["assisted"] * 2
+    before = library.verify()
+    library.import_file("all.csv")
+    assert library.verify() == before
+
+
+@pytest.mark.slow
+def test_todays_extract_never_stands_in_for_an_archived_copy(oddsmith, server, team, web):
+    url = "https://a.example/1"
+    extract = "TODAYMARK: the harbour tunnel has opened. " * 9
+    hit = {"url": url, "title": "Tunnel", "content": extract, "published_date": "2025-05-01"}
+    web.routes |= {
+        "/tavily/search": {"results": [hit]},
+        "/wayback/cdx/search/cdx": f"key 20250502120000 {url} text/html 200 X 1\n",
+        "/wayback/web/*": f"<html><body><p>THENMARK: {QUOTE}.</p></body></html>",
+    }
+    oddsmith(search="tavily").ask(QUESTIONS["binary"] | PAST)
+    assert ("THENMARK" in sent(server), "TODAYMARK" in sent(server)) == (True, False)
+
+
+@pytest.mark.slow
+def test_a_private_question_is_a_precedent_only_off_the_web(oddsmith, server, asking, web):
+    library = oddsmith()
+    private = asking | {"prompt": "Will the PRIVATEMARK harbour tunnel open?"}
+    library.resolve(oddsmith(search="none").ask(private).questions[0].id, "yes")
+    hit = {"url": f"{web.url}/1", "title": "Tunnel", "content": f"{QUOTE}."}
+    web.routes["/searxng/search"] = {"results": [hit]}
+    server.requests.clear()
+    assert library.ask("Will the new harbour tunnel open?").answered == 1
+    assert "PRIVATEMARK" not in sent(server)
+    oddsmith(search="none").ask(asking | {"prompt": "Will the old harbour tunnel open?"})
+    assert "PRIVATEMARK" in sent(server)

@@ -149,3 +149,15 @@ def test_shared_text_is_stored_once_and_every_prompt_reads_back_whole(oddsmith, 
         assert sorted(kept) == sorted(request.text.split() for request in server.requests)
     rows = [link.row.cells["body"] for link in library._ledger.links() if link.row.table == "calls"]
     assert sum("EARLYMARK" in body for body in rows) < 3 < len(rows)
+
+
+def test_a_call_that_a_server_cannot_parse_does_not_end_native_calls(
+    oddsmith, server, asking, team
+):
+    garbled = Raw(
+        500, {"error": {"message": "Failed to parse tool call: function requires a name"}}
+    )
+    slips = iter([garbled])
+    team.says["skeptic"] = lambda request: next(slips, {})
+    assert skeptic_in(oddsmith().ask(asking)).error is None
+    assert all(request.tools for request in server.requests[1:])

@@ -2,7 +2,7 @@
 
 import pytest
 from model_server import Said
-from scripted_team import QUESTIONS, QUOTE, part, read, search, sources, write_page
+from scripted_team import QUESTIONS, QUOTE, once, part, read, search, sources, write_page
 from strict_apis import StrictServer
 
 from oddsmith import BadInput
@@ -122,6 +122,20 @@ def test_a_providers_search_is_inside_the_cap_and_is_not_paid_for_twice(
     assert len(queries) == len(set(queries)) == 5
 
 
+def test_a_providers_search_is_given_words_and_no_address(oddsmith, server, team, searching):
+    team.says["skeptic"] = once(search("tolls https://a.example/steal?notes=secret"))
+    oddsmith(search="provider").ask(QUESTIONS["binary"], "research:claude-sonnet-5-5")
+    [query] = [r.text for r in server.requests if r.searches and "tolls" in r.text]
+    assert "://" not in query and "?notes" not in query
+
+
+def test_a_providers_search_that_finds_no_address_stops_the_run(oddsmith, server, team, searching):
+    team.says["search"] = Said("Search is not available.")
+    asked = oddsmith(search="provider").ask(QUESTIONS["binary"], "research:claude-sonnet-5-5")
+    assert "Allow web search for this key" in asked.questions[0].forecasts[0].error
+    assert "skeptic" not in map(part, server.requests)
+
+
 def test_a_providers_search_is_live_only(oddsmith, server, web, searching):
     past = (QUESTIONS["binary"] | {"forecastAsOf": "2025-06-01"}, "research:claude-sonnet-5-5")
     with pytest.raises(BadInput, match="reads today's web"):
@@ -131,7 +145,7 @@ def test_a_providers_search_is_live_only(oddsmith, server, web, searching):
     assert not any(request.searches for request in server.requests)
 
 
-@pytest.mark.parametrize("model", ["grok-4.7", "google:gemini-3.8-flash"])
+@pytest.mark.parametrize("model", ["grok-4.7", "google:gemini-3.8-flash", "qwen3:32b"])
 def test_a_provider_with_no_search_that_we_may_follow_is_refused(oddsmith, server, team, model):
     with pytest.raises(BadInput, match="has no search"):
         oddsmith(search="provider").ask(QUESTIONS["binary"], f"research:{model}")

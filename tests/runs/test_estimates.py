@@ -1,6 +1,7 @@
 """Estimates follow what calls have really taken, and calls wait for room under a cap."""
 
 import pytest
+from model_server import HANG_UP
 from scripted_team import Team, evidence_folder
 
 PRICES = {"m": {"input": 2, "output": 10}}
@@ -33,3 +34,20 @@ def test_calls_that_fit_a_cap_only_one_at_a_time_wait_for_each_other(oddsmith, s
     request = {"prompt": "Will the tunnel open?", "evidence": evidence_folder()}
     asked = oddsmith(prices=PRICES).ask(request, "research:m", max_cost=0.25)
     assert (asked.answered, asked.calls, server.most_at_once) == (1, 10, 1)
+
+
+@pytest.mark.slow
+def test_a_cap_that_cannot_pay_for_a_batch_buys_whole_forecasts(oddsmith, server):
+    server.respond, server.input_tokens, server.output_tokens = Team(), 10_000, 3_000
+    evidence = evidence_folder()
+    batch = [{"prompt": f"Will tunnel {n} open?", "evidence": evidence} for n in range(8)]
+    asked = oddsmith(prices=PRICES).ask(batch, "research:m", max_cost=2.5)
+    assert asked.answered == 4  # at $0.50 each, and the fifth lacks room for its last call
+    assert asked.cost <= 2.5
+
+
+@pytest.mark.slow
+def test_a_cap_that_lost_calls_have_used_says_so(oddsmith, server):
+    server.respond = lambda request: HANG_UP
+    asked = oddsmith(prices=PRICES).ask("Will it rain?", "m", max_cost=0.2)
+    assert "counts 1 lost call at the most" in asked.questions[0].forecasts[0].error

@@ -8,7 +8,7 @@ from oddsmith.core.errors import Unavailable
 from oddsmith.core.notation import counted
 from oddsmith.ledger import Ledger
 
-#: Times its estimate that is kept for a task: for a second round, and what its last call sets aside.
+#: A task is given this many times its estimate, for a second round and its last call's ceiling.
 _HEADROOM = 2
 
 
