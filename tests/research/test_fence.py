@@ -199,7 +199,7 @@ def test_a_replay_sees_the_frozen_pages_and_no_source(oddsmith, server, team, we
         False,
         [],
     )
-    assert any('label="S1"' in result for request in server.requests for result in request.results)
+    assert any("S1 again" in result for request in server.requests for result in request.results)
     assert again["forecasts"][0]["mode"] == "backtest"
     assert again["research"][0]["temporal"]["fence_strength"] == "stored_versions"
 

@@ -1,5 +1,7 @@
 """Odds are withheld on the autonomous track, and looked up on the assisted one."""
 
+from pathlib import Path
+
 import pytest
 from fuzz import wire_seeds as wire
 from scripted_team import once, part, write_page
@@ -80,3 +82,9 @@ def test_a_question_about_a_crowds_forecast_is_shown_it(oddsmith, server, team, 
     [question] = oddsmith().ask(request, forecaster).questions
     assert question.forecasts[0].track == "assisted"
     assert all("27.5%" in request.text for request in server.requests)
+
+
+def test_a_table_of_requests_gives_each_its_track(cli, team):
+    Path("asks.csv").write_text("question,track\nWill it rain?,assisted\nWill it snow?,\n")
+    questions = cli.json("ask", "--file", "asks.csv", "-f", "research:m")["questions"]
+    assert [q["forecasts"][0]["track"] for q in questions] == ["assisted", "autonomous"]

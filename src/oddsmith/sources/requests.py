@@ -64,12 +64,14 @@ def read_requests(path: Path) -> list[Request]:
         raise BadInput(f"{path} holds no requests. Add a row or an object for each question.")
     if len(rows) > MOST_REQUESTS:
         raise BadInput(f"{path} is over the limit of {MOST_REQUESTS:,} requests. Split it.")
+    # Beside a forecaster's name, a track is that of its forecast.
+    unasked = _OF_RECORDS if "forecaster" in table.columns else _OF_RECORDS - {"track"}
     requests = []
     for row in rows:
         cells = row.cells
         if table.sheet:
             row.read("text", read_prose)
-            cells = {field: cell for field, cell in cells.items() if field not in _OF_RECORDS}
+            cells = {field: cell for field, cell in cells.items() if field not in unasked}
             if cells.get("mode") in get_args(Mode):  # an export's mode, not a request's
                 del cells["mode"]
         requests.append(request_in(row, cells, binary=gives_probability(row)))

@@ -1,5 +1,7 @@
 """A cohort's lineup is frozen, but an upgrade can take a forecaster's version away."""
 
+from contextlib import closing
+
 import pytest
 
 from oddsmith.arena.forecasting import frozen_forecaster
@@ -18,7 +20,7 @@ def test_a_forecaster_of_an_earlier_release_goes_on_and_one_changed_by_hand_does
         return Agent(family="own", kind="forecaster", release=release, frozen=identity.model_dump())
 
     earlier = today.model_copy(update={"config": {"revision": 0}})
-    with Ledger(database) as ledger:
+    with closing(Ledger(database)) as ledger:
         assert frozen_forecaster(agent("series", earlier), settings, ledger).identity == today
         with pytest.raises(OddsmithError, match="has changed since this cohort began"):
             frozen_forecaster(agent("reference-class", today), settings, ledger)
