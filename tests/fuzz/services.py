@@ -360,7 +360,7 @@ KALSHI = "https://kalshi.com/markets/kxsail/kxsail-90"
 
 _TARGETS = {
     "OpenAI": provider("openai:m", wire.CHAT),
-    "OpenRouter": provider("openrouter:m:online", wire.ROUTED, wire.BROKEN_OFF),
+    "OpenRouter": provider("vendor/m:online", wire.ROUTED, wire.BROKEN_OFF),
     "Anthropic": provider("anthropic:m", wire.MESSAGE),
     "Gemini": provider("google:m", wire.CONTENT),
     "OpenRouter's list": service("openrouter", "", [wire.CATALOG], catalog),

@@ -95,7 +95,7 @@ def reply(kind, library, text):
 
 
 def shelf():
-    return Shelf([Evidence("p", "works.md", "Works", seeds.MARKDOWN, None)], 24_000)
+    return Shelf([Evidence("p", "works.md", "Works", seeds.MARKDOWN, None)])
 
 
 def plan(library, text):

@@ -164,3 +164,8 @@ def test_roles_pick_from_a_list_the_same_way_in_every_process(configure):
 def test_a_list_of_nothing_is_refused(configure):
     with pytest.raises(BadInput, match="AGENT_CRITIC names no model"):
         assigned(configure(AGENT_CRITIC=" , "), "critic")
+
+
+def test_a_name_on_openrouter_needs_its_vendor(configure):
+    with pytest.raises(BadInput, match="Put its vendor first"):
+        choose("openrouter:gpt-6.1-sol", configure())

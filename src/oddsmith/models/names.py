@@ -20,6 +20,10 @@ def route(name: str, settings: Settings) -> tuple[str, str]:
     if colon and (prefix in DEFAULT_URLS or settings.provider(prefix).base_url):
         if not model.strip():
             raise BadInput(f"{quoted(name)} names no model. Write {prefix}:MODEL.")
+        if prefix == "openrouter" and "/" not in model:
+            raise BadInput(
+                f"OpenRouter has no {quoted(model)}. Put its vendor first, as in vendor/model."
+            )
         return prefix, model.strip()
     if "/" in name:
         return "openrouter", name
