@@ -14,6 +14,7 @@ from oddsmith.ledger.runs import UNFINISHED, Run
 from oddsmith.models import providers
 from oddsmith.runs import shift
 from oddsmith.runs.briefs import Briefer
+from oddsmith.runs.derived import record_derived
 from oddsmith.runs.plans import Lineup, Plan, Task, as_failure, as_forecast, make_plan, open_tasks
 from oddsmith.runs.results import Asked, Estimate, Watcher, combined, outcome_of
 from oddsmith.runs.upgrading import up_to_date
@@ -90,6 +91,8 @@ def begin(
     if work:  # a worker on another machine has none of our files
         plan = plan.model_copy(update={"inputs": work.inputs.keep()})
     ledger.append([*listing(request.question for request, _ in lineups), *plan.panel, *forecasts])
+    if not work:
+        record_derived(ledger, plan, None)
     return plan, work
 
 
@@ -140,6 +143,7 @@ def carry_on(
 ) -> Asked:
     """Finish a run whose lock we hold."""
     if not (work := remaining(settings, ledger, run, plan)):
+        record_derived(ledger, plan, run.id)
         ledger.runs.mark(run.id, "finished")
     elif ledger.runs.start(run.id):
         return work.finish(run, watch, stop)

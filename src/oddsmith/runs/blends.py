@@ -14,6 +14,7 @@ from oddsmith.core.times import now
 from oddsmith.forecasters.blend import BLEND, Blend
 from oddsmith.ledger import Ledger
 from oddsmith.runs.briefs import Briefer
+from oddsmith.runs.deriving import inherited
 from oddsmith.runs.plans import LIVE, Plan, Task, as_forecast, open_tasks
 
 
@@ -29,15 +30,15 @@ class Blender:
         for forecast in ledger.forecasts(question_ids, by=[*self._members, blend.identity.id]):
             self._said[forecast.question_id, forecast.forecaster_id].append(forecast)
 
-    def own(self, question_id: str, contest: str) -> list[Forecast]:
+    def _own(self, question_id: str, contest: str) -> list[Forecast]:
         return [f for f in self._said[question_id, self._blend.identity.id] if f.contest == contest]
 
     def forecast(self, brief: Brief, source: str | None, contest: str) -> Forecast | None:
         """None if it has nothing to add. A live blend takes in members who have answered since."""
         author, question = self._blend.identity, brief.question_id
         parts = [self._answer(member, brief, contest) for member in self._members]
-        parents = tuple(part.id for part in parts if part)
-        own = self.own(question, contest)
+        parents = [part for part in parts if part]
+        own = self._own(question, contest)
         if own and (len(parents) <= len(own[-1].parents) or (own[-1].answer and contest != LIVE)):
             return None
         answers = tuple(part.answer if part else None for part in parts)
@@ -46,9 +47,8 @@ class Blender:
         snapshot = sum(f.answer is not None for f in own)
         attempt = sum(f.snapshot == snapshot for f in own)
         task = Task(0, Place(question, author.id, contest, snapshot), attempt)
-        track = next((part.track for part in parts if part and part.track), None)
         made = as_forecast(task, author, brief, judgement)
-        return made.model_copy(update={"parents": parents, "track": track})
+        return made.model_copy(update=inherited(author, parents)) if parents else made
 
     def _answer(self, member_id: str, brief: Brief, contest: str) -> Forecast | None:
         """Its latest in this contest, or else one from outside that was made in time."""
@@ -62,11 +62,11 @@ def _is_in_time(as_of: datetime | None, brief: Brief) -> bool:
     return not brief.backtest or (as_of is not None and as_of <= brief.fence)
 
 
-def record_blends(ledger: Ledger, plan: Plan) -> dict[Task, Forecast]:
-    """Each blend's latest, for a plan whose other forecasters have finished."""
+def record_blends(ledger: Ledger, plan: Plan) -> None:
+    """For a plan whose other forecasters have finished."""
     if not (authors := [who for who in plan.panel if who.kind == BLEND]):
-        return {}
-    briefer, latest = Briefer(ledger), {}
+        return
+    briefer = Briefer(ledger)
     known, left_open = ledger.forecasters(), open_tasks(ledger, plan)
     for author in authors:
         members = author.config["members"]
@@ -76,8 +76,6 @@ def record_blends(ledger: Ledger, plan: Plan) -> dict[Task, Forecast]:
         unasked = {t.request for t in left_open if t.place.forecaster_id in members}
         for task in tasks:
             request, contest = plan.requests[task.request], task.place.contest
-            if earlier := blender.own(request.question.id, contest):
-                latest[task] = earlier[-1]
             bare = request.model_copy(update={"series": None})  # a worker may lack that file
             brief = briefer.brief(bare, blend, plan.as_of(task, now()), not task.is_live)
             made = blender.forecast(brief, request.question.source, contest)
@@ -85,5 +83,3 @@ def record_blends(ledger: Ledger, plan: Plan) -> dict[Task, Forecast]:
             if made and (task.request not in unasked or (made.answer and task.is_live)):
                 with suppress(Refused):  # it has settled, or another command was here first
                     ledger.append([made])
-                    latest[task] = made
-    return latest

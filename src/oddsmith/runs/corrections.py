@@ -1,8 +1,7 @@
 """Calibrated forecasts, recorded beside the raw ones of forecasters with a promoted candidate."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
@@ -10,14 +9,13 @@ from pydantic import Field
 
 from oddsmith.core.base import Frozen
 from oddsmith.core.corrections import CALIBRATED, Rule, calibrated_identity, corrected
-from oddsmith.core.errors import Refused
 from oddsmith.core.notation import percent
-from oddsmith.core.records import Forecast, Identity, Place, Review
+from oddsmith.core.records import Forecast, Identity, Review
 from oddsmith.core.times import Instant
-from oddsmith.core.views import ForecastView
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.papers import papers_of
 from oddsmith.ledger.reviews import reviews_under
+from oddsmith.runs.deriving import Derivation
 from oddsmith.runs.plans import Plan
 
 #: The kind of a candidate's paper, and the start of the subject of a decision on it.
@@ -44,12 +42,12 @@ def decisions(ledger: Ledger) -> dict[str, list[Review]]:
     return dict(found)
 
 
-def record_corrections(
+def calibrated(
     ledger: Ledger, plan: Plan, run_id: str | None, answers: Iterable[Forecast]
-) -> dict[str, list[ForecastView]]:
-    """By question, the calibrated forecasts of these answers and of the rest of the run's."""
+) -> Iterator[Derivation]:
+    """Of these answers and of the rest of the run's, those that have none yet."""
     if not (decided := decisions(ledger)):
-        return {}
+        return
     active: dict[str, dict[str, Correction]] = defaultdict(dict)
     since: dict[str, datetime] = {}
     for paper in papers_of(ledger, CANDIDATE):
@@ -62,25 +60,16 @@ def record_corrections(
 
     # Benchmarks and the arena judge a forecaster as it was entered.
     asked = (r.question for r in plan.requests if not r.sitting and not r.question.round)
-    on_record = defaultdict(list)
-    for forecast in ledger.forecasts(q.id for q in asked if q.type == "binary"):
-        on_record[forecast.question_id].append(forecast)
+    on_record = ledger.forecasts(q.id for q in asked if q.type == "binary")
     authors, wanted = ledger.forecasters(), {answer.id for answer in answers}
-    views = defaultdict(list)
-    for question_id, forecasts in on_record.items():
-        made = {f.parents: f for f in forecasts if authors[f.forecaster_id].kind == CALIBRATED}
-        for raw in forecasts:
-            if not raw.answer or not (raw.id in wanted or (run_id and raw.run_id == run_id)):
-                continue
-            corrections = active[raw.forecaster_id]
-            if earlier := made.get((raw.id,)):
-                views[question_id].append(ForecastView.of(authors[earlier.forecaster_id], earlier))
-            elif corrections and _may_correct(raw, corrections, since[raw.forecaster_id]):
-                pair = _beside(raw, authors[raw.forecaster_id], corrections, made.values())
-                with suppress(Refused):  # it has settled, or another command was here first
-                    ledger.append(pair)
-                    views[question_id].append(ForecastView.of(*pair))
-    return views
+    made = {f.parents for f in on_record if authors[f.forecaster_id].kind == CALIBRATED}
+    for raw in on_record:
+        is_ours = raw.id in wanted or (run_id and raw.run_id == run_id)
+        if not (raw.answer and is_ours) or (raw.id,) in made:
+            continue
+        corrections = active[raw.forecaster_id]
+        if corrections and _may_correct(raw, corrections, since[raw.forecaster_id]):
+            yield _beside(raw, authors[raw.forecaster_id], corrections)
 
 
 def _may_correct(raw: Forecast, corrections: dict[str, Correction], since: datetime) -> bool:
@@ -93,19 +82,9 @@ def _may_correct(raw: Forecast, corrections: dict[str, Correction], since: datet
     return all(correction.known_by < fence for correction in corrections.values())
 
 
-def _beside(
-    raw: Forecast, author: Identity, corrections: dict[str, Correction], made: Iterable[Forecast]
-) -> tuple[Identity, Forecast]:
+def _beside(raw: Forecast, author: Identity, corrections: dict[str, Correction]) -> Derivation:
     rules = {key: correction.rule for key, correction in corrections.items()}
     identity, said = calibrated_identity(author, rules), (raw.answer or {})["probability"]
-    snapshot = sum((f.forecaster_id, f.contest) == (identity.id, raw.contest) for f in made)
     how = next((str(rule) for rule in rules.values() if rule.covers(said)), "no guard applies")
-    return identity, Forecast(
-        **Place(raw.question_id, identity.id, raw.contest, snapshot)._asdict(),
-        **raw.model_dump(include={"mode", "as_of", "evidence_as_of", "cutoff_date", "label"}),
-        track=raw.track if identity.track == author.track else None,
-        answer={"probability": corrected(said, list(rules.values()))},
-        rationale=f"Calibrated from a raw {percent(said)}: {how}.",
-        parents=(raw.id,),
-        cost=0.0,
-    )
+    answer = {"probability": corrected(said, list(rules.values()))}
+    return Derivation(identity, [raw], answer, f"Calibrated from a raw {percent(said)}: {how}.")

@@ -9,12 +9,11 @@ from oddsmith.core.notation import counted, dollars, percent
 from oddsmith.core.views import AnyQuestion, ForecastView, StateView
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.runs import RunStatus, Spending
-from oddsmith.runs.blends import record_blends
 from oddsmith.runs.briefs import without_odds
-from oddsmith.runs.corrections import record_corrections
+from oddsmith.runs.derived import Derived, read_derived
 from oddsmith.runs.plans import Plan, filled, studied
-from oddsmith.runs.pools import poolers, record_pools
-from oddsmith.runs.topics import NO_TOPIC_GUARDS, opted_in, record_topical
+from oddsmith.runs.pools import poolers
+from oddsmith.runs.topics import NO_TOPIC_GUARDS, opted_in
 from oddsmith.runs.trials import excuse_of
 
 NO_JUDGEMENT = (
@@ -91,18 +90,11 @@ class Asked(Frozen):
 def outcome_of(
     ledger: Ledger, plan: Plan, run_id: str | None, *, with_unreached: bool = True
 ) -> Asked:
-    """Read a plan's results from the ledger, pooling them if the run is over."""
+    """A plan's results, as the ledger has them."""
     run = ledger.runs.get(run_id) if run_id else None
-    status = run.status if run else "finished"
-    pooled_by = poolers(plan)
-    if status == "finished":  # each derives from what is recorded before it
-        blended = record_blends(ledger, plan)
-        done = filled(ledger, plan) | blended
-        pools = record_pools(ledger, plan, pooled_by, done)
-        raw = [*done.values(), *pools.values()]
-        beside = [record_corrections(ledger, plan, run_id, raw), record_topical(ledger, plan, raw)]
-    else:
-        done, pools, beside = filled(ledger, plan), {}, []
+    status, done = run.status if run else "finished", filled(ledger, plan)
+    derived = read_derived(ledger, plan, run_id, done) if status == "finished" else Derived()
+    done.update(derived.blends)
     states = studied(ledger, plan)
     settled = ledger.settlements(request.question.id for request in plan.requests)
     authors = {member.id: member for member in plan.panel}
@@ -134,8 +126,8 @@ def outcome_of(
             type_reason=request.routing.rationale if request.routing else None,
             question=request.question,
             forecasts=views[index],
-            pooled=ForecastView.of(pooled_by[index], pools[index]) if index in pools else None,
-            calibrated=[v for by in beside for v in by.get(request.question.id, [])],
+            pooled=derived.pools.get(index),
+            calibrated=derived.beside.get(request.question.id, []),
             research=research[index],
         )
         for index, request in enumerate(plan.requests)
@@ -157,7 +149,7 @@ def outcome_of(
             "That research was done with other evidence than you gave. To use this, update it: "
             "oddsmith update ID --evidence DIR --execute"
         )
-    if status == "finished" and (unpooled := len(pooled_by) - len(pools)):
+    if status == "finished" and (unpooled := len(poolers(plan)) - len(derived.pools)):
         notes.append(f"Not pooled, as half or more of the panel gave no answer: {unpooled}.")
     notes += _calibration_notes(questions)
     spending = ledger.runs.spending(run_id) if run_id else Spending(0, 0.0, 0)

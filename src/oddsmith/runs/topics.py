@@ -1,15 +1,12 @@
 """Topic guards: an experiment that a request opts into, recorded beside the raw forecast."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 
 from oddsmith.core.corrections import CLIP, TOPICAL, TopicGuard
-from oddsmith.core.errors import Refused
 from oddsmith.core.notation import percent
 from oddsmith.core.records import Forecast, Identity
-from oddsmith.core.views import ForecastView
 from oddsmith.ledger import Ledger
+from oddsmith.runs.deriving import Derivation
 from oddsmith.runs.plans import Plan
 
 NO_TOPIC_GUARDS = (
@@ -24,27 +21,19 @@ def opted_in(plan: Plan) -> dict[str, str]:
     return {question.id: question.text for question in asked if question.type == "binary"}
 
 
-def record_topical(
-    ledger: Ledger, plan: Plan, answers: Iterable[Forecast]
-) -> dict[str, list[ForecastView]]:
-    """By question. Of the guards that match its wording, the first applies."""
-    views, wording = defaultdict(list), opted_in(plan)
+def guarded(ledger: Ledger, plan: Plan, answers: Iterable[Forecast]) -> Iterator[Derivation]:
+    """Of the guards that match a question's wording, the first applies."""
+    wording = opted_in(plan)
     authors = ledger.forecasters() if wording else {}
     for raw in answers:
         if not (raw.answer and raw.question_id in wording):
             continue
         guards = plan.topic_guards.items()
         if found := next((g for g in guards if g[1].covers(wording[raw.question_id])), None):
-            pair = _beside(raw, authors[raw.forecaster_id], *found)
-            with suppress(Refused):  # it has settled
-                ledger.append(pair)
-                views[raw.question_id].append(ForecastView.of(*pair))
-    return views
+            yield _beside(raw, authors[raw.forecaster_id], *found)
 
 
-def _beside(
-    raw: Forecast, author: Identity, topic: str, guard: TopicGuard
-) -> tuple[Identity, Forecast]:
+def _beside(raw: Forecast, author: Identity, topic: str, guard: TopicGuard) -> Derivation:
     said = (raw.answer or {})["probability"]
     config = {"of": author.id, "remembers": author.remembers, "label": raw.label}
     identity = Identity(
@@ -53,11 +42,6 @@ def _beside(
         track="experimental",
         config=config | guard.model_dump(mode="json"),
     )
-    return identity, Forecast(
-        **raw.model_dump(include={"question_id", "contest", "mode", "as_of", "label"}),
-        forecaster_id=identity.id,
-        answer={"probability": round(min(max(said + guard.shift, CLIP), 1 - CLIP), 12)},
-        rationale=f"An experiment: a raw {percent(said)}, moved {guard.shift * 100:+g} points.",
-        parents=(raw.id,),
-        cost=0.0,
-    )
+    answer = {"probability": round(min(max(said + guard.shift, CLIP), 1 - CLIP), 12)}
+    why = f"An experiment: a raw {percent(said)}, moved {guard.shift * 100:+g} points."
+    return Derivation(identity, [raw], answer, why)

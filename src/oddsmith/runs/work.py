@@ -16,6 +16,7 @@ from oddsmith.ledger.runs import Run
 from oddsmith.models import Gateway, searches_the_web
 from oddsmith.runs import shift
 from oddsmith.runs.briefs import Briefer
+from oddsmith.runs.derived import record_derived
 from oddsmith.runs.estimates import Estimator
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Plan, Task
@@ -80,6 +81,7 @@ class Work:
         """Ctrl-C, or a worker's `stop`, lets calls in flight end and returns what there is."""
         job = self._drive(run, watch or (lambda _: None), stop, is_shared=False)
         if job.is_done:
+            record_derived(job.ledger, self._plan, run.id)
             job.ledger.runs.mark(run.id, "finished", job.excuses)
         else:
             job.ledger.runs.mark_if_unfinished(run.id, "interrupted")
