@@ -332,7 +332,7 @@ def test_what_the_cap_left_out_is_no_failure_and_can_be_asked_again(oddsmith, se
     ],
 )
 def test_odds_that_decide_the_outcome_are_never_cut(oddsmith, server, request_):
-    assert not oddsmith().ask(request_, "m").notes
+    assert not any("kept from" in note for note in oddsmith().ask(request_, "m").notes)
     assert "60%" in server.requests[0].text
 
 

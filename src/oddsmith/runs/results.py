@@ -30,6 +30,9 @@ class Estimate(Frozen):
     #: In US dollars, leaving out the models in `unpriced`.
     cost: float = 0.0
     unpriced: tuple[str, ...] = ()
+    #: The cost cap, and how much of it this work had used before it was picked up again.
+    cap: float | None = None
+    used: float = 0.0
 
     def describe(self) -> str:
         unknown = f"the unknown price of {', '.join(self.unpriced)}"
@@ -37,7 +40,13 @@ class Estimate(Frozen):
         if self.unpriced:
             cost = f"{cost} plus {unknown}" if self.cost else unknown
         calls = f" in about {self.calls:,} calls" if self.calls != self.tasks else ""
-        return f"{counted(self.tasks, 'forecast')} to make{calls}, at {cost}"
+        said = f"{counted(self.tasks, 'forecast')} to make{calls}, at {cost}"
+        return f"{said}. {self.describe_cap()}" if self.cap is not None else said
+
+    def describe_cap(self) -> str:
+        whose = " on the models that have a price" if self.unpriced else ""
+        used = f", of which this work has already used {dollars(self.used)}" if self.used else ""
+        return f"The cost cap{whose} is {dollars(self.cap)}{used}"
 
 
 class Progress(NamedTuple):
@@ -47,6 +56,8 @@ class Progress(NamedTuple):
     #: What a research team is doing.
     step: str = ""
     stopping: bool = False
+    #: At its end, whether the cost cap left anything unasked.
+    is_capped: bool = False
 
 
 Watcher = Callable[[Progress], None]

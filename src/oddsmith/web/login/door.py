@@ -18,7 +18,8 @@ from oddsmith.library import Oddsmith
 from oddsmith.web.login.keys import SESSION_SECONDS, Keys, Role
 
 COOKIE = "oddsmith_session"
-PER_MINUTE = {"logins": 5, "bad tokens": 10, "cron requests": 10, "admin requests": 30}
+PER_MINUTE = {"logins": 5, "bad tokens": 10, "cron requests": 10}
+PER_MINUTE |= {"admin requests": 30, "refused requests": 30}
 NO_PASSWORD = (
     "Nobody can log in until ADMIN_PASSWORD or ODDSMITH_PASSWORD is set and the server is "
     "restarted."

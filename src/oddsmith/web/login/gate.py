@@ -1,6 +1,7 @@
 """The one check before every route. What it does not name is closed, so a new route is too."""
 
-from urllib.parse import quote, urlencode
+from contextlib import suppress
+from urllib.parse import quote, urlencode, urlsplit
 
 from fastapi import HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -67,8 +68,9 @@ class Gate:
         if not (caller.may_write or method in READING):
             raise HTTPException(403, "This token is read-only. Make one without --read-only.")
         if path.startswith(ADMIN):
-            door.pace(request, "admin requests")
-            if caller.role == "admin":
+            is_admin = caller.role == "admin"  # strangers at one address must not shut them out
+            door.pace(request, "admin requests" if is_admin else "refused requests")
+            if is_admin:
                 return None
             cure = "Log in first, with POST /api/admin/login or at /arena/admin."
             return _to_login(request, cure if self._keys.can_log_in else NO_PASSWORD)
@@ -91,4 +93,7 @@ def _to_login(request: Request, cure: str) -> Response:
         raise HTTPException(401, cure, CHALLENGE)
     query = request.scope["query_string"].decode("latin-1")
     back = quote(request.scope["path"]) + f"?{query}" * bool(query)
+    if request.method not in READING and (sender := request.headers.get("referer")):
+        with suppress(ValueError):  # a form's address is no page, unlike the one that held it
+            back = urlsplit(sender)._replace(scheme="", netloc="").geturl()
     return see("/login" if back == "/" else f"/login?{urlencode({'next': back}, safe='/')}")
