@@ -14,6 +14,7 @@ from oddsmith.core.times import turned_back_to
 
 CATALOG, CHAT = "/openrouter/models", "/openrouter/chat/completions"
 ONE_MODEL = '[arena.families.acme]\nrelease = "acme/one"'
+TWO_MODELS = f'{ONE_MODEL}\n[arena.families.other]\nrelease = "acme/two"'
 FAST = "".join(
     f"[sources.{name}]\ncalls_per_minute = 1e6\n"
     for name in ("polymarket", "polymarket_clob", "polymarket_data")

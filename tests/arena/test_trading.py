@@ -202,3 +202,29 @@ def test_an_archived_cohort_only_settles(holding, venue):
     assert (holding.settle(), holding.account().cash) == (1, 10_700)
     cohorts.archive(holding.ledger, holding.cohort, False)
     assert holding.annals.status(holding.cohort, 5) == "decisioning"
+
+
+def test_a_model_is_told_that_markets_closed_before_the_fill(arena, venue, server, says):
+    def close_both(request):
+        venue.change("rain", status="closed")
+        venue.change("snow", status="closed")
+        return bet(("rain", "Yes", 300), ("snow", "No", 200))
+
+    paper, server.respond = arena(), close_both
+    assert paper.decide()["m"].status == "failed"
+    venue.price("final", {"Lakers": 0.9, "76ers": 0.1})
+    says(bet(("final", "76ers", 100)))
+    assert paper.decide()["m"].trades == 1
+    first, second = (request.text for request in server.requests)
+    assert "no trade: market rain is closed; market snow is closed." in second
+    assert ("Will rain?" in first, "Will rain?" in second) == (True, False)
+    assert '"Lakers": 0.9' in second
+
+
+def test_a_model_is_told_that_a_position_cannot_be_sold(holding, venue, server, says):
+    venue.change("rain", status="closed")
+    holding.settle()
+    holding.next_week()
+    says(HOLD)
+    holding.decide()
+    assert "closed, so it cannot be sold" in server.requests[-1].text

@@ -6,7 +6,7 @@ from html import unescape
 
 import pytest
 from fastapi.testclient import TestClient
-from paper_venue import HOLD, PaperArena, PaperVenue, bet
+from paper_venue import HOLD, PaperArena, PaperVenue, bet, sell
 
 from oddsmith.arena import cohorts, upkeep
 from oddsmith.forecasters import registry
@@ -224,3 +224,37 @@ def test_the_public_routes_have_their_keys(client, arena):
 def test_a_bad_parameter_is_named(client, route, status, named):
     response = client.get(f"/api/{route}")
     assert (response.status_code, named in response.json()["error"]) == (status, True)
+
+
+@pytest.mark.slow
+def test_realised_and_unrealised_profit_are_apart(client, library, server, cli):
+    venue = venue_named("polymarket", rain=0.6)
+    paper, server.respond = PaperArena(library, venue, "m"), lambda _: bet(("rain", "Yes", 600))
+    paper.decide()
+    paper.next_week()
+    venue.price("rain", 0.9)
+    [held] = paper.account().open.values()
+    server.respond = lambda _: sell((held, 50))
+    paper.decide()
+    venue.price("rain", 0.5)
+    paper.snapshot()
+    address = f"cohorts/{paper.cohort.id}/models/m"
+    view = client.get(f"/api/{address}").json()
+    for row in (view["agent"], *view["open_positions"]):
+        assert (row["unrealised_pnl"], row["realised_pnl"], row["pnl"]) == (-50, 150, 100)
+    assert "Yes −$50.00 +$150.00" in words(client.get(f"/arena/{address}"))
+    market = words(client.get(f"/arena/markets/{held.market_id}"))
+    assert ("Yes −$50.00 +$150.00" in market, "id rain" in market) == (True, True)
+    assert re.search(r"-50.00 +\+150.00", cli("arena", "show", paper.cohort.id, "m").text)
+
+
+@pytest.mark.slow
+def test_a_model_that_never_decided_is_not_ranked_like_one_that_held(client, arena, cli):
+    rows = client.get("/api/leaderboard").json()["leaderboard"]
+    assert [(row["rank"], row["decided"], row["failed"]) for row in rows] == [
+        *((rank, 1, 0) for rank in (1, 2, 3)),
+        (None, 0, 1),
+    ]
+    for address in ("/arena", f"/arena/cohorts/{arena.cohort.id}"):
+        assert f"– {ODD} no valid decision" in words(client.get(address))
+    assert "no valid decision, so no rank" in cli("arena", "leaderboard").text

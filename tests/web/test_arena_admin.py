@@ -7,7 +7,7 @@ import pytest
 from fastapi import APIRouter
 from fastapi.testclient import TestClient
 from live_app import serving
-from live_arena import configure, listed, opened
+from live_arena import TWO_MODELS, configure, listed, opened
 from model_server import Raw
 
 from oddsmith.arena.running.timetable import JOBS
@@ -245,3 +245,23 @@ def test_an_admin_sets_the_arena_going_in_the_browser(tab, oddsmith, world):
         tab.goto(f"{url}/arena/admin")
         tab.get_by_label("Password").wait_for()
     assert library.arena.status().cohorts[0].trades == 3
+
+
+@pytest.mark.slow
+def test_a_notice_is_green_only_for_work_that_was_done_whole(visit, world):
+    configure(tables=TWO_MODELS)
+    log_in(admin := visit())
+
+    def notice(action, **more):
+        form = {"action": action, **more}
+        shown = admin.post("/arena/admin/action", data=form, follow_redirects=True).text
+        assert "--force" not in shown
+        return re.search(r'class="notice (\w+)" role="\w+">(.*?)</p>', shown).groups()
+
+    tone, said = notice("run-decisions", execute=True)
+    assert (tone, "Start now" in said) == ("warn", True)
+    assert [notice("start-cohort", force=True)[0] for _ in range(2)] == ["good", "accent"]
+    world.replies["acme/two"] = "I would rather not."
+    assert notice("run-decisions", execute=True)[0] == "warn"
+    world.replies.clear()
+    assert [notice("run-decisions", execute=True)[0] for _ in range(2)] == ["good", "accent"]

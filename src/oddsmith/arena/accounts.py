@@ -33,6 +33,11 @@ class Position:
     def entry(self) -> Decimal:
         return self.cost / self.shares if self.shares else ZERO
 
+    @property
+    def realised(self) -> Decimal:
+        """The profit on the shares that have been sold or paid out."""
+        return self.returned - (self.staked - self.cost)
+
     def value(self, marks: Mapping[str, Tick]) -> Decimal:
         """At the last valid price, or else at cost. A missing price is never 0."""
         price = marks[self.market_id].prices.get(self.side) if self.market_id in marks else None

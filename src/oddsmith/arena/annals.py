@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, fields, replace
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 from oddsmith.arena.accounts import Account
@@ -16,6 +16,17 @@ from oddsmith.ledger.arena import records_between
 
 ARCHIVED = "archived"
 CohortStatus = Literal["decisioning", "tracking_only", "completed", "archived"]
+
+
+class Outlay(NamedTuple):
+    """In US dollars. Both count against a budget."""
+
+    spent: float
+    #: For calls that are in flight, and for lost ones, which may have been billed.
+    reserved: float
+
+    def left_of(self, budget: float) -> float:
+        return max(budget - self.spent - self.reserved, 0.0)
 
 
 @dataclass(frozen=True)
@@ -85,15 +96,22 @@ class Annals:
         has_decided = any(d.cohort_id == cohort.id and not d.error for d in self.decisions.values())
         return "completed" if has_decided and not self.held([cohort]) else "tracking_only"
 
-    def spent(self, venue: str, sunday: date | None) -> float:
-        """In one week, or ever. Where a cost is unknown, what was set aside for it counts."""
-        spent = 0.0
-        for key, claim in self.claims.items():
-            in_time = sunday is None or sunday_of(claim.at) == sunday
-            if in_time and self.cohorts[claim.cohort_id].venue == venue:
-                cost = self.decisions[key].cost if key in self.decisions else None
-                spent += claim.reserved if cost is None else cost
-        return spent
+    def outlay(self, venue: str, sunday: date | None) -> Outlay:
+        """In one week, or ever."""
+        parts = [
+            self.outlay_on(key)
+            for key, claim in self.claims.items()
+            if sunday in (None, sunday_of(claim.at))
+            and self.cohorts[claim.cohort_id].venue == venue
+        ]
+        return Outlay(sum(p.spent for p in parts), sum(p.reserved for p in parts))
+
+    def outlay_on(self, claim_id: str) -> Outlay:
+        made = self.decisions.get(claim_id)
+        if made and made.cost is not None:
+            return Outlay(made.cost, 0.0)
+        least, most = (made and made.cost_range) or (0.0, self.claims[claim_id].reserved)
+        return Outlay(least, most - least)
 
     def held(self, cohorts: list[Cohort]) -> list[Listing]:
         """The markets in which any of their agents has an open position."""

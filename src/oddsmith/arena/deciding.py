@@ -1,24 +1,23 @@
 """A week's decisions: each claimed once, made in parallel within the budget, and recorded whole."""
 
-import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
-from datetime import timedelta
-from functools import cache
+from datetime import datetime, timedelta
 from threading import Event
 from typing import Literal, NamedTuple
 
 from oddsmith.arena import upkeep
 from oddsmith.arena.annals import Annals
+from oddsmith.arena.budget import Budget
 from oddsmith.arena.fills import Broker
 from oddsmith.arena.forecasting import ForecasterMind, frozen_forecaster
 from oddsmith.arena.minds import Mind, Stopped
 from oddsmith.arena.orders import Situation
 from oddsmith.arena.prompting import ModelMind
 from oddsmith.arena.staking import BaselineMind
-from oddsmith.core.arena import Agent, Claim, Cohort, Decision, Offer, Slate, sunday_of
+from oddsmith.core.arena import Agent, Claim, Cohort, Decision, Offer, Slate
 from oddsmith.core.base import Frozen
 from oddsmith.core.errors import Refused, SourceFailed
 from oddsmith.core.markets import Venue
@@ -46,6 +45,8 @@ class Turn(Frozen):
     decision_id: str | None = None
     trades: int = 0
     error: str | None = None
+    #: It failed on a call that may have been billed, such as one that timed out.
+    lost_a_call: bool = False
 
 
 class _Seat(NamedTuple):
@@ -68,20 +69,24 @@ class Sitting:
     forecasters: Mapping[str, Panelist] = field(default_factory=dict)
     #: A worker's. Once it is set, no decision is begun.
     stop: Event | None = None
+    #: False for the scheduler's.
+    is_attended: bool = True
 
     def __post_init__(self) -> None:
-        self._offers = cache(self._top)
+        self._budget = Budget(self.ledger, self.venue, self.budget, self.is_attended)
+        self._listed: dict[int, tuple[datetime, tuple[Offer, ...]]] = {}
 
     def decide(self, cohorts: Sequence[Cohort]) -> list[Turn]:
         """Those that the budget has no room for wait, and are tried when the others have paid."""
         waiting = [_Seat(cohort, agent) for cohort in cohorts for agent in cohort.agents]
         waiting.sort(key=lambda seat: _shares_what_is_left(seat.agent))
         turns: list[Turn] = []
+        is_short = False
         with ThreadPoolExecutor(AT_ONCE) as threads:
             while waiting:
                 going, unfunded = [], []
                 for place, seat in enumerate(waiting):
-                    outcome = self._claim(seat, sharing=len(waiting) - place)
+                    outcome = self._claim(seat, len(waiting) - place, is_short)
                     if isinstance(outcome, Turn):
                         turns.append(outcome)
                     elif outcome:
@@ -89,14 +94,16 @@ class Sitting:
                     else:
                         unfunded.append(seat)
                 turns += [future.result() for future in going]
-                if not going:
-                    why = f"too little is left of the week's ${self.budget or 0:g} for its calls"
-                    return turns + [seat.turn("over_budget", error=why) for seat in unfunded]
+                if not going and (is_short or not self._budget.outlay().reserved):
+                    why = self._budget.why_not
+                    return turns + [s.turn("over_budget", error=why(s.agent)) for s in unfunded]
+                is_short = is_short or not going
                 waiting = unfunded
         return turns
 
-    def _claim(self, seat: _Seat, sharing: int) -> tuple[Claim, Mind] | Turn | None:
-        """None if it is its turn and the budget has no room."""
+    def _claim(self, seat: _Seat, sharing: int, is_short: bool) -> tuple[Claim, Mind] | Turn | None:
+        """None if it is its turn and the budget has no room. When lost calls have left the budget
+        `is_short`, room for one call will do."""
         (cohort, agent), at = seat, self.venue.now()
         week, agent_id = cohort.week_at(at), cohort.agent_id(agent)
         number = self._next_number(agent_id, week)
@@ -104,17 +111,20 @@ class Sitting:
             return seat.turn("skipped")
         if self.stop and self.stop.is_set():
             return seat.turn("stopped")
-        situation = self._situation(seat, week)
+        situation = self._situation(seat, week, is_repeat=number > 0)
         place = {"cohort_id": cohort.id, "agent_id": agent_id, "week": week, "number": number}
         claim = Claim.model_validate(place | {"at": at, "expires_at": at})
         try:
-            mind, left = self._mind(agent, situation), self._left()
+            mind, left = self._mind(agent, situation), self._budget.left_for(agent)
             reserved = 0.0 if self.budget is None else mind.ceiling(left / sharing)
+            if is_short and mind.least <= left:
+                reserved = min(reserved, left)
         except Exception as error:  # one agent's fault must not stop the others
             is_ours = self.ledger.append([claim])["claims"]
-            return self._failed(seat, claim, error, 0.0) if is_ours else seat.turn("skipped")
+            return self._failed(seat, claim, error, cost=0.0) if is_ours else seat.turn("skipped")
         with self.ledger.presence.hold("budget", often=True) if reserved else nullcontext():
-            if reserved and reserved > self._left():  # another worker may have taken some
+            # Another worker may have taken some.
+            if reserved and reserved > self._budget.left_for(agent):
                 return None
             expires_at = self.venue.now() + timedelta(seconds=mind.seconds)
             claim = claim.model_copy(update={"expires_at": expires_at, "reserved": reserved})
@@ -134,31 +144,43 @@ class Sitting:
                 return len(own)
         return None
 
-    def _left(self) -> float:
-        if self.budget is None:
-            return math.inf
-        sunday = None if self.venue.is_recorded else sunday_of(self.venue.now())
-        spent = Annals.read(self.ledger).spent(self.venue.name, sunday)
-        return max(self.budget - spent, 0.0)
-
-    def _situation(self, seat: _Seat, week: int) -> Situation:
+    def _situation(self, seat: _Seat, week: int, is_repeat: bool) -> Situation:
         cohort, at = seat.cohort, self.venue.now()
         if not stored.slate_of(self.ledger, cohort.id, week):
             offers = self._offers(cohort.rules.universe)
             self.ledger.append([Slate(cohort_id=cohort.id, week=week, at=at, offers=offers)])
         slate, annals = stored.slate_of(self.ledger, cohort.id, week), Annals.read(self.ledger)
         assert slate
-        if seat.agent.kind != "model" and not self.venue.is_recorded and at - slate.at > _DATED:
+        is_live = not self.venue.is_recorded
+        if is_live and (is_repeat or at - slate.at > _DATED):
             slate = self._repriced(slate, cohort.rules.universe)
-        account = annals.account(*seat)
-        marks = stored.latest_ticks(self.ledger, (market for market, _ in account.open), at)
-        return Situation(cohort.rules, slate, at, account, annals.listings, marks)
+            annals = Annals.read(self.ledger)
+        account, turn = annals.account(*seat), (cohort.agent_id(seat.agent), week)
+        held = [market for market, _ in account.open]
+        catalog = stored.shelved(self.ledger, held) if is_live else []
+        earlier = (d for d in annals.decisions.values() if (d.agent_id, d.week) == turn)
+        return Situation(
+            cohort.rules,
+            slate,
+            at,
+            account,
+            annals.listings,
+            marks=stored.latest_ticks(self.ledger, held, at),
+            closed=frozenset(seen.listing.id for seen in catalog if seen.status != "open"),
+            refusals=tuple(dict.fromkeys(d.error for d in earlier if d.action and d.error)),
+        )
 
     def _repriced(self, slate: Slate, universe: int) -> Slate:
-        """A rule that goes by old prices would bet without an edge, or on what has closed."""
+        """An agent that goes by old prices would bet without an edge, or on what has closed."""
         listed = {offer.market_id for offer in slate.offers}
         offers = tuple(offer for offer in self._offers(universe) if offer.market_id in listed)
         return slate.model_copy(update={"offers": offers, "at": self.venue.now()})
+
+    def _offers(self, count: int) -> tuple[Offer, ...]:
+        at = self.venue.now()
+        if count not in self._listed or at - self._listed[count][0] > _DATED:
+            self._listed[count] = at, self._top(count)
+        return self._listed[count][1]
 
     def _top(self, count: int) -> tuple[Offer, ...]:
         top = self.venue.top(count)
@@ -199,20 +221,28 @@ class Sitting:
                 skipped=refusals if trades else (),
                 parents=order.parents,
                 cost=mind.cost,
+                cost_range=mind.cost_range,
             )
             self.ledger.append([*ticks, decision, *trades])
         except Exception as error:
-            return self._failed(seat, claim, error, mind.cost)
+            return self._failed(seat, claim, error, mind.cost, mind.cost_range)
         status = "failed" if decision.error else "decided"
         return seat.turn(status, decision_id=claim.id, trades=len(trades), error=decision.error)
 
-    def _failed(self, seat: _Seat, claim: Claim, error: Exception, cost: float | None) -> Turn:
+    def _failed(
+        self,
+        seat: _Seat,
+        claim: Claim,
+        error: Exception,
+        cost: float | None,
+        cost_range: tuple[float, float] | None = None,
+    ) -> Turn:
         why = as_failure(error, self.settings).error
         with suppress(Refused):  # another worker has closed it as stale
-            self.ledger.append([self._decision(claim, error=why, cost=cost)])
+            self.ledger.append([self._decision(claim, error=why, cost=cost, cost_range=cost_range)])
         if isinstance(error, Stopped):
             return seat.turn("stopped", decision_id=claim.id)
-        return seat.turn("failed", decision_id=claim.id, error=why)
+        return seat.turn("failed", decision_id=claim.id, error=why, lost_a_call=bool(cost_range))
 
     def _decision(self, claim: Claim, **fields: object) -> Decision:
         place = claim.model_dump(include={"cohort_id", "agent_id", "week", "number"})

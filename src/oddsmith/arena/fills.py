@@ -46,10 +46,13 @@ class Broker:
         standings = as_on_record(self._venue.refresh(listings), self._situation.listings)
         active = [seen.listing for seen in standings if seen.status == "open"]
         ticks = {tick.market_id: tick for tick in self._venue.midpoints(active)}
-        for listing in listings:
-            if listing.id not in ticks:
-                is_open = any(other.id == listing.id for other in active)
-                raise _refusal(listing, "has no price now" if is_open else "is closed")
+        are_open = {listing.id for listing in active}
+        if refusals := [
+            _refusal(listing, "has no price now" if listing.id in are_open else "is closed")
+            for listing in listings
+            if listing.id not in ticks
+        ]:
+            raise SourceFailed("; ".join(map(str, refusals)))
         self._listings |= {listing.id: listing for listing in active}
         self._ticks |= ticks
 

@@ -65,6 +65,10 @@ class ForecasterMind(Mind):
             self._settings, self._ledger, self._lineups, max_cost=cap, stop=self._stop
         )
         self.cost = asked.cost
+        if asked.cost is None and cap is not None:
+            runs = self._ledger.runs
+            least = sum(runs.spending(key).known_cost for key in asked.run_ids)
+            self.cost_range = least, max(least, sum(runs.get(k).committed for k in asked.run_ids))
         if asked.status == "interrupted" and self._stop and self._stop.is_set():
             # The next claim goes on from its calls. Resumed by hand, it would escape the budget.
             asking.cancel(self._ledger, *asked.run_ids)

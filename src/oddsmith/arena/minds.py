@@ -1,5 +1,6 @@
 """What every kind of agent does: look at a situation and give an order."""
 
+import math
 from abc import ABC, abstractmethod
 
 from oddsmith.arena.orders import Order, Situation
@@ -19,6 +20,10 @@ class Mind(ABC):
 
     #: What it has spent so far, in US dollars; None if any of that is unknown.
     cost: float | None = 0.0
+    #: If so, the least and the most that it can be.
+    cost_range: tuple[float, float] | None = None
+    #: The ceiling of its first call, if it can make do with that when the budget is short.
+    least: float = math.inf
     #: How long another worker must wait before it takes over.
     seconds: float
 

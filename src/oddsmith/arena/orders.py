@@ -27,6 +27,10 @@ class Situation:
     account: Account
     listings: Mapping[str, Listing]
     marks: Mapping[str, Tick]
+    #: The markets that it holds and that are known to have closed.
+    closed: frozenset[str] = frozenset()
+    #: Why its earlier orders of the week came to no trade.
+    refusals: tuple[str, ...] = ()
 
     @property
     def stake_cap(self) -> Decimal:

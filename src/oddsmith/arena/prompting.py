@@ -8,14 +8,14 @@ from threading import Event
 
 from oddsmith.arena.minds import Mind, Stopped
 from oddsmith.arena.orders import Order, Situation, read_order
-from oddsmith.core.arena import Agent, Attempt, Claim
+from oddsmith.core.arena import Agent, Attempt, Claim, Rules
 from oddsmith.core.calls import Message, ModelChoice, Prompt, Reply
 from oddsmith.core.errors import BadInput, OddsmithError, UnusableAnswer
 from oddsmith.core.markets import cents
 from oddsmith.ledger import Ledger
 from oddsmith.models import Gateway
 from oddsmith.runs.gates import POLL_SECONDS, provider_gate
-from oddsmith.settings import Price, Settings
+from oddsmith.settings import CONFIG_NAME, Price, Settings
 
 _ECHO = 500
 _LONGEST_ERROR = 300
@@ -23,6 +23,10 @@ _FILLS = {
     "midpoint": "Trades are made at the midpoint of the moment, with no fee.",
     "book": "Trades walk the order book and pay its fees, so they cost more than the prices shown.",
 }
+_NO_ANSWER = (
+    "its reply was cut off or empty. Its cohort's limit of tokens is frozen: for "
+    f"later cohorts, raise max_tokens under [arena.rules] in {CONFIG_NAME}."
+)
 
 
 class ModelMind(Mind):
@@ -37,12 +41,15 @@ class ModelMind(Mind):
         super().__init__(situation)
         self._stop = stop
         self._ledger, self._model = ledger, ModelChoice.checked(agent.frozen)
-        self._gateway = Gateway(_as_frozen(settings, self._model, agent, situation.rules.timeout))
+        self._timeout = _timeout(settings, self._model, situation.rules)
+        self.seconds = 2 * self._timeout
+        self._gateway = Gateway(_as_frozen(settings, self._model, agent, self._timeout))
         self._gateway.prepare(self._model)
         #: For a second try, after it has spent all its tokens thinking.
         self._roomier = self._model.model_copy(update={"max_tokens": 2 * self._model.max_tokens})
         self._gate = provider_gate(settings, ledger, self._model.provider)
         self._prompt = Prompt(messages=(Message(role="user", text=prompt_for(situation)),))
+        self._known = self._most = 0.0
 
     def ceiling(self, left: float) -> float:
         longest = _again(self._prompt, "\U0010ffff" * _ECHO, "\U0010ffff" * _LONGEST_ERROR)
@@ -54,15 +61,18 @@ class ModelMind(Mind):
                 f'US dollars per million tokens in oddsmith.toml:\n[prices."{self._model.name}"]\n'
                 "input = 1.0\noutput = 4.0"
             )
+        self.least = first
         return first + second
 
     def order(self, claim: Claim, max_cost: float | None) -> Order:
-        return asyncio.run(self._order(claim))
+        return asyncio.run(self._order(claim, max_cost))
 
-    async def _order(self, claim: Claim) -> Order:
+    async def _order(self, claim: Claim, max_cost: float | None) -> Order:
         model, prompt = self._model, self._prompt
         try:
             for number in range(2):
+                if number and not self._can_afford(model, prompt, max_cost):
+                    break
                 reply = await self._send(model, prompt, claim, number)
                 try:
                     if reply.error:
@@ -70,16 +80,20 @@ class ModelMind(Mind):
                     return read_order(reply.text, self.situation)
                 except UnusableAnswer as unusable:
                     problem = str(unusable)
-                if reply.fault == "permanent":
+                is_lost = reply.fault == "transient" and reply.cost is None
+                # Only a new claim can tell whether the budget could bear to lose another call.
+                if reply.fault == "permanent" or (is_lost and max_cost is not None):
                     break
                 if reply.is_cut_off:
                     model = self._roomier
                 elif reply.fault != "transient":
                     prompt = _again(prompt, reply.text, problem)
                 elif not number:
-                    await asyncio.sleep(min(reply.retry_after or 0, self.situation.rules.timeout))
+                    await asyncio.sleep(min(reply.retry_after or 0, self._timeout))
         finally:
             await self._gateway.aclose()
+        if reply.fault == "unusable" and "max_tokens" in problem:
+            problem = _NO_ANSWER  # the gateway's cure is a setting that no cohort reads
         raise OddsmithError(problem)
 
     async def _send(self, model: ModelChoice, prompt: Prompt, claim: Claim, number: int) -> Reply:
@@ -92,7 +106,7 @@ class ModelMind(Mind):
                     raise Stopped
             await waiting
             reply = await self._gateway.send(model, prompt)
-        self.cost = None if self.cost is None or reply.cost is None else self.cost + reply.cost
+        self._count(reply.cost, self._gateway.ceiling(model, prompt))
         attempt = Attempt(
             **dict(reply),
             decision_id=claim.id,
@@ -104,14 +118,32 @@ class ModelMind(Mind):
         self._ledger.append([attempt])
         return reply
 
+    def _can_afford(self, model: ModelChoice, prompt: Prompt, max_cost: float | None) -> bool:
+        ceiling = self._gateway.ceiling(model, prompt) or 0.0
+        return max_cost is None or self._most + ceiling <= max_cost
+
+    def _count(self, cost: float | None, ceiling: float | None) -> None:
+        self._known += cost or 0.0
+        self._most += (ceiling or 0.0) if cost is None else cost
+        self.cost = None if self.cost is None or cost is None else self._known
+        if self.cost is None and ceiling is not None:
+            self.cost_range = self._known, self._most
+
     async def _wait_for_room(self, held: AsyncExitStack) -> None:
         await held.enter_async_context(self._gate.seat())
         async with self._gate.turn():
             pass
 
 
+def _timeout(settings: Settings, model: ModelChoice, rules: Rules) -> float:
+    """The cohort's, or a longer one that has been set since: waiting changes no answer."""
+    today = settings.arena.rules
+    since = today.timeout if "timeout" in today.model_fields_set else 0
+    return max(rules.timeout, since, settings.provider(model.provider).timeout or 0)
+
+
 def _as_frozen(settings: Settings, model: ModelChoice, agent: Agent, timeout: float) -> Settings:
-    """With the cohort's own timeout and token prices."""
+    """With this timeout, and the cohort's own token prices."""
     limits = settings.provider(model.provider)
     providers = settings.providers | {
         model.provider: limits.model_copy(update={"timeout": timeout})
@@ -134,7 +166,7 @@ def _again(prompt: Prompt, reply: str, problem: str) -> Prompt:
 def prompt_for(situation: Situation) -> str:
     """One pass, and the markets as JSON, so that their wording stays text."""
     rules, account = situation.rules, situation.account
-    return Template(rules.prompt).safe_substitute(
+    prompt = Template(rules.prompt).safe_substitute(
         min_bet=rules.min_bet,
         stake_cap=situation.stake_cap,
         fills=_FILLS[rules.fills],
@@ -146,6 +178,10 @@ def prompt_for(situation: Situation) -> str:
         positions=_lines(_positions(situation)),
         markets=_lines(_markets(situation)),
     )
+    if situation.refusals:
+        why = "; ".join(situation.refusals)
+        prompt += f"\n\nYour earlier order this week came to no trade: {why}. Decide again.\n"
+    return prompt
 
 
 def _positions(situation: Situation) -> list[dict[str, object]]:
@@ -159,6 +195,7 @@ def _positions(situation: Situation) -> list[dict[str, object]]:
             "price": round((value := held.value(situation.marks)) / held.shares, 4),
             "value": value,
             "pnl": value - held.cost,
+            "note": "closed, so it cannot be sold" if held.market_id in situation.closed else None,
         }
         for held in situation.account.open.values()
     ]

@@ -174,6 +174,8 @@ class Decision(_Turn):
     parents: tuple[str, ...] = ()
     #: In US dollars; None if unknown.
     cost: float | None = None
+    #: Where a call's cost is unknown, the least and the most that the decision can have cost.
+    cost_range: tuple[float, float] | None = None
 
 
 class Attempt(Reply):

@@ -6,7 +6,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
-from live_arena import CATALOG, ONE_MODEL, at, configure, listed
+from live_arena import CATALOG, ONE_MODEL, TWO_MODELS, at, configure, listed
 from model_server import Raw, chat_completion
 from paper_venue import bet
 
@@ -14,8 +14,6 @@ from oddsmith.arena.annals import Annals
 from oddsmith.arena.running import exports
 from oddsmith.core.errors import BadInput, NotFound, OddsmithError, Refused
 from oddsmith.ledger import logs
-
-TWO_MODELS = f'{ONE_MODEL}\n[arena.families.other]\nrelease = "acme/two"'
 
 
 def decide(library):
@@ -260,10 +258,26 @@ def test_an_export_has_limits_and_is_kept_for_a_day(oddsmith, home, monkeypatch)
             admin.export(cohort.id, start=start, end=end)
     monkeypatch.setattr(exports, "MOST_ROWS", 2)
     with pytest.raises(BadInput, match="agents has over 2 rows"):
-        admin.export(cohort.id)
+        admin.export(cohort.id, start=today)
     assert len(list((home / "exports").iterdir())) == 2
     assert admin.exported(exported.name) == Path(exported.path).read_bytes()
     os.utime(exported.path, (time.time() - 86_401,) * 2)
     with pytest.raises(NotFound):
         admin.exported(exported.name)
     assert len(list((home / "exports").iterdir())) == 1
+
+
+@pytest.mark.slow
+def test_an_export_without_dates_is_the_whole_cohort(oddsmith, world, monkeypatch):
+    monkeypatch.setattr(exports, "MOST_ROWS", 2)
+    decide(library := oddsmith())
+    [cohort] = library.arena.status().cohorts
+    with at(12):
+        world.resolve("rain", "Yes")
+        world.resolve("snow", "Yes")
+        library.arena.check_resolutions()
+    with at(400):
+        tables = tables_of(library.arena.admin.export(cohort.id, start="", end=""))
+    assert [len(tables[name]) for name in ("decisions", "trades", "positions")] == [3, 3, 3]
+    totals = [row["total"] for row in tables["snapshots"] if row["family"] == "acme"]
+    assert (len(totals), totals[0], totals[-1]) == (10 * 24 + 1, "10000.00", "10300.00")

@@ -100,6 +100,10 @@ def test_approval_reaches_future_cohorts_only(library, world):
     preview = arena.admin.rollover(arena.admin.lineup().lineups[0].lineup_id)
     assert [change.frozen for change in preview.changes] == ["x-ai/grok-4"] * 2
     assert library._ledger.length() == length
+    assert arena.admin.approve(review.id).status == "approved"  # as by a double click
+    assert library._ledger.length() == length
+    with pytest.raises(Refused, match="not open but approved"):
+        arena.admin.approve(review.id, {GROK: ""})
     with pytest.raises(Refused, match="not open but approved"):
         arena.admin.dismiss(review.id)
 

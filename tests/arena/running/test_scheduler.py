@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from threading import Barrier, Event
 
 import pytest
-from live_arena import ONE_MODEL, at, configure, listed
-from model_server import ModelServer, Raw
+from live_arena import ONE_MODEL, TWO_MODELS, at, configure, listed
+from model_server import HANG_UP, ModelServer, Raw
 from paper_venue import HOLD
 from support import start, wait_until
 
@@ -192,6 +192,7 @@ def test_a_forecasters_decision_stops_with_its_worker_and_no_call_is_made_twice(
     with ModelServer(lambda _: shift.workers[0].wait(90) and "70%", latency=0.5) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
         monkeypatch.setenv("OPENAI_API_KEY", "dummy-openai-key")
+        monkeypatch.delenv("OPENROUTER_API_KEY")
         library = oddsmith(concurrency=1)
         with library.working():
             wait_until(lambda: server.requests)
@@ -201,4 +202,37 @@ def test_a_forecasters_decision_stops_with_its_worker_and_no_call_is_made_twice(
     assert len(server.requests) == len({request.text for request in server.requests}) == 6
     annals = Annals.read(library._ledger)
     assert sum(not decision.error for decision in annals.decisions.values()) == 3
-    assert annals.spent(VENUE, None) == pytest.approx(6 * 120e-6)
+    assert annals.outlay(VENUE, None) == pytest.approx((6 * 120e-6, 0))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("verdict", "agents"), [("approve", 4), ("dismiss", 3)])
+def test_the_cohort_waits_for_the_first_review(oddsmith, cli, world, verdict, agents):
+    configure(f'{ON}\nforecasters = ["fox"]', "")
+    world.catalog.append(listed("x-ai/grok-4"))
+    library = oddsmith()
+    assert tick(library) == set(JOBS) - {"start-cohort", "run-decisions"}
+    for command in (["start-cohort"], ["run-decisions", "--execute"]):
+        refused = cli("arena", *command, "--force")
+        assert (refused.code, "first review" in refused.text) == (2, True)
+    assert library.arena.run_decisions(force=True).due == []
+    status = library.arena.status()
+    assert (status.cohorts, "first review" in status.notes[0]) == ([], True)
+    getattr(library.arena.admin, verdict)(status.open_review)
+    assert tick(library) == {"start-cohort", "run-decisions"}
+    [cohort] = library.arena.status().cohorts
+    assert (cohort.agents, cohort.decisions) == (agents, agents)
+
+
+@pytest.mark.slow
+def test_the_scheduler_repeats_lost_calls_with_half_the_budget_at_most(oddsmith, world):
+    configure("enabled = true\nbudget = 0.5", TWO_MODELS)  # a lost call reserves about 0.034
+    library, world.replies["acme/one"] = oddsmith(), HANG_UP
+    for hours in (0, 1, 2, 4, 10, 35, 60, 85):
+        with at(2, hours=hours):
+            tick(library)
+    status = library.arena.status()
+    assert (status.spent, 0.1 < status.reserved <= 0.25) == (pytest.approx(0.00014), True)
+    assert "run the decisions yourself" in status.jobs[2].last.message
+    world.replies.clear()
+    assert library.arena.run_decisions(execute=True).counts["decided"] == 1

@@ -103,7 +103,7 @@ class Books:
         return [
             DecisionRow(
                 **entrant(self._seats[decision.agent_id].agent),
-                **decision.model_dump(exclude={"agent_id", "number", "parents"}),
+                **decision.model_dump(exclude={"agent_id", "number", "parents", "cost_range"}),
                 id=decision.id,
                 cohort_number=self.numbers[decision.cohort_id],
                 trades=trades[decision.id],
@@ -124,6 +124,8 @@ class Books:
             price=price,
             priced_at=mark.at if mark and price is not None else None,
             pnl=self._profit(held),
+            realised_pnl=cents(held.realised),
+            unrealised_pnl=cents(held.value(self.marks) - held.cost),
         )
 
     def trade(self, trade: Trade) -> TradeView:

@@ -1,7 +1,8 @@
 """Agents ranked by cash plus marked value, and families by profit summed over their cohorts."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from oddsmith.arena.accounts import ZERO
@@ -14,6 +15,7 @@ from oddsmith.arena.results.views import (
     FamilyRow,
     FamilyView,
     Leaderboard,
+    Ranked,
 )
 from oddsmith.core.arena import Cohort
 from oddsmith.core.errors import NotFound, quoted, suggest
@@ -26,7 +28,7 @@ def leaderboard(books: Books) -> Leaderboard:
     rows = [_family_row(books, family) for family in families(books, books.cohorts)]
     return Leaderboard(
         venue=books.venue,
-        leaderboard=sorted(rows, key=lambda row: row.rank),
+        leaderboard=sorted(rows, key=by_rank),
         cohorts=[books.cohort_row(cohort) for cohort in books.cohorts],
     )
 
@@ -38,7 +40,7 @@ def cohort_view(books: Books, cohort: Cohort) -> CohortView:
         venue=books.venue,
         cohort=books.cohort_row(cohort),
         rules={name: _plain(value) for name, value in cohort.rules},
-        agents=sorted((agent_row(books, seat) for seat in seats), key=lambda row: row.rank),
+        agents=sorted((agent_row(books, seat) for seat in seats), key=by_rank),
         decisions=books.latest_decisions(entrants, _IN_A_FEED),
     )
 
@@ -85,9 +87,7 @@ def agent_row(books: Books, seat: Seat) -> AgentRow:
     account, pnl = books.account(seat.id), _pnl(books, [seat])
     costs = [decision.cost for decision in books.decisions[seat.id]]
     return AgentRow(
-        **entrant(seat.agent),
-        **dict(merit_of(books.annals, books.trades(seat), books.profits(seat))),
-        rank=1 + sum(_pnl(books, [other]) > pnl for other in books.seats([seat.cohort])),
+        **dict(_ranked(books, [seat], [[other] for other in books.seats([seat.cohort])])),
         agent_id=seat.id,
         cohort_id=seat.cohort.id,
         cohort_number=books.numbers[seat.cohort.id],
@@ -107,17 +107,41 @@ def _family_row(books: Books, family: str) -> FamilyRow:
     every = families(books, books.cohorts)
     seats = every[family]
     pnl, bankroll = _pnl(books, seats), sum((seat.cohort.rules.bankroll for seat in seats), ZERO)
-    trades = [trade for seat in seats for trade in books.trades(seat)]
-    profits = [profit for seat in seats for profit in books.profits(seat)]
     return FamilyRow(
-        **entrant(seats[0].agent),
-        **dict(merit_of(books.annals, trades, profits)),
-        rank=1 + sum(_pnl(books, others) > pnl for others in every.values()),
+        **dict(_ranked(books, seats, every.values())),
         num_cohorts=len(seats),
         total_bankroll=cents(bankroll),
         total_pnl=pnl,
         total_pnl_percent=float(100 * pnl / bankroll),
     )
+
+
+def by_rank(row: Ranked) -> float:
+    return row.rank or math.inf
+
+
+def _ranked(books: Books, seats: Sequence[Seat], rivals: Iterable[Sequence[Seat]]) -> Ranked:
+    """`seats` has the newest first."""
+    trades = [trade for seat in seats for trade in books.trades(seat)]
+    profits = [profit for seat in seats for profit in books.profits(seat)]
+    accounts = [books.account(seat.id) for seat in seats]
+    realised = sum((p.realised for a in accounts for p in (*a.closed, *a.open.values())), ZERO)
+    pnl, decided = _pnl(books, seats), _decided(books, seats)
+    ahead = sum(_pnl(books, other) > pnl for other in rivals if _decided(books, other))
+    tried = {(seat.id, made.week) for seat in seats for made in books.decisions[seat.id]}
+    return Ranked(
+        **entrant(seats[0].agent),
+        **dict(merit_of(books.annals, trades, profits)),
+        rank=1 + ahead if decided else None,
+        decided=decided,
+        failed=len(tried) - decided,
+        realised_pnl=cents(realised),
+        unrealised_pnl=cents(pnl - realised),
+    )
+
+
+def _decided(books: Books, seats: Sequence[Seat]) -> int:
+    return len({(s.id, made.week) for s in seats for made in books.decisions[s.id] if made.action})
 
 
 def _pnl(books: Books, seats: Sequence[Seat]) -> Decimal:

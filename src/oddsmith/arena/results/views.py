@@ -67,10 +67,20 @@ class Entrant(Frozen):
     label: str | None
 
 
-class AgentRow(Merit, Entrant):
-    """One agent in one cohort. Equal totals share a rank."""
+class Ranked(Merit, Entrant):
+    #: Equal totals share one. None until it has made a valid decision: failing is not holding.
+    rank: int | None
+    #: Its weekly turns that came to a valid decision, and those that came only to failures.
+    decided: int
+    failed: int
+    #: The two parts of its profit: on shares that were sold or paid out, and on those still held.
+    realised_pnl: Number
+    unrealised_pnl: Number
 
-    rank: int
+
+class AgentRow(Ranked):
+    """One agent in one cohort."""
+
     agent_id: str
     cohort_id: str
     cohort_number: int
@@ -86,10 +96,9 @@ class AgentRow(Merit, Entrant):
     cost: float | None
 
 
-class FamilyRow(Merit, Entrant):
+class FamilyRow(Ranked):
     """A family over all its cohorts, with the release that it has in the newest."""
 
-    rank: int
     num_cohorts: int
     total_bankroll: Number
     total_pnl: Number
@@ -140,6 +149,9 @@ class PositionView(Frozen):
     staked: Number
     returned: Number
     pnl: Number
+    #: The two parts of `pnl`: on shares that were sold or paid out, and on those still held.
+    realised_pnl: Number
+    unrealised_pnl: Number
 
 
 class TradeView(Frozen):

@@ -93,11 +93,13 @@ class Admin:
         tables: Sequence[str] = (),
         include_prompts: bool = False,
     ) -> exports.Exported:
-        """By default, every table for the last seven days."""
-        found, (first, last) = self._cohort(cohort), exports.period(start, end)
-        annals = Annals.read(self._ledger)
+        """By default every table, for the cohort's whole life. Dates select up to seven days."""
+        found, annals = self._cohort(cohort), Annals.read(self._ledger)
+        is_whole = not ((start or "").strip() or (end or "").strip())
+        first, last = exports.life(annals, found) if is_whole else exports.period(start, end)
         extract = exports.Extract(self._ledger, annals, found, first, last, include_prompts)
-        exported = exports.write(Store(self._settings), extract, tables)
+        most_rows = None if is_whole else exports.MOST_ROWS
+        exported = exports.write(Store(self._settings), extract, tables, most_rows)
         self._did("export", f"Exported {', '.join(exported.rows)} of the cohort of {found.week}.")
         return exported
 
@@ -145,4 +147,4 @@ class Admin:
         for cohort in Annals.read(self._ledger).of_venue(VENUE, with_archived=True):
             if reference.strip() in (cohort.id, str(cohort.week)):
                 return cohort
-        raise NotFound(f"there is no cohort {quoted(reference)}. `oddsmith arena status` has them.")
+        raise NotFound(f"there is no cohort {quoted(reference)}. The arena's status has them.")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from oddsmith.arena.cohorts import forecaster_agent, model_agent
 from oddsmith.arena.running import families
-from oddsmith.arena.running.lineups import Lineups, listed_in
+from oddsmith.arena.running.lineups import AWAITS_REVIEW, Lineups, awaits_review, listed_in
 from oddsmith.arena.staking import BASELINES
 from oddsmith.core.arena import Agent
 from oddsmith.core.calls import ModelChoice
@@ -19,7 +19,7 @@ from oddsmith.settings import CONFIG_NAME, Settings
 #: Left to itself, a model can reason through its whole allowance and return no text.
 REASONING_TOKENS = 4_000
 NOBODY = (
-    "the arena has no entrants. Approve a lineup (`oddsmith arena check-model-lineup`), or name "
+    "the arena has no entrants. Approve the review that check-model-lineup makes, or name "
     f"forecasters under [arena] in {CONFIG_NAME}."
 )
 
@@ -47,6 +47,8 @@ class Entrants:
         self.families = [*self._releases, *(agent.family for agent in self._forecasters)]
         if not self.families:
             raise BadInput(NOBODY)
+        if awaits_review(settings, ledger):
+            raise BadInput(AWAITS_REVIEW)
         for family in self.families:
             if [*self.families, *BASELINES].count(family) > 1:
                 raise BadInput(f"two of the arena's agents are called {family}. Rename one.")

@@ -1,9 +1,10 @@
-"""Up to a week of one cohort, as a ZIP of CSV files that is kept for a day."""
+"""One cohort, or up to a week of it, as a ZIP of CSV files that is kept for a day."""
 
 import csv
 import io
 import re
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from decimal import Decimal
 from uuid import uuid4
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from oddsmith.arena.accounts import Account, timeline
 from oddsmith.arena.annals import Annals
 from oddsmith.core.arena import WEEK, Agent, Cohort, Decision
 from oddsmith.core.base import Frozen, printable
@@ -27,6 +29,7 @@ KEPT, MOST_ROWS = timedelta(hours=24), 50_000
 _FOLDER = "exports"
 _NAME = re.compile(r"arena-[0-9a-f]{32}\.zip")
 _HOUR = timedelta(hours=1)
+_WHOLE = "or give no dates for the whole cohort."
 Row = tuple[object, ...]
 
 TABLES = {
@@ -50,8 +53,17 @@ class Exported(Frozen):
     expires_at: Instant
 
 
+def life(annals: Annals, cohort: Cohort) -> tuple[datetime, datetime]:
+    """Until now, or if it holds nothing, until the hour after its last decision or payout."""
+    accounts = [annals.account(cohort, agent) for agent in cohort.agents]
+    events = [made.at for made in annals.decisions.values() if made.cohort_id == cohort.id]
+    events += [held.closed_at for account in accounts for held in account.closed if held.closed_at]
+    last = max([cohort.started_at, *events]) + _HOUR
+    return cohort.started_at, max(last, now()) if any(a.open for a in accounts) else last
+
+
 def period(start: str | None, end: str | None) -> tuple[datetime, datetime]:
-    """A day alone stands for all of it. By default, the last seven days."""
+    """A day alone stands for all of it. With one end given, the period is seven days."""
     with located("to"):
         last = read_instant(end) if end else now()
     with located("from"):
@@ -65,18 +77,21 @@ def period(start: str | None, end: str | None) -> tuple[datetime, datetime]:
     if not end and last - first > WEEK:
         last = first + WEEK
     if not timedelta() <= last - first <= WEEK:
-        raise BadInput("an export runs forwards, for at most 7 days. Change its dates.")
+        raise BadInput(f"a period runs forwards, for at most 7 days. Change its dates, {_WHOLE}")
     return first, last
 
 
-def write(store: Store, extract: "Extract", tables: Sequence[str]) -> Exported:
+def write(
+    store: Store, extract: "Extract", tables: Sequence[str], most_rows: int | None
+) -> Exported:
     for name in tables:
         if name not in TABLES:
             raise BadInput(f"{quoted(name)} is not a table. {suggest(name, TABLES)}")
     prune(store)
     name = f"arena-{uuid4().hex}.zip"
     with store.writing(key := f"{_FOLDER}/{name}") as file, ZipFile(file, "w", ZIP_DEFLATED) as out:
-        rows = {each: _write_table(out, each, extract) for each in dict.fromkeys(tables or TABLES)}
+        wanted = dict.fromkeys(tables or TABLES)
+        rows = {each: _write_table(out, each, extract, most_rows) for each in wanted}
     return Exported(name=name, path=store.address(key), rows=rows, expires_at=now() + KEPT)
 
 
@@ -95,17 +110,16 @@ def prune(store: Store) -> None:
             store.delete(f"{_FOLDER}/{name}")
 
 
-def _write_table(archive: ZipFile, name: str, extract: "Extract") -> int:
+def _write_table(archive: ZipFile, name: str, extract: "Extract", most_rows: int | None) -> int:
     texts = ["prompt", "reply"] if name == "attempts" and extract.with_prompts else []
     # Excel reads CSV as UTF-8 only after a byte order mark.
-    with io.TextIOWrapper(archive.open(f"{name}.csv", "w"), "utf-8-sig", newline="") as file:
+    member = archive.open(f"{name}.csv", "w", force_zip64=not most_rows)
+    with io.TextIOWrapper(member, "utf-8-sig", newline="") as file:
         writer, count = csv.writer(file), 0
         writer.writerow([*TABLES[name].split(), *texts])
         for count, row in enumerate(getattr(extract, name)(), 1):
-            if count > MOST_ROWS:
-                raise BadInput(
-                    f"{name} has over {MOST_ROWS:,} rows. Export fewer days, or leave it out."
-                )
+            if most_rows and count > most_rows:
+                raise BadInput(f"{name} has over {most_rows:,} rows. Export fewer days, {_WHOLE}")
             writer.writerow(map(_cell, row))
     return count
 
@@ -168,12 +182,17 @@ class Extract:
 
     def snapshots(self) -> Iterator[Row]:
         """On the hour."""
-        first, markets = max(self.start, self.cohort.started_at), self._markets()
-        at = first.replace(minute=0, second=0, microsecond=0)
+        first, agents = max(self.start, self.cohort.started_at), self.cohort.agents
+        at, bankroll = first.replace(minute=0, second=0, microsecond=0), self.cohort.rules.bankroll
+        accounts = [Account(bankroll, bankroll) for _ in agents]
+        trades = (self.annals.trades.get(self.cohort.agent_id(agent), ()) for agent in agents)
+        to_come = [deque(timeline(own, self.annals.payouts)) for own in trades]
         while at <= min(self.end, now()):
-            marks = latest_ticks(self.ledger, markets, at)
-            for agent in self.cohort.agents if at >= first else ():
-                account = self.annals.account(self.cohort, agent, at)
+            for account, events in zip(accounts, to_come, strict=True):
+                while events and events[0][0] <= at:
+                    account.apply(events.popleft()[1])
+            marks = latest_ticks(self.ledger, (key for a in accounts for key, _ in a.open), at)
+            for agent, account in zip(agents, accounts, strict=True) if at >= first else ():
                 invested = account.invested(marks)
                 yield at, agent.family, account.cash, invested, account.cash + invested
             at += _HOUR

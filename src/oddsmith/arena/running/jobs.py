@@ -11,8 +11,8 @@ from oddsmith.arena.annals import Annals
 from oddsmith.arena.deciding import Sitting, has_failed
 from oddsmith.arena.running import exports
 from oddsmith.arena.running.entrants import Entrants
-from oddsmith.arena.running.lineups import Lineups
-from oddsmith.arena.running.results import BackedUp, Decided, Due, Ran, Reviewed, Started
+from oddsmith.arena.running.lineups import AWAITS_REVIEW, Lineups, awaits_review
+from oddsmith.arena.running.results import NOT_DUE, BackedUp, Decided, Due, Ran, Reviewed, Started
 from oddsmith.arena.running.timetable import VENUE, Job
 from oddsmith.arena.staking import BASELINES
 from oddsmith.core.arena import Cohort, sunday_of
@@ -30,7 +30,6 @@ NO_BUDGET = (
     f"the arena has no budget. Set budget under [arena] in {CONFIG_NAME}, in US dollars a week. "
     "0 will do for forecasters that cost nothing."
 )
-_NOT_DUE = "Cohorts start on Sunday, 00:00 to 00:59 UTC. To start this week's now, use --force."
 
 
 def live_venue(settings: Settings) -> Venue:
@@ -42,8 +41,16 @@ def live_venue(settings: Settings) -> Venue:
 class Jobs:
     """Each job is the method of its name."""
 
-    def __init__(self, settings: Settings, ledger: Ledger, stop: Event | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        ledger: Ledger,
+        stop: Event | None = None,
+        *,
+        is_attended: bool = True,
+    ) -> None:
         self._settings, self._ledger, self._stop = settings, ledger, stop
+        self._is_attended = is_attended
 
     def run(self, job: Job, *, force: bool = False, execute: bool = False) -> Ran:
         """And log how it went, unless it is only a plan."""
@@ -59,7 +66,7 @@ class Jobs:
         if not is_plan:
             level: logs.Level = "info" if ran.success else "error"
             logs.write(self._ledger, "job", job.name, ran.summary, level)
-            if ran.notes and ran.notes != [_NOT_DUE]:
+            if ran.notes and ran.notes != [NOT_DUE]:
                 logs.write(self._ledger, "anomaly", job.name, "\n".join(ran.notes), "warning")
         return ran
 
@@ -75,7 +82,7 @@ class Jobs:
         cohort, notes, started = self._this_weeks(), list[str](), 0
         if not cohort:
             if not (force or _is_starting_time(self._venue.now())):
-                return Started(counts={"started": 0}, notes=[_NOT_DUE])
+                return Started(counts={"started": 0}, notes=[NOT_DUE])
             agents, notes = Entrants(self._settings, self._ledger).agents()
             with self._ledger.presence.hold("starting", often=True):
                 started = int(not self._this_weeks())
@@ -100,7 +107,14 @@ class Jobs:
             if not self._deciding():
                 raise
             started, error = Started(), f"No cohort could start: {self._worded(failure)}"
-        sitting = Sitting(self._settings, self._ledger, self._venue, budget, stop=self._stop)
+        sitting = Sitting(
+            self._settings,
+            self._ledger,
+            self._venue,
+            budget,
+            stop=self._stop,
+            is_attended=self._is_attended,
+        )
         turns = sitting.decide(self._deciding())
         causes = Counter(turn.error for turn in turns if turn.error)
         if has_failed(turns):
@@ -147,12 +161,14 @@ class Jobs:
         seats: list[tuple[str | None, str]] = []
         deciding, notes = self._deciding(), []
         if not self._this_weeks():
-            if force or _is_starting_time(at):
+            if awaits_review(self._settings, self._ledger):
+                notes.append(f"No cohort can start: {AWAITS_REVIEW}")
+            elif force or _is_starting_time(at):
                 entering = [*Entrants(self._settings, self._ledger).families, *BASELINES]
                 seats = [(None, family) for family in entering]
                 deciding = deciding[: self._settings.arena.cohort_limit - 1]
             else:
-                notes.append(_NOT_DUE)
+                notes.append(NOT_DUE)
         seats += [
             (cohort.id, agent.family)
             for cohort in deciding
@@ -188,8 +204,8 @@ class Jobs:
 
     def _budget_left(self) -> float | None:
         budget = self._settings.arena.budget
-        spent = Annals.read(self._ledger).spent(VENUE, sunday_of(self._venue.now()))
-        return None if budget is None else max(budget - spent, 0.0)
+        outlay = Annals.read(self._ledger).outlay(VENUE, sunday_of(self._venue.now()))
+        return None if budget is None else outlay.left_of(budget)
 
     def _worded(self, error: Exception) -> str:
         return as_failure(error, self._settings).error or ""

@@ -13,11 +13,16 @@ from oddsmith.ledger import Ledger
 from oddsmith.ledger import running as stored
 from oddsmith.ledger.reviews import add_review, next_review
 from oddsmith.ledger.rows import Record
+from oddsmith.models.endpoints import providers
 from oddsmith.settings import Settings
 
 #: The subject of the verdicts that say which lineup is the default.
 _DEFAULT = "default lineup"
 _REVIEWS_SHOWN = 20
+AWAITS_REVIEW = (
+    "the week's cohort waits for the first review of the lineup, since no model can join it later. "
+    "Approve the review that check-model-lineup makes, or dismiss it to start without models."
+)
 ReviewStatus = Literal["open", "no_changes", "failed", "approved", "dismissed"]
 
 
@@ -65,6 +70,16 @@ def listed_in(catalog: Mapping[str, ListedModel], model: str) -> ListedModel:
     if model not in catalog:
         raise BadInput(f"OpenRouter lists no model {quoted(model)}. {suggest(model, catalog)}")
     return catalog[model]
+
+
+def awaits_review(settings: Settings, ledger: Ledger) -> bool:
+    """Whether a cohort would have no model only because nobody has chosen any yet."""
+    has_key = any(each.name == "openrouter" and each.key for each in providers(settings))
+    if not has_key or settings.arena.budget == 0 or families.pinned(settings):
+        return False
+    verdicts = Annals.read(ledger).reviews
+    judged = (review.id in verdicts for review in stored.lineup_reviews(ledger))
+    return bool(families.reviewed(settings)) and _DEFAULT not in verdicts and not any(judged)
 
 
 class Lineups:
@@ -129,7 +144,10 @@ class Lineups:
     def approve(self, review_id: str, choices: Mapping[str, str]) -> ReviewView:
         """`choices` go before its proposals: by family, a candidate, or "" for no change."""
         with self._ledger.presence.hold("lineup", often=True):
-            review, models = self._open(review_id), self._default_models()
+            review, models = self._review(review_id), self._default_models()
+            if review.status == "approved" and _is_in_force(review, choices, models):
+                return review  # asked twice, as by a double click
+            self._open(review_id)
             findings = {finding.family: finding for finding in review.findings}
             for name in choices.keys() - findings:
                 raise BadInput(f"{quoted(name)} is not in this review. {suggest(name, findings)}")
@@ -146,7 +164,8 @@ class Lineups:
 
     def dismiss(self, review_id: str) -> ReviewView:
         with self._ledger.presence.hold("lineup", often=True):
-            add_review(self._ledger, self._open(review_id).id, "dismissed")
+            if self._review(review_id).status != "dismissed":
+                add_review(self._ledger, self._open(review_id).id, "dismissed")
         return self._review(review_id)
 
     def add_release(self, family: str, model: str) -> Release:
@@ -200,18 +219,25 @@ class Lineups:
         for lineup in self._lineups():
             if lineup.lineup_id == lineup_id:
                 return lineup
-        raise NotFound(f"there is no lineup {quoted(lineup_id)}. See `oddsmith arena lineup`.")
+        raise NotFound(f"there is no lineup {quoted(lineup_id)}. Choose a listed one.")
 
     def _review(self, review_id: str) -> ReviewView:
         for review in self.reviews():
             if review.id == review_id:
                 return review
-        raise NotFound(f"there is no review {quoted(review_id)}. See `oddsmith arena lineup`.")
+        raise NotFound(f"there is no review {quoted(review_id)}. Check the lineup again.")
 
     def _open(self, review_id: str) -> ReviewView:
         if (review := self._review(review_id)).status != "open":
             raise Refused(f"that review is not open but {review.status}. Check the lineup again.")
         return review
+
+
+def _is_in_force(review: ReviewView, choices: Mapping[str, str], models: Mapping[str, str]) -> bool:
+    return all(
+        (choices.get(found.family, found.proposed) or found.current) == models.get(found.family)
+        for found in review.findings
+    )
 
 
 def _chosen(finding: Finding, choice: str | None) -> Release | None:

@@ -6,6 +6,8 @@ from oddsmith.arena.deciding import Turn
 from oddsmith.arena.running.lineups import ReviewView
 from oddsmith.core.base import Frozen
 
+NOT_DUE = "Cohorts start on Sunday, 00:00 to 00:59 UTC, and this week's has not started."
+
 
 class Ran(Frozen):
     success: bool = True
@@ -48,7 +50,8 @@ class Decided(Ran):
     @property
     def is_finished(self) -> bool:
         """A dead worker's claims can be taken over only once they have expired."""
-        return self.success and not any(map(self.counts.get, ("claimed_elsewhere", "stopped")))
+        is_open = any(map(self.counts.get, ("claimed_elsewhere", "stopped")))
+        return self.success and not is_open and not any(turn.lost_a_call for turn in self.turns)
 
 
 class Reviewed(Ran):

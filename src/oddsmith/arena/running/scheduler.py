@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from oddsmith.arena.running.timetable import JOBS, Job
+from oddsmith.arena.running.timetable import JOBS, VENUE, Job
 from oddsmith.core.times import now
 from oddsmith.ledger import Ledger, slots
 from oddsmith.runs import shift
@@ -23,11 +23,19 @@ def duties(settings: Settings, ledger: Ledger) -> list[Callable[[], None]]:
 
 
 def _if_due(settings: Settings, ledger: Ledger, job: Job) -> None:
+    from oddsmith.arena.annals import Annals
     from oddsmith.arena.running.jobs import Jobs
+    from oddsmith.arena.running.lineups import awaits_review
 
+    # Its slot is left untaken, so that it runs as soon as the review is decided.
+    if "force" in job.options and awaits_review(settings, ledger):
+        has_older = bool(Annals.read(ledger).of_venue(VENUE))
+        if not (job.name == "run-decisions" and has_older):
+            return
     stop = shift.stop.get()
 
     def work() -> bool:
-        return Jobs(settings, ledger, stop).run(job, force=True, execute=True).is_finished
+        jobs = Jobs(settings, ledger, stop, is_attended=False)
+        return jobs.run(job, force=True, execute=True).is_finished
 
     slots.run_once(ledger, job.name, job.slot(now()), work, stop)

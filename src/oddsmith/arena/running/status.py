@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import date
 
 from oddsmith.arena.annals import Annals, CohortStatus
-from oddsmith.arena.running.lineups import Lineups
+from oddsmith.arena.running.lineups import AWAITS_REVIEW, Lineups, awaits_review
 from oddsmith.arena.running.scheduler import scheduled
 from oddsmith.arena.running.timetable import JOBS, VENUE
 from oddsmith.core.arena import Agent, Cohort, Decision, sunday_of
@@ -43,9 +43,11 @@ class CohortRow(Frozen):
 
 class Status(Frozen):
     enabled: bool
-    #: US dollars a week, and how much of this week's is spent or set aside.
+    #: US dollars a week, and how much of this week's is known to be spent.
     budget: float | None
     spent: float
+    #: What calls in flight and lost calls may cost. It too counts against the budget.
+    reserved: float
     is_scheduled: bool
     jobs: list[JobStatus]
     cohorts: list[CohortRow]
@@ -63,9 +65,11 @@ class Spending(Frozen):
     calls: int
     input_tokens: int
     output_tokens: int
-    #: In US dollars, of the decisions whose cost is known; and how many the others are.
+    #: In US dollars, as far as it is known.
     cost: float
+    #: How many decisions have a call of unknown cost, and the most that those calls can have cost.
     unknown: int
+    reserved: float
 
 
 class Costs(Frozen):
@@ -83,6 +87,8 @@ def status(settings: Settings, ledger: Ledger) -> Status:
     reviews = Lineups(settings, ledger).reviews()
     waiting = next((review.id for review in reviews if review.status == "open"), None)
     notes = [] if on_schedule else [f"The arena does not run by itself. {SWITCH_ON}"]
+    if settings.arena.enabled and awaits_review(settings, ledger):
+        notes.append(f"No cohort can start: {AWAITS_REVIEW}")
     try:
         kept = backups.scheduled(Store(settings))
     except OddsmithError as error:
@@ -90,7 +96,7 @@ def status(settings: Settings, ledger: Ledger) -> Status:
     return Status(
         enabled=settings.arena.enabled,
         budget=settings.arena.budget,
-        spent=annals.spent(VENUE, sunday_of(at)),
+        **annals.outlay(VENUE, sunday_of(at))._asdict(),
         is_scheduled=bool(on_schedule),
         jobs=[
             JobStatus(
@@ -132,6 +138,7 @@ def costs(ledger: Ledger) -> Costs:
 
     def summed(name: str, decisions: list[Decision]) -> Spending:
         used = [usage[each.id] for each in decisions if each.id in usage]
+        outlays = [annals.outlay_on(each.id) for each in decisions]
         return Spending(
             name=name,
             decisions=len(decisions),
@@ -139,8 +146,9 @@ def costs(ledger: Ledger) -> Costs:
             calls=sum(calls for calls, _, _ in used),
             input_tokens=sum(read for _, read, _ in used),
             output_tokens=sum(written for _, _, written in used),
-            cost=round(sum(each.cost or 0 for each in decisions), 8),
+            cost=round(sum(each.spent for each in outlays), 8),
             unknown=sum(each.cost is None for each in decisions),
+            reserved=round(sum(each.reserved for each in outlays), 8),
         )
 
     def by(key: Callable[[Cohort, Agent, Decision], object]) -> list[Spending]:

@@ -8,20 +8,20 @@ from rich.console import Console
 from rich.text import Text
 
 from oddsmith.arena.results import views
+from oddsmith.arena.results.rankings import by_rank
 from oddsmith.cli.tables import ABSENT, Columns, number, print_columns, print_notes, print_title
 from oddsmith.core.base import printable
 from oddsmith.core.notation import counted, dollars, percent
 
 #: `--json` has them all.
 _MOST_ROWS = 20
-Ranked = Sequence[views.AgentRow] | Sequence[views.FamilyRow]
 Row = TypeVar("Row")
 
 
 def show_replay(out: Console, played: views.Replay) -> None:
     span = f"{counted(played.markets, 'market')}, {played.first_day} to {played.last_day}"
     print_title(out, span, played.venue.label or "")
-    _show_agents(out, sorted(played.agents, key=lambda agent: agent.rank))
+    _show_agents(out, sorted(played.agents, key=by_rank))
     print_notes(out, played.notes)
     out.print(f"\nMore: oddsmith arena show {played.cohort_id} [NAME]", style="dim")
 
@@ -72,6 +72,7 @@ def show_found(out: Console, found: object) -> None:
             _show_decisions(out, found.decisions)
         case views.MarketView(market=market):
             print_title(out, market.question, found.venue.label or "")
+            out.print(f"Market {market.external_id}; our id is {market.id}.", style="dim")
             prices = _by_side(market.payouts or market.prices or market.quoted)
             out.print(f"{market.status.capitalize()}. {prices}\n\n{found.rules}".strip())
             _show_positions(out, "Positions", found.positions, by_agent=True)
@@ -97,8 +98,10 @@ def _show_agents(out: Console, rows: Sequence[views.AgentRow]) -> None:
     _show_ranked(out, rows, columns, "Agent")
 
 
-def _show_ranked(out: Console, rows: Ranked, money: Columns, lead: str) -> None:
-    names = [Text(f"{row.rank}. {row.family_slug}") for row in rows]
+def _show_ranked(out: Console, rows: Sequence[views.Ranked], money: Columns, lead: str) -> None:
+    names = [
+        Text(f"{row.rank}. {row.family_slug}" if row.rank else row.family_slug) for row in rows
+    ]
     lucks, briers = [row.interval for row in rows], [row.brier for row in rows]
     money["95% interval"] = [_between(luck.low, luck.high, ",.0f") for luck in lucks]
     print_columns(out, names, money, lead)
@@ -113,7 +116,11 @@ def _show_ranked(out: Console, rows: Ranked, money: Columns, lead: str) -> None:
     remarks: dict[str, list[str]] = {}
     for row in rows:
         too_few = row.interval.note if row.interval.events else None
-        for remark in filter(None, (row.label, too_few)):
+        failures = f"failed in {row.failed:,} of {counted(row.decided + row.failed, 'turn')}"
+        unranked = None if row.rank else "no valid decision, so no rank"
+        for remark in filter(
+            None, (row.label, too_few, unranked, failures if row.failed else None)
+        ):
             remarks.setdefault(remark, []).append(row.family_slug)
     print_notes(out, [f"{', '.join(who)}: {remark}." for remark, who in remarks.items()])
 
@@ -126,7 +133,8 @@ def _show_positions(
             "Side": [held.side for held in shown],
             "Staked": [f"{held.staked:,.2f}" for held in shown],
             "Now": [held.ended or f"{held.value:,.2f}" for held in shown],
-            "Profit": [_signed(held.pnl) for held in shown],
+            "Unrealised": [ABSENT if p.ended else _signed(p.unrealised_pnl) for p in shown],
+            "Realised": [_signed(held.realised_pnl) for held in shown],
         }
         names = [Text(held.family_slug if by_agent else held.question) for held in shown]
         print_columns(out, names, columns, "Agent" if by_agent else "Market")

@@ -167,7 +167,7 @@ def export(
     prompts: Annotated[bool, Option("--prompts", help="With prompts and replies.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write up to seven days of a cohort as a ZIP of CSV files."""
+    """Write a cohort, or up to seven days of it, as a ZIP of CSV files."""
     with oddsmith.Oddsmith() as library:
         exported = library.arena.admin.export(
             cohort, start=start, end=end, tables=table or (), include_prompts=prompts

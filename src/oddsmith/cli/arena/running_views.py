@@ -9,7 +9,7 @@ from rich.text import Text
 from oddsmith.arena.running.admin import Acted, Log
 from oddsmith.arena.running.exports import Exported
 from oddsmith.arena.running.lineups import Benchmark, ReviewView
-from oddsmith.arena.running.results import BackedUp, Decided, Ran, Reviewed, Started
+from oddsmith.arena.running.results import NOT_DUE, BackedUp, Decided, Ran, Reviewed, Started
 from oddsmith.arena.running.status import Costs, Spending, Status
 from oddsmith.cli.tables import ABSENT, print_notes
 from oddsmith.cli.views import table
@@ -31,7 +31,7 @@ def show(out: Console, result: BaseModel) -> None:
         case Costs():
             _spending(out, "Family", result.families)
             _spending(out, "Week of", result.weeks[:8])
-            out.print(f"In all: {dollars(result.total.cost)}.")
+            out.print(f"In all: {_cost(result.total)}.")
         case Log(entries=[]):
             out.print("Nothing has been logged.")
         case Log(entries=entries):
@@ -41,7 +41,8 @@ def show(out: Console, result: BaseModel) -> None:
             out.print(f"Wrote {result.path}, which is kept for 24 hours.", soft_wrap=True)
         case Acted():
             out.print(result.message)
-    print_notes(out, getattr(result, "notes", []))
+    notes = getattr(result, "notes", [])
+    print_notes(out, [f"{n} To start it now, use --force." if n == NOT_DUE else n for n in notes])
 
 
 def _job(out: Console, ran: Ran) -> None:
@@ -74,6 +75,8 @@ def _job(out: Console, ran: Ran) -> None:
 def _status(out: Console, status: Status) -> None:
     budget = "no budget" if status.budget is None else f"a budget of {dollars(status.budget)}"
     out.print(f"Spent this week: {dollars(status.spent)}, with {budget}.")
+    if status.reserved:
+        out.print(f"Reserved: {dollars(status.reserved)}, for calls whose cost is not known.")
     jobs = [
         (job.name, job.when, f"{job.last.at:{_WHEN}}: {job.last.message}" if job.last else "never")
         for job in status.jobs
@@ -116,11 +119,17 @@ def _spending(out: Console, lead: str, groups: list[Spending]) -> None:
         (
             *(each.name, each.decisions, each.failed),
             f"{each.input_tokens + each.output_tokens:,}",
-            dollars(each.cost) + (f" and {each.unknown} unknown" if each.unknown else ""),
+            _cost(each),
         )
         for each in groups
     ]
     _table(out, (lead, "Decisions", "Failed", "Tokens", "Cost"), rows)
+
+
+def _cost(spending: Spending) -> str:
+    if spending.reserved:
+        return f"{dollars(spending.cost)}, and up to {dollars(spending.reserved)} for lost calls"
+    return dollars(spending.cost) + f" and {spending.unknown} unknown" * bool(spending.unknown)
 
 
 def _table(out: Console, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

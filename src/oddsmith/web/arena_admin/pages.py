@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Depends, Form, Request, Response
 
 from oddsmith.arena.running.exports import TABLES
-from oddsmith.arena.running.results import Decided, Ran
+from oddsmith.arena.running.results import NOT_DUE, Decided, Ran, Started
 from oddsmith.arena.running.timetable import JOBS
 from oddsmith.core.errors import BadInput, OddsmithError
 from oddsmith.core.notation import counted
@@ -89,13 +89,14 @@ def export(
 
 @router.post("/action")
 def action(door: TheDoor, library: Library, asked: Annotated[Action, Form()]) -> Response:
-    def work() -> str:
-        if asked.action not in JOBS:
-            return act(library, asked).message
+    if asked.action not in JOBS:
+        return _after(door, "", lambda: act(library, asked).message)
+    section = "/lineup" if asked.action == "check-model-lineup" else ""
+    try:
         ran = library.arena.run_job(asked.action, force=asked.force, execute=asked.execute)
-        return _worded(asked.action, ran)
-
-    return _after(door, "/lineup" if asked.action == "check-model-lineup" else "", work)
+    except OddsmithError as error:
+        return _back(door, section, "bad", str(error))
+    return _back(door, section, _tone(ran), _worded(asked.action, ran))
 
 
 async def _choices(request: Request) -> dict[str, str]:
@@ -136,9 +137,23 @@ def _worded(job: str, ran: Ran) -> str:
     if isinstance(ran, Decided) and ran.status == "planned":
         who = ", ".join(dict.fromkeys(due.family for due in ran.due)) or "nobody"
         said = f"{counted(len(ran.due), 'decision')} due, from {who}. Nothing was spent."
+    elif isinstance(ran, Decided) and ran.success and all(t.status == "skipped" for t in ran.turns):
+        said = "No decision was due, and nothing was spent."
+    elif isinstance(ran, Started) and ran.cohort_id and not ran.counts["started"]:
+        said = "This week's cohort had started already."
+    notes = (f"{n} “Start now” starts it." if n == NOT_DUE else n for n in ran.notes[:3])
+    return " ".join([said, *notes]) if ran.success else said
+
+
+def _tone(ran: Ran) -> str:
+    """Green only for work that was done, and done whole."""
     if not ran.success:
-        raise OddsmithError(said)
-    return " ".join([said, *ran.notes[:3]])
+        return "bad"
+    if ran.notes:
+        return "warn"
+    if isinstance(ran, Decided | Started):
+        return "good" if ran.counts.get("decided") or ran.counts.get("started") else "accent"
+    return "good"
 
 
 def _after(door: Door, section: str, work: Callable[[], str]) -> Response:

@@ -1,0 +1,64 @@
+"""How much of the budget an agent may set aside: the week's, or a whole replay's."""
+
+import math
+
+from oddsmith.arena.annals import Annals, Outlay
+from oddsmith.core.arena import Agent, sunday_of
+from oddsmith.core.markets import Venue
+from oddsmith.core.notation import dollars
+from oddsmith.ledger import Ledger
+from oddsmith.settings import CONFIG_NAME
+
+#: A model that has lost a call is asked again unbidden only while no more than this is reserved.
+_AT_RISK = 0.5
+
+
+class Budget:
+    """A lost call may have been billed, so its ceiling stays reserved. Repeating such calls would
+    soon reserve everything, so the last half is left for when a person has mended the cause."""
+
+    def __init__(
+        self, ledger: Ledger, venue: Venue, amount: float | None, is_attended: bool
+    ) -> None:
+        self._ledger, self._venue, self._amount = ledger, venue, amount
+        #: Whoever asks by hand has seen the calls that were lost so far.
+        self._seen = Annals.read(ledger).decisions if is_attended else {}
+
+    def left_for(self, agent: Agent) -> float:
+        if self._amount is None:
+            return math.inf
+        outlay = self.outlay()
+        left = outlay.left_of(self._amount)
+        if self._has_lost_a_call(agent):
+            return min(left, max(_AT_RISK * self._amount - outlay.reserved, 0.0))
+        return left
+
+    def why_not(self, agent: Agent) -> str:
+        spent, reserved = self.outlay()
+        parts = f"{dollars(spent)} is spent"
+        if reserved:
+            parts += f", and {dollars(reserved)} is reserved for calls whose cost is not known"
+        if self._has_lost_a_call(agent):
+            return (
+                f"its last call was lost, and {parts}. To keep the rest of the budget, it is not "
+                "asked again until you run the decisions yourself."
+            )
+        return (
+            f"too little is left of the week's {dollars(self._amount)} for its calls: {parts}. "
+            f"Raise budget under [arena] in {CONFIG_NAME}, and run the decisions again."
+        )
+
+    def outlay(self) -> Outlay:
+        sunday = None if self._venue.is_recorded else sunday_of(self._venue.now())
+        return Annals.read(self._ledger).outlay(self._venue.name, sunday)
+
+    def _has_lost_a_call(self, agent: Agent) -> bool:
+        """In this release's latest decision of the week, in any cohort."""
+        if agent.kind != "model":
+            return False
+        annals, sunday = Annals.read(self._ledger), sunday_of(self._venue.now())
+        cohorts = annals.of_venue(self._venue.name)
+        own = {c.agent_id(a) for c in cohorts for a in c.agents if a.release == agent.release}
+        last = next((d for d in reversed(annals.decisions.values()) if d.agent_id in own), None)
+        is_news = last and last.id not in self._seen and sunday_of(last.at) == sunday
+        return bool(last and is_news and last.cost_range and not last.action)
