@@ -236,12 +236,14 @@ class Oddsmith:
         execute: bool = False,
         evidence: str | Path | None = None,
         forecaster: str | None = None,
+        search: str | Sequence[str] = (),
         max_cost: float | None = None,
         watch: Watcher | None = None,
     ) -> updates.Updated:
         """List what is due, or with `execute` check signposts and do it. Named ones are due.
 
-        A `forecaster`, such as `research:MODEL`, follows them from this update on.
+        A `forecaster`, such as `research:MODEL`, follows them from this update on, and
+        `search` names their sources.
         """
         named = [question_ids] if isinstance(question_ids, str) else question_ids
         return updates.update(
@@ -251,6 +253,7 @@ class Oddsmith:
             execute=execute,
             evidence=str(Path(evidence).absolute()) if evidence else None,
             forecaster=forecaster,
+            search=search.replace(",", " ").split() if isinstance(search, str) else search,
             max_cost=max_cost,
             watch=watch,
         )

@@ -203,3 +203,10 @@ def test_gdelt_gives_way_to_a_better_source_of_news(monkeypatch, news, by_defaul
         monkeypatch.setenv("SEARXNG_BASE_URL", "http://127.0.0.1:9")
     request = Request(question=BinaryQuestion(text="Will the harbour tunnel open?"))
     assert sources_for(Settings.load(), request) == ("wikipedia", by_default)
+
+
+def test_one_source_down_and_another_empty_stops_before_the_panel(oddsmith, server, team, web):
+    web.routes |= {"/searxng/search": Raw(403), "/tavily/search": {"results": []}}
+    [forecast] = oddsmith(search="searxng,tavily").ask("Will it open?").questions[0].forecasts
+    assert "searxng" in forecast.error and "--search none" in forecast.error
+    assert [part(request) for request in server.requests] == ["planner"]

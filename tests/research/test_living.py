@@ -170,7 +170,7 @@ def test_a_model_cannot_set_a_signpost_on_a_file_or_an_unread_address(oddsmith, 
         "signposts": [{"kind": k, "target": t, "level": 1} for k, t in wished]
     }
     web.routes["/searxng/search"] = {"results": []}
-    [state] = oddsmith().ask(asking).questions[0].research
+    [state] = oddsmith().ask(asking | {"search": "searxng"}).questions[0].research
     assert list(map(str, state.memory.signposts)) == ["fred:GDP crosses 1"]
 
 
@@ -277,3 +277,13 @@ def test_a_question_whose_model_was_retired_moves_to_todays(oddsmith, server, as
     updated = oddsmith().update(question.id, execute=True)
     assert "moves from claude-sonnet-4-5 to claude-sonnet-5-5" in updated.notes[0]
     assert {request.model for request in server.requests} == {"claude-sonnet-5-5"}
+
+
+def test_each_track_is_followed_and_a_failed_move_is_not_reported(oddsmith, server, asking, team):
+    library = oddsmith()
+    [question] = library.ask(asking).questions
+    library.ask(asking | {"track": "assisted"})
+    assert [due.track for due in library.update(question.id).due] == ["autonomous", "assisted"]
+    server.respond = lambda request: Raw(404) if request.model == "typo" else team(request)
+    updated = library.update(question.id, forecaster="typo", execute=True)
+    assert (updated.result.answered, updated.notes) == (0, [])

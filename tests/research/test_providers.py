@@ -149,3 +149,43 @@ def test_a_providers_search_is_live_only(oddsmith, server, web, searching):
 def test_a_provider_with_no_search_that_we_may_follow_is_refused(oddsmith, server, team, model):
     with pytest.raises(BadInput, match="has no search"):
         oddsmith(search="provider").ask(QUESTIONS["binary"], f"research:{model}")
+
+
+def test_a_forecast_from_a_providers_search_watches_the_news_elsewhere(
+    oddsmith, server, web, searching, monkeypatch
+):
+    monkeypatch.delenv("ODDSMITH_SEARCH")
+    request = QUESTIONS["binary"] | {"search": "provider"}
+    library = oddsmith()
+    [question] = library.ask(request, "research:claude-sonnet-5-5").questions
+    assert library.watch(question.id, news="tunnel opens").signposts[-1].set_by == "you"
+    server.requests.clear()
+    library.update(execute=True)
+    assert "tunnel opens" in [request.query.get("q") for request in web.requests]
+    assert server.requests == []
+    with pytest.raises(BadInput, match="no source in which to watch the news"):
+        oddsmith(search="provider").watch(question.id, news="tunnel floods")
+
+
+def test_a_question_moves_to_a_model_without_search_with_other_sources(
+    oddsmith, cli, web, searching
+):
+    asked = oddsmith(search="provider").ask(QUESTIONS["binary"], "research:claude-sonnet-5-5")
+    web.routes["/searxng/search"] = {"results": [{"url": f"{web.url}/story", "title": "Tunnel"}]}
+    move = ("-f", "google:gemini-3.8-flash", "--search", "searxng", "--execute")
+    [note] = cli.json("update", asked.questions[0].id, *move)["notes"]
+    assert note.endswith("moves from claude-sonnet-5-5 to gemini-3.8-flash.")
+
+
+def test_doctor_tries_the_providers_search_where_there_is_no_search_key(
+    oddsmith, server, web, searching, monkeypatch
+):
+    monkeypatch.setenv("AGENT_DEFAULT", "claude-sonnet-5-5")
+    monkeypatch.delenv("ODDSMITH_SEARCH")
+    oddsmith().doctor(live=True)
+    assert not any(request.searches for request in server.requests)
+    for name in ("TAVILY", "EXA", "BRAVE", "ASKNEWS"):
+        monkeypatch.delenv(f"{name}_API_KEY")
+    monkeypatch.delenv("SEARXNG_BASE_URL")
+    live = {c.name: c.status for c in oddsmith().doctor(live=True).checks if c.group == "live"}
+    assert live["provider"] == "ok"

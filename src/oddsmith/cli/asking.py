@@ -150,6 +150,7 @@ def ask(
         series=series and _series(series),
         series_column=column,
         evidence=evidence and str(evidence.absolute()),
+        search=search and ",".join(search).replace(",", " ").split(),
         depth=depth,
         track=track,
         research_treatment=treatment,

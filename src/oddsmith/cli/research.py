@@ -56,6 +56,9 @@ def update(
             help="Who follows them from now on: a model, or research for today's default.",
         ),
     ] = None,
+    search: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A source to search from now on. Repeat it.")
+    ] = None,
     max_cost: MaxCost = None,
     as_json: AsJson = False,
 ) -> None:
@@ -63,12 +66,14 @@ def update(
     from oddsmith.cli.progress import watching
     from oddsmith.cli.research_views import show_updated
 
-    with oddsmith.Oddsmith() as library, watching() as watch:
+    sources = ",".join(search or ())
+    with oddsmith.Oddsmith(search=sources or None) as library, watching() as watch:
         updated = library.update(
             questions or (),
             execute=execute,
             evidence=evidence,
             forecaster=forecaster,
+            search=sources,
             max_cost=max_cost,
             watch=watch,
         )

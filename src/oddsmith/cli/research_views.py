@@ -49,7 +49,8 @@ def show_updated(out: Console, updated: Updated) -> None:
             review = f"next review {entry.next_review:%Y-%m-%d}" if entry.next_review else ""
             action = "" if entry.action == "wait" else entry.action
             why = "; ".join(entry.reasons) or review
-            text = Text.assemble(entry.text, (f" {entry.forecaster}", "dim"))
+            who = entry.forecaster + ", assisted" * (entry.track == "assisted")
+            text = Text.assemble(entry.text, (f" {who}", "dim"))
             drawn.add_row(entry.question_id[:SHORT_ID], text, action, why)
         out.print(drawn, "")
     elif not updated.notes:

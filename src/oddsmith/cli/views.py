@@ -128,6 +128,7 @@ def _show_forecasts(out: Console, question: Question, forecasts: Sequence[Foreca
     for forecast in forecasts:
         remarks = [f"repaired: {repair}" for repair in forecast.repairs]
         remarks += [OFFLINE] if forecast.label == OFFLINE else []
+        remarks += ["assisted"] if forecast.track == "assisted" else []
         remarks += [f"update {forecast.snapshot}"] if forecast.snapshot else []
         if forecast.mode not in ("live", None):
             as_of = f" as of {forecast.as_of:%Y-%m-%d}" if forecast.as_of else ""

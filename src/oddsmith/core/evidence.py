@@ -80,7 +80,7 @@ class Found(NamedTuple):
     pages: list[Evidence]
     #: Each starts with its source's name.
     errors: tuple[str, ...] = ()
-    #: Whether no source answered, which is not the same as finding nothing.
+    #: Whether it has no pages and a source failed, which is not the same as finding nothing.
     has_failed: bool = False
 
 

@@ -47,6 +47,7 @@ _SPELLINGS = {
     "depth": (),
     "track": (),
     "evidence": (),
+    "search": (),
     "replay": (),
     "fixed_evidence": (),
     "calibration_guard_variant": (),
@@ -107,6 +108,8 @@ class Request(_Moded):
     fixed_evidence: Prose | None = None
     replay: Name | None = None
     evidence: Line | None = None
+    #: The sources to search. Only those named here may be searched beside a folder.
+    search: tuple[Name, ...] = ()
     calibration_guard_variant: Literal["none", "topical_regex_experimental_v1"] = "none"
     series: Line | None = None
     series_column: Name | None = None
@@ -123,7 +126,7 @@ class Request(_Moded):
     def parse(cls, body: object) -> Self:
         """Read a request as clients write it: camelCase or snake_case, prices in percent."""
         fields = _worded(body)
-        for name in ("categories", "thresholds", "tags"):
+        for name in ("categories", "thresholds", "tags", "search"):
             if name in fields:
                 fields[name] = _listed(name, fields[name])
         routing = _route(fields)

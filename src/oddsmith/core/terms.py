@@ -91,6 +91,9 @@ class Terms(Typed):
     fixed_evidence: Prose | None = Field(None, description="The only text that research sees.")
     replay: Name | None = Field(None, description="A research state whose pages to use again.")
     evidence: Line | None = Field(None, description="A folder in ODDSMITH_HOME/files.")
+    search: list[Name] = Field(
+        [], max_length=20, description="Sources to search. With evidence, only these are."
+    )
     series: Line | None = Field(None, description="A CSV file in ODDSMITH_HOME/files.")
     series_column: Name | None = None
     calibration_guard_variant: Literal["none", "topical_regex_experimental_v1"] = "none"

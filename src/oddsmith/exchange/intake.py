@@ -27,7 +27,7 @@ T = TypeVar("T")
 IMPORTED = "imported"
 IMPORT_FIELDS = FIELDS | RECORD_FIELDS
 #: How a request is to be answered says nothing of a forecast that was already made.
-_UNUSED = {"mode", "research_treatment", "fixed_evidence", "calibration_guard_variant"}
+_UNUSED = {"mode", "research_treatment", "search", "fixed_evidence", "calibration_guard_variant"}
 _LIMITS = ("evidence_as_of", "cutoff_date")
 _OF_QUESTION = set(FIELDS.values()) - {*_UNUSED, *_LIMITS, "forecast_as_of", "track"}
 _PLAIN = {"text", "criteria", "background", "resolution_date", "source", "external_id", "family"}

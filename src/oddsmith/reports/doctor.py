@@ -18,7 +18,7 @@ from oddsmith.forecasters.research import ResearchTeam
 from oddsmith.keeping.health import keeping_health
 from oddsmith.keeping.opening import open_ledger
 from oddsmith.ledger import Ledger
-from oddsmith.models import Gateway, policy_health, providers
+from oddsmith.models import Gateway, has_search, policy_health, providers
 from oddsmith.models.health import Health
 from oddsmith.reports.live import try_live
 from oddsmith.settings import CONFIG_NAME, PREFIX, Settings
@@ -242,5 +242,11 @@ def _live(settings: Settings) -> list[Health]:
         is_off = [name for name in known if name != "metaculus"]
     sources = [n for n in PROBED if n in known and not known[n].cure and n not in is_off]
     teams = (each for each in _forecasters(settings) if isinstance(each, ResearchTeam))
-    searchers = (team.design.models["librarian"] for team in teams if PROVIDER in settings.search)
+    # With no search key, the provider's search is what the README's first forecast uses.
+    has_news = bool(known) and any(s.covers_news and not s.cure for s in catalogue(settings))
+    is_needed = not (settings.search or has_news)
+    librarians = (team.design.models["librarian"] for team in teams)
+    searchers = (
+        m for m in librarians if PROVIDER in settings.search or (is_needed and has_search(m))
+    )
     return try_live(settings, _models(settings), sources, next(searchers, None))

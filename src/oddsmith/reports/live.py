@@ -29,7 +29,10 @@ def try_live(
         try:
             return await asyncio.gather(
                 *(_model(gateway, model) for model in models),
-                *(_search(gateway, model) for model in filter(None, [searcher])),
+                *(
+                    _search(gateway, m, PROVIDER in settings.search)
+                    for m in filter(None, [searcher])
+                ),
                 *(_source(web, name, name in settings.search) for name in sources),
             )
         finally:
@@ -50,10 +53,11 @@ async def _model(gateway: Gateway, model: ModelChoice) -> Health:
     return Health(str(model), "ok", f"answered{served} {_took(reply)}")
 
 
-async def _search(gateway: Gateway, model: ModelChoice) -> Health:
+async def _search(gateway: Gateway, model: ModelChoice, was_asked_for: bool) -> Health:
     reply = await gateway.send(*search_call(model, "world news today"))
     if not reply.reported_sources:
-        return Health(PROVIDER, "problem", f"{model} found no address", reply.error or CURE)
+        found, fix = f"{model} found no address", reply.error or CURE
+        return Health(PROVIDER, "problem" if was_asked_for else "missing", found, fix)
     found = counted(len(reply.reported_sources), "page")
     return Health(PROVIDER, "ok", f"{model} found {found} {_took(reply)}")
 
@@ -63,7 +67,7 @@ async def _source(web: Web, name: str, was_asked_for: bool) -> Health:
         return Health(name, "ok", await web.probe(name))
     except OddsmithError as error:
         fix = str(error).removeprefix(f"{name}: ")
-        return Health(name, "problem" if was_asked_for else "missing", "did not answer", fix)
+        return Health(name, "problem" if was_asked_for else "missing", "gave nothing", fix)
 
 
 def _took(reply: Reply) -> str:

@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple
 from oddsmith.core.base import Frozen
 from oddsmith.core.errors import BadInput, NotFound
 from oddsmith.core.question import Question
-from oddsmith.core.records import Identity
+from oddsmith.core.records import Identity, Track
 from oddsmith.core.request import Occasion, Request
 from oddsmith.core.signposts import Sighting
 from oddsmith.core.state import ForecastState, next_review
 from oddsmith.core.times import Instant
 from oddsmith.forecasters.registry import rebuild
 from oddsmith.forecasters.research import ResearchTeam
+from oddsmith.forecasters.research.design import sources_of
 from oddsmith.ledger import Ledger
 from oddsmith.runs.plans import LIVE, Lineup
 from oddsmith.runs.signposts import Post
@@ -30,6 +31,7 @@ class Due(Frozen):
     question_id: str
     text: str
     forecaster: str
+    track: Track
     #: `confirm` is for a person to do, and `wait` is nothing yet.
     action: Literal["update", "propose", "confirm", "wait"]
     reasons: tuple[str, ...] = ()
@@ -54,6 +56,7 @@ class Followed(NamedTuple):
             question_id=self.question.id,
             text=self.question.text,
             forecaster=self.author.name,
+            track=self.author.track,
             action=action,
             reasons=reasons,
             next_review=next_review(self.question, self.state.temporal.forecast_as_of),
@@ -111,14 +114,17 @@ def followed(ledger: Ledger, question_ids: Iterable[str]) -> list[Followed]:
     settled, authors = ledger.settlements(question_ids), ledger.forecasters()
     questions = {q.id: q for q in ledger.questions(question_ids) if q.id not in settled}
     states = [state for state in ledger.states(questions) if state.contest == LIVE]
+
+    def stream(state: ForecastState) -> tuple[str, str, str]:
+        author = authors[state.forecaster_id]
+        return state.question_id, author.name, author.track
+
     # A team that was asked again in another shape takes over from its earlier version.
-    latest = {
-        (s.question_id, authors[s.forecaster_id].name): s for s in states if s.outputs.autonomous
-    }
+    latest = {stream(s): s for s in states if s.outputs.autonomous}
     # So does one to which the question was moved.
     handed_on = {s.update.previous_id for s in states if s.outputs.autonomous}
     latest = {key: state for key, state in latest.items() if state.id not in handed_on}
-    newest = {(s.question_id, authors[s.forecaster_id].name): s for s in states}
+    newest = {stream(s): s for s in states}
     inquests = {s.question_id: s for s in states if s.purpose == "resolution"}
     signposts, sightings = defaultdict(list), defaultdict[str, dict[str, Sighting]](dict)
     for signpost in ledger.signposts(questions):
@@ -126,11 +132,11 @@ def followed(ledger: Ledger, question_ids: Iterable[str]) -> list[Followed]:
     for sighting in ledger.sightings(questions):
         sightings[sighting.signpost_id][sighting.event] = sighting
     found = []
-    for (question_id, name), state in latest.items():
+    for state in latest.values():
+        question_id, last = state.question_id, newest[stream(state)]
         question, author = questions[question_id], authors[state.forecaster_id]
-        last = newest[question_id, name]
         failed_at = last.temporal.forecast_as_of if last.outputs.error else None
-        sources = tuple(author.config.get("sources", ()))
+        sources = sources_of(author.config)
         posts = [
             Post(signpost, sightings[signpost.id], question, state, sources)
             for signpost in signposts[question_id]

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from oddsmith.core.base import Frozen
 from oddsmith.core.errors import OddsmithError, SourceFailed
-from oddsmith.core.evidence import FOLDER, PROVIDER, Page
+from oddsmith.core.evidence import FOLDER, Page
 from oddsmith.core.fence import Fence
 from oddsmith.core.passages import terms
 from oddsmith.core.question import Question
@@ -15,7 +15,7 @@ from oddsmith.core.signposts import Sighting, Signpost
 from oddsmith.core.state import ForecastState
 from oddsmith.core.times import Instant, now
 from oddsmith.ledger import Ledger
-from oddsmith.runs.stacks import RESULTS, Stacks, series_pages, switched_off
+from oddsmith.runs.stacks import RESULTS, Stacks, news_sources, series_pages
 from oddsmith.settings import Settings
 from oddsmith.sources.series import read_series
 
@@ -149,9 +149,8 @@ class Lookout:
         query, fence = post.signpost.target, Fence.around(now(), backtest=False)
         states = self._ledger.states([post.question.id])
         known = {source.url for state in states for source in state.research.sources}
-        off = [PROVIDER, *switched_off(self._settings, post.sources)]  # checking is free
         wanted, failures = set(terms(query)), []
-        for source in (source for source in post.sources if source not in off):
+        for source in news_sources(self._settings, post.sources):
             try:
                 if source == FOLDER:
                     pages = self._stacks.folder(post.state.provenance.inputs["evidence"]).pages

@@ -26,24 +26,36 @@ _EARLIER_VALUES = 40
 
 
 def sources_for(settings: Settings, request: Request) -> tuple[str, ...]:
-    """With a folder, the web is searched only if asked: queries could carry off what is in it."""
+    """With a folder, the web is searched only if this very request says so: queries could carry
+    off what is in it."""
     if request.fixed_evidence and (request.evidence or request.replay):
         raise BadInput("fixedEvidence bans all other research. Give it, or a folder, not both.")
     if request.replay:
         return (FROZEN,)
     own = (FOLDER,) if request.evidence else ()
-    if settings.search == ("none",) or (own and not settings.search):
+    named = request.search or (("none",) if own else settings.search)
+    if named == ("none",):
         return own
     cures = {info.name: info.cure for info in catalogue(settings)}
     # It is paid for by the search, so it is used only where it is named.
-    cures |= {PROVIDER: ""} if settings.search else {}
-    for name in settings.search:
+    cures |= {PROVIDER: ""} if named else {}
+    for name in named:
         if name not in cures:
             raise BadInput(f"{quoted(name)} cannot be searched. {suggest(name, [*cures, 'none'])}")
         if cures[name]:
             raise BadInput(f"{name} cannot be searched yet. {cures[name]}")
-    wanted = settings.search or by_default(settings)
+    if off := switched_off(settings, named):
+        raise BadInput(f"{off[0]} is switched off here. Add it to the setting ODDSMITH_SEARCH.")
+    wanted = named or by_default(settings)
     return (*own, *(name for name in cures if name in wanted))
+
+
+def news_sources(settings: Settings, sources: tuple[str, ...]) -> list[str]:
+    """Where a forecast's signposts look. A provider's search is paid for, so the default sources
+    stand in for it, unless a folder's words could go with them."""
+    if sources == (PROVIDER,):
+        sources = by_default(settings)
+    return [name for name in sources if name not in (PROVIDER, *switched_off(settings, sources))]
 
 
 def reaches_the_web(sources: tuple[str, ...]) -> bool:

@@ -9,7 +9,7 @@ from oddsmith.core.audits import audit
 from oddsmith.core.base import digest
 from oddsmith.core.brief import Brief, Conclusion
 from oddsmith.core.calls import Call
-from oddsmith.core.evidence import FOLDER, PROVIDER, Lookup, Page
+from oddsmith.core.evidence import FOLDER, Lookup, Page
 from oddsmith.core.fence import FIXED, Fence, Strength, strength
 from oddsmith.core.passages import terms
 from oddsmith.core.pools import change, mean_pool
@@ -210,9 +210,7 @@ def _signposts(
             return reaches_the_web(sources) and bool(_WEB_SERIES.fullmatch(condition.target))
         if condition.kind == "page":
             return condition.target in rereadable
-        return condition.kind == "search" and bool(
-            set(sources) - {PROVIDER} and terms(condition.target)
-        )
+        return condition.kind == "search" and bool(sources and terms(condition.target))
 
     named = filter(checkable, held.evaluation.signposts if held.evaluation else ())
     searches = (Condition(kind="search", target=need, why="an open need") for need in needs[:3])

@@ -32,6 +32,7 @@ from oddsmith.sources.web import MARKET_VENUES, catalogue
 from oddsmith.sources.web.engines import plain
 
 SUPPLIED, LEDGER = "supplied", "ledger"
+_LEFT_OUT = "it cannot search the past, so it was left out."
 _USUAL_HORIZON = timedelta(days=30)
 
 
@@ -64,7 +65,8 @@ class Tools:
         by_rank = zip_longest(*(lookup.page_ids for lookup in lookups))
         pages = await self.evidence([page_id for rank in by_rank for page_id in rank if page_id])
         errors = [_named(lookup.source, lookup.error) for lookup in lookups if lookup.error]
-        has_failed = bool(lookups) and len(errors) == len(lookups)
+        tried = [each for each in lookups if each.error != _LEFT_OUT] or lookups
+        has_failed = not pages and any(each.error for each in tried)
         if tool == "search" and pages:
             pages, unread = await self._read_whole(pages, step)
             errors, has_failed = errors + unread * (not pages), not pages
@@ -176,7 +178,7 @@ class Tools:
         if tool == "markets":
             return await self._stacks.web.markets(source, argument)
         if before and not any(i.name == source and i.fence for i in catalogue(self._job.settings)):
-            raise SourceFailed("it cannot search the past, so it was left out.")
+            raise SourceFailed(_LEFT_OUT)
         if source == PROVIDER and (model := self._forecaster.search_model):
             key, call = digest(self._key, source, argument), search_call(model, plain(argument))
             return hits_in(await self._calls.call_once(key, *call, "search"), RESULTS)

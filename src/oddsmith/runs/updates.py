@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from oddsmith.core.base import Frozen
 from oddsmith.core.errors import BadInput, OddsmithError
-from oddsmith.core.evidence import PROVIDER
 from oddsmith.core.signposts import MOST_SIGNPOSTS, Condition, Signpost
 from oddsmith.core.times import now
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import Panelist
 from oddsmith.forecasters.research import ResearchTeam
+from oddsmith.forecasters.research.design import sources_of
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.leases import leasing
 from oddsmith.models import Gateway, assigned
@@ -21,7 +21,7 @@ from oddsmith.runs.plans import Lineup
 from oddsmith.runs.results import Asked, Estimate, Watcher
 from oddsmith.runs.series import SeriesBinder
 from oddsmith.runs.signposts import Lookout, Post, Watched
-from oddsmith.runs.stacks import switched_off
+from oddsmith.runs.stacks import news_sources, sources_for, switched_off
 from oddsmith.settings import Settings
 
 
@@ -52,6 +52,7 @@ class _Changes(NamedTuple):
 
     evidence: str | None
     team: ResearchTeam | None
+    search: tuple[str, ...] = ()
 
 
 def update(
@@ -62,6 +63,7 @@ def update(
     execute: bool,
     evidence: str | None,
     forecaster: str | None,
+    search: Sequence[str],
     max_cost: float | None,
     watch: Watcher | None,
 ) -> Updated:
@@ -70,7 +72,10 @@ def update(
     ids = named or ledger.followed()
     if evidence and not named:
         raise BadInput("name the questions whose evidence is in that folder")
-    changes = _Changes(evidence, _team_named(settings, forecaster) if forecaster else None)
+    if search and not named:
+        raise BadInput("name the questions that are to search those sources")
+    team = _team_named(settings, forecaster) if forecaster else None
+    changes = _Changes(evidence, team, tuple(search))
     if not execute:
         return _plan(settings, ledger, followed(ledger, ids), bool(named), changes)[0]
     with leasing(ledger, ids) as ours:
@@ -82,6 +87,9 @@ def update(
         result = None
         if lineups:
             result = asking.ask(settings, ledger, lineups, max_cost=max_cost, watch=watch)
+    if result:  # a question whose update failed stays with the model that it had
+        moved = tuple(q.id for q in result.questions if any(f.answer for f in q.forecasts))
+        plan = plan.model_copy(update={"notes": [n for n in plan.notes if n.startswith(moved)]})
     done = {"executed": True, "result": result, "problems": problems + plan.problems}
     return plan.model_copy(update=done | {"notes": notes + plan.notes})
 
@@ -107,9 +115,12 @@ def watch(
     if condition and not same:
         if sum(not post.view.fired_at for post in posts) >= MOST_SIGNPOSTS:
             raise BadInput(f"a question has at most {MOST_SIGNPOSTS} signposts that have not fired")
-        sources = tuple(latest.author.config.get("sources", ()))
-        if condition.kind == "search" and not set(sources) - {PROVIDER}:
-            raise BadInput("this forecast has no source that can be searched for nothing")
+        sources = sources_of(latest.author.config)
+        if condition.kind == "search" and not news_sources(settings, sources):
+            raise BadInput(
+                "this forecast has no source in which to watch the news. Give it one that is free "
+                f"to search: oddsmith update {latest.question.id} --search gdelt --execute"
+            )
         signpost = Signpost(**dict(condition), question_id=latest.question.id)
         posts.append(Post(signpost, {}, latest.question, latest.state, sources))
         if condition.kind != "search" and (faults := Lookout(settings, ledger).check(posts[-1:])):
@@ -140,9 +151,13 @@ def _permitted(settings: Settings, lineup: Lineup, changes: _Changes) -> Lineup:
     """A team keeps the shape that it was asked in, but not against today's settings."""
     request, [team] = lineup
     assert isinstance(team, ResearchTeam)
-    evidence = changes.evidence
-    if successor := changes.team or _successor(settings, team):
-        team = successor.in_place_of(team, request)
+    evidence, sources = changes.evidence, team.sources
+    is_new_folder = evidence and request.evidence not in (None, evidence)
+    if changes.search or is_new_folder:
+        sources = sources_for(settings, request.asked_with({"search": changes.search}))
+    successor = changes.team or _successor(settings, team)
+    if successor or sources != team.sources:
+        team = (successor or team).in_place_of(team, request, sources)
     again = f"or ask afresh: oddsmith ask {request.question.id}"
     if off := switched_off(settings, team.sources):
         raise BadInput(f"it searches {', '.join(off)}. Allow that in ODDSMITH_SEARCH, {again}")

@@ -1,6 +1,7 @@
 """A research team's configuration, and how large a run it allows."""
 
-from typing import Literal, NamedTuple, Self
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple, Self
 
 from oddsmith.core.base import Frozen
 from oddsmith.core.calls import ModelChoice, Size
@@ -128,3 +129,9 @@ def configured_prompts(settings: Settings) -> dict[str, str]:
 
 def query_budget(outline: Outline) -> int:
     return 2 + 2 * outline.complexity
+
+
+def sources_of(config: Mapping[str, Any]) -> tuple[str, ...]:
+    """A stored team's. In format 1 a standing setting could add the web to a folder unasked."""
+    sources = tuple(config.get("sources", ()))
+    return (FOLDER,) if config.get("format") == 1 and FOLDER in sources else sources

@@ -39,11 +39,11 @@ class Gathering:
 
     @property
     def failure(self) -> str | None:
-        """Why there is nothing to research from, if every source has failed."""
+        """Why there is nothing to research from, if no source gave a page and some failed."""
         outside = (*self._searches, *self._pages, *self._figures)
         if self._supplied or not self._design.searches or any(found.pages for found in outside):
             return None
-        if not all(found.has_failed for found in self._searches):
+        if not any(found.has_failed for found in self._searches):
             return None
         first: dict[str, str] = {}
         for error in (error for found in self._searches for error in found.errors):

@@ -15,6 +15,7 @@ from oddsmith.forecasters.research.design import (
     Design,
     configured_prompts,
     query_budget,
+    sources_of,
 )
 from oddsmith.forecasters.research.inquiry import Inquiry
 from oddsmith.forecasters.research.researcher import Errand, research
@@ -50,6 +51,7 @@ class ResearchTeam(DurableForecaster):
                 "models": {role: resized(model, settings) for role, model in stored.items()},
                 "prompts": configured_prompts(settings),
                 "context": settings.research.context,
+                "sources": sources_of(config),
                 "format": FORMAT_VERSION,
             }
         return cls(identity.name, Design.checked(config))
@@ -85,11 +87,11 @@ class ResearchTeam(DurableForecaster):
             track="assisted" if browses else self.design.track,
         )
 
-    def in_place_of(self, team: "ResearchTeam", request: Request) -> Self:
+    def in_place_of(self, team: "ResearchTeam", request: Request, sources: tuple[str, ...]) -> Self:
         """With its own models and prompts, and the other's way of working."""
         old = team.design
         shaped = self.with_design(treatment=old.treatment, depth=old.depth, track=old.track)
-        return shaped.suited(request, old.sources).with_design(purpose=old.purpose)
+        return shaped.suited(request, sources).with_design(purpose=old.purpose)
 
     async def judge(self, brief: Brief, desk: Desk) -> Conclusion:
         return await Inquiry(self.design, brief, desk).run()
