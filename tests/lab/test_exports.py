@@ -86,10 +86,11 @@ def test_the_query_in_the_docs_reproduces_score(full, exported):
     tables = [board, *board.tables]
     assert len(found) == sum(len(table.forecasters) for table in tables) > 30
     for table in tables:
-        key = table.track, table.type, table.unit
-        own = [row for row in found if (row["ranking"], row["type"], row["unit"]) == key]
-        for row, ranked in zip(own, table.forecasters, strict=True):
-            assert (row["version"], row["mode"]) == (ranked.version, ranked.mode)
+        key = [table.track, table.timing, table.type, table.unit]
+        own = [r for r in found if [r["ranking"], r["timing"], r["type"], r["unit"]] == key]
+        by_row = {(row["version"], row["mode"]): row for row in own}
+        for ranked in table.forecasters:
+            row = by_row[ranked.version, ranked.mode]
             assert [row[f] for f in FIGURES] == pytest.approx([getattr(ranked, f) for f in FIGURES])
 
 
@@ -194,15 +195,16 @@ def test_metrics_parse_and_fold_the_rarer_labels(full):
     assert reply.headers["content-type"] == "text/plain; version=0.0.4; charset=utf-8"
     found = samples(reply.text)
     counts = found["scored_forecasts"]
-    binary = "autonomous", "binary", ""
+    binary = "live", "autonomous", "binary", ""
     sources = {k[2]: n for k, n in counts.items() if (k[0], *k[3:]) == ("source", *binary)}
     assert len(sources) == MOST + 1
     assert sources.keys() >= {OTHER, AWKWARD}
-    assert sum(sources.values()) == counts["type", "brier", "binary", *binary] == 28
+    assert sum(sources.values()) == counts["type", "brier", "binary", *binary] == 27
+    assert counts["type", "brier", "binary", "backtest", *binary[1:]] == 1
     assert len({key[-1] for key in counts} - {""}) == MOST
     [model] = [row for row in full.score().forecasters if row.name == "model"]
     mean = found["score_mean"]["forecaster", "brier", "model", *binary]
-    error = found["calibration_error"]["model", "autonomous"]
+    error = found["calibration_error"]["model", "live", "autonomous"]
     assert (mean, error) == pytest.approx((model.score, model.ece))
     assert found["questions"]["annulled", "binary"] == 1
     assert found["attention_items"][("open",)] == len(full.lab.attention().items) > 0

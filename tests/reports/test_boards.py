@@ -50,10 +50,11 @@ def test_users_text_is_never_markup(book):
 
 def test_rows_that_share_a_name_are_told_apart(book):
     other = Identity(name="fox", kind="offline", config={"seed": 2})
-    book.answer(book.play(True, [(FOX, 0.7), (other, 0.6)]), FOX, 0.8, mode="backtest")
+    book.answer(book.play(True, [(FOX, 0.7), (other, 0.6)]), FOX, 0.8, mode="imported")
     text = shown(show_scoreboard, scoreboard(book.ledger))
-    for who, mode in ((FOX, "live"), (FOX, "backtest"), (other, "live")):
+    for who, mode in ((FOX, "live"), (FOX, "imported"), (other, "live")):
         assert f"fox@{who.id[:8]}* ({mode})" in text
+    assert f"fox@{other.id[:8]} is v2: seed 2" in text
 
 
 def test_a_marker_stands_at_its_forecast_and_frequency(book):

@@ -45,10 +45,10 @@ def test_rounding_is_not_a_difference(book):
 
 def test_several_contests_are_averaged_within_their_question(book):
     question = book.play(True, {"ada": 1, "bob": 0.5}, tags=["sport"])
-    book.answer(question, "ada", 0.6, mode="backtest")
+    book.answer(question, "ada", 0.6, mode="imported")
     book.play(True, {"ada": 1, "bob": 0.5})
     found = compare(book.ledger, "ada", "bob")
-    assert (found.n, found.a.mean, found.a.modes) == (2, approx(0.04), ["live", "backtest"])
+    assert (found.n, found.a.mean, found.a.modes) == (2, approx(0.04), ["live", "imported"])
     assert "Modes are mixed" in found.notes[0]
     assert compare(book.ledger, "ada", "bob", mode="live").a.mean == 0
     assert compare(book.ledger, "ada", "bob", tag="sport").a.mean == approx(0.08)

@@ -101,14 +101,15 @@ def test_each_contest_is_scored_and_modes_and_versions_have_their_own_rows(book)
     for contest, probability in (("backtest:1", 0.6), ("backtest:2", 0.8)):
         book.answer(question, MODEL, probability, mode="backtest", contest=contest)
     book.resolve(question, True)
-    found = [(r.version, r.mode, r.n, r.brier) for r in scoreboard(book.ledger).forecasters[:3]]
+    board = scoreboard(book.ledger)
+    everyone = [*board.forecasters, *board.tables[0].forecasters]
+    found = [(r.version, r.mode, r.n, r.brier) for r in everyone if r.mode]
     assert found == [
         (MODEL.id, "live", 1, approx(0.01)),
         (newer.id, "live", 1, approx(0.04)),
         (MODEL.id, "backtest", 2, approx(0.1)),
     ]
     assert row(book, "coin").n == 1
-    assert "Modes are mixed (live, backtest)" in notes(book)
     assert row(book, "model", mode="backtest").n == 2
 
 
@@ -178,10 +179,8 @@ def test_labels_and_notes(book):
     assert row(book, "fox").label == OFFLINE
     assert "These questions are simulated" in notes(book)
     assert "at least 5 event families" in notes(book)
-    assert "different questions" not in notes(book)
     book.play(True, {"ada": 0.6}, background='{"simulated":true}')
     assert "Some of these questions are simulated" in notes(book)
-    assert "different questions" in notes(book)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 from panels import adjusted, fitted
 
 from oddsmith.scoring import effects
-from oddsmith.scoring.effects import Effects, is_connected, resamples
+from oddsmith.scoring.effects import Effects, adjusted_means, is_connected, resamples
 
 
 def ragged(seed, questions=30, forecasters=6):
@@ -75,3 +75,13 @@ def test_forecasters_are_connected_through_a_chain_and_absent_ones_do_not_matter
     chain = np.array([[0, 1, 1, 0, 0], [0, 0, 0, 1, 1], [0, 0, 1, 1, 0]], bool)
     assert is_connected(chain)
     assert not is_connected(chain[:2])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_sparse_means_are_those_of_dense_least_squares(seed):
+    losses, _ = ragged(seed)
+    answered = ~np.isnan(losses)
+    questions = [np.flatnonzero(own) for own in answered.T]
+    own = [losses[asked, n] for n, asked in enumerate(questions)]
+    found = adjusted_means([3 * asked for asked in questions], own)  # with gaps in the numbering
+    assert found == pytest.approx(by_least_squares(losses, answered), abs=1e-12)

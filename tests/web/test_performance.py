@@ -74,7 +74,7 @@ def test_forecasts_without_outcomes_are_listed_as_pending(client, library):
 def test_the_board_is_that_of_score_with_failures_and_pending(client, library, season):
     assert Backstage(library).performance(Focus()).table.forecasters == library.score().forecasters
     page = client.get("/performance").text
-    assert "model model · live 0.011 0.011 to 0.012 14 1 1" in words(page)
+    assert "model model · live 1 0.011 0.011 to 0.012 14 1 1" in words(page)
     ranking = charts(page)[0]
     assert [dot["name"] for dot in ranking["data"]][:2] == ["model", "me"]
     assert ranking["data"][1]["x"] == [approx(0.04)]
@@ -213,3 +213,31 @@ def test_a_table_that_was_shown_is_worked_out_again_after_a_correction(library):
         for focus in (Focus(), Focus(by="tag")):
             rows = Backstage(library).performance(focus).table.forecasters
             assert [row.brier for row in rows if row.name == "ada"] == [pytest.approx(brier)]
+
+
+def test_hindsight_has_a_table_of_its_own_and_no_verdict(client, library):
+    for number in range(5):
+        question = play(library, number, None, [(MODEL, 0.6)])
+        library.record(question.id, 0.99)
+        library.resolve(question.id, "yes", resolved_at=datetime.now(UTC) - timedelta(days=1))
+    page = client.get("/performance?a=me&b=model").text
+    assert "me" not in [dot["name"] for dot in charts(page)[0]["data"]]
+    assert "me cannot be ranked against model" in words(page)
+    _, apart = Backstage(library).performance(Focus()).headings
+    page = words(client.get("/performance", params={"table": apart.key}).text)
+    assert "Scoreboard: binary, autonomous track, hindsight" in page
+    assert "me person · live 5 possibly remembered 1 0.000" in page
+
+
+def test_the_adjusted_score_stands_beside_the_raw_one(client, library):
+    for number in range(5):
+        play(library, number, True, [(MODEL, 0.9), (ME, 0.8)])
+        play(library, number + 5, True, [(MODEL, 0.4)])
+    assert "me person · live 2 0.215 0.040" in words(client.get("/performance").text)
+
+
+def test_a_seventh_ticked_forecaster_is_named(client, library):
+    play(library, 0, True, [(Identity(name=f"m{n}", kind="model"), 1 - n / 20) for n in range(7)])
+    ticked = [key_of(row) for row in library.score().forecasters if row.mode]
+    assert "leave out m6." in words(client.get("/performance", params={"follow": ticked}).text)
+    assert "leave out" not in client.get("/performance").text

@@ -45,6 +45,8 @@ def show_scoreboard(console: Console, board: Scoreboard) -> None:
         rows, names = table.forecasters, _names(table.forecasters)
         is_slice = table.slice is not None
         which = f", {board.by}: {table.slice}" if is_slice else ""
+        if table.timing != "live" and table.slice != table.timing:
+            which = f", {table.timing}{which}"
         if names_tracks and not (is_slice and board.by == "track"):
             which = f", {table.track} track{which}"
         print_title(
@@ -61,7 +63,10 @@ def show_scoreboard(console: Console, board: Scoreboard) -> None:
             print_columns(console, names, _other_scores(table))
             print_columns(console, names, _murphy_terms(rows))
         _footnote(console, rows)
-        pairs = zip(names, rows, strict=True)
+        pairs = list(zip(names, rows, strict=True))
+        for name, row in pairs:
+            if row.variant and not is_slice and row.version[:8] in name:
+                console.print(Text(f"{row.name}@{row.version[:8]} is {row.variant}", "dim"))
         if counts := [f"{row.hindsight:,} by {name}" for name, row in pairs if row.hindsight]:
             console.print(Text(f"Possibly remembered: {', '.join(counts)}", "yellow"))
     print_notes(console, board.notes)
@@ -71,14 +76,11 @@ def show_comparison(console: Console, comparison: Comparison) -> None:
     sides = [comparison.a, comparison.b]
     a, b = names = _names(sides)
     metric = _heading(comparison.metric)
-    relation = {"indistinguishable": "cannot be told apart from"}.get(
-        comparison.verdict, f"is {comparison.verdict} than"
-    )
-    print_title(console, f"{a} {relation} {b}")
+    print_title(console, f"{a} {comparison.relation} {b}")
     columns = {
         metric: [number(side.mean) for side in sides],
         "Failed": [f"{side.failed:,}" for side in sides],
-        "Mode": [", ".join(side.modes) or ABSENT for side in sides],
+        "Mode": [", ".join(side.made) or ABSENT for side in sides],
         "Kind": [side.kind for side in sides],
     }
     if any(side.track != "autonomous" for side in sides):
@@ -154,6 +156,8 @@ def _plot(console: Console, curves: list[tuple[Bin, ...]], markers: list[Text]) 
 def _ranking(table: Table) -> Columns:
     rows = table.forecasters
     return {
+        "Rank": [str(row.rank or ABSENT) for row in rows],
+        **({"Adjusted": [number(row.adjusted) for row in rows]} if table.is_adjusted else {}),
         _heading(table.metric): [number(row.score) for row in rows],
         "95% interval": [interval(row.low, row.high) for row in rows],
         "n": [f"{row.n:,}" for row in rows],

@@ -130,6 +130,7 @@ def _show_forecasts(out: Console, question: Question, forecasts: Sequence[Foreca
         remarks += [OFFLINE] if forecast.label == OFFLINE else []
         remarks += ["assisted"] if forecast.track == "assisted" else []
         remarks += [f"update {forecast.snapshot}"] if forecast.snapshot else []
+        remarks += ["hindsight"] if forecast.hindsight else []
         if forecast.mode not in ("live", None):
             as_of = f" as of {forecast.as_of:%Y-%m-%d}" if forecast.as_of else ""
             remarks.append(f"{forecast.mode}{as_of}")

@@ -1,5 +1,6 @@
 """What the ledger keeps beside questions. All of it is immutable."""
 
+from datetime import date
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
@@ -8,11 +9,13 @@ from pydantic import Field, model_validator
 from oddsmith.core.base import Frozen, Name, Prose, digest
 from oddsmith.core.brief import Judgement
 from oddsmith.core.errors import BadInput
-from oddsmith.core.question import Outcome
+from oddsmith.core.question import Outcome, Question
 from oddsmith.core.times import Instant, now
 
 Mode = Literal["live", "backtest", "imported"]
 Track = Literal["autonomous", "assisted", "experimental", "market"]
+#: Forecasts of different timings are never ranked together. An import is taken at its word.
+Timing = Literal["live", "backtest", "hindsight"]
 
 OFFLINE = "offline forecaster, not a model"
 
@@ -97,6 +100,13 @@ class Forecast(Judgement):
     @property
     def status(self) -> Literal["answered", "failed"]:
         return "failed" if self.answer is None else "answered"
+
+    def is_hindsight(self, question: Question, settlement: "Resolution | None") -> bool:
+        """Whether it is an answer dated after the outcome was known or due."""
+        if self.answer is None or self.as_of is None:
+            return False
+        is_overdue = self.as_of.date() > (question.resolution_date or date.max)
+        return is_overdue or (settlement is not None and self.as_of > settlement.resolved_at)
 
 
 class Resolution(Frozen):

@@ -9,7 +9,7 @@ from pydantic import Field, GetJsonSchemaHandler, GetPydanticSchema, SerializeAs
 from oddsmith.core.base import Frozen
 from oddsmith.core.kinds import ALL_KINDS
 from oddsmith.core.question import Answer, Question
-from oddsmith.core.records import Forecast, Identity, Mode, Track
+from oddsmith.core.records import Forecast, Identity, Mode, Resolution, Track
 from oddsmith.core.state import ForecastState
 from oddsmith.core.times import Instant
 
@@ -50,6 +50,8 @@ class ForecastView(Frozen):
     detail: dict[str, Any] = {}
     #: Present once the question has resolved.
     scores: dict[str, float] | None = None
+    #: Whether it is dated after the outcome was known or due. None in a run's own results.
+    hindsight: bool | None = None
 
     @classmethod
     def of(
@@ -58,6 +60,16 @@ class ForecastView(Frozen):
         shared = {name: value for name, value in forecast if name in cls.model_fields}
         shared |= _credit(author) | {"track": forecast.track or author.track}
         return cls(**shared, id=forecast.id, status=forecast.status, scores=scores)
+
+    @classmethod
+    def scored(
+        cls, question: Question, author: Identity, forecast: Forecast, settlement: Resolution | None
+    ) -> Self:
+        scores = None
+        if forecast.answer is not None and settlement and settlement.outcome is not None:
+            scores = question.score(forecast.answer, settlement.outcome)
+        hindsight = forecast.is_hindsight(question, settlement)
+        return cls.of(author, forecast, scores).model_copy(update={"hindsight": hindsight})
 
     @classmethod
     def absent(cls, author: Identity, question_id: str, why: str) -> Self:

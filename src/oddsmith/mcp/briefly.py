@@ -15,7 +15,10 @@ Json = dict[str, Any]
 
 _MOST_ITEMS = 20
 _LONGEST_TEXT = 600
-_OF_A_ROW = {"name", "label", "mode", "n", "failed", "pending", "hindsight", "score", "low", "high"}
+_OF_A_ROW = {
+    *("name", "label", "variant", "mode", "n", "failed", "pending", "hindsight"),
+    *("score", "low", "high", "rank", "adjusted"),
+}
 
 
 def draft(prepared: Draft) -> Json:
@@ -89,6 +92,7 @@ def _forecast(question: Question, forecast: ForecastView) -> Json:
         label=forecast.label,
         mode=forecast.mode,
         as_of=forecast.as_of and str(forecast.as_of.date()),
+        hindsight=forecast.hindsight or None,
         says=forecast.answer and question.describe(forecast.answer),
         answer=forecast.answer,
         error=_cut(forecast.error or ""),
@@ -99,7 +103,7 @@ def _forecast(question: Question, forecast: ForecastView) -> Json:
 
 def _table(table: Table) -> Json:
     rows = (_stated(**_rounded(row.model_dump(include=_OF_A_ROW))) for row in table.forecasters)
-    heading = table.model_dump(include={"track", "type", "unit", "metric", "slice"})
+    heading = table.model_dump(include={"track", "timing", "type", "unit", "metric", "slice"})
     return _stated(**heading, **_some("forecasters", rows))
 
 

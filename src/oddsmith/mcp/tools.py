@@ -107,5 +107,7 @@ class Tools:
     ) -> Json:
         """Rank the forecasters on resolved questions, beside baselines. A lower score is better;
         low and high bound its 95% interval, n counts the answers scored, and hindsight those
-        that may be memory and not foresight."""
+        that may be memory and not foresight. rank goes by adjusted, which allows for how hard
+        each one's questions were; a row without it has too few outcomes. Never rank across
+        tables: live forecasts, backtests and hindsight each have their own."""
         return briefly.scoreboard(self._library.score(by, mode=mode, tag=tag, days=days))

@@ -8,7 +8,8 @@ import numpy as np
 from oddsmith.core.base import Frozen
 from oddsmith.core.errors import BadInput, NotFound, quoted, suggest
 from oddsmith.core.kinds import KINDS
-from oddsmith.core.records import Identity, Mode, Track
+from oddsmith.core.notation import counted
+from oddsmith.core.records import Identity, Mode, Timing, Track
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.scorable import MODES, Column
 from oddsmith.reports.baselines import (
@@ -20,10 +21,16 @@ from oddsmith.reports.baselines import (
     stands_for,
 )
 from oddsmith.reports.notes import NO_INTERVAL, caveats, listed
-from oddsmith.reports.sheet import BINARY, Scale, Sheet, distinct, one_of
+from oddsmith.reports.people import by_person
+from oddsmith.reports.sheet import BINARY, TIMINGS, Scale, Sheet, distinct, one_of
+from oddsmith.reports.versions import described
 from oddsmith.scoring import Estimate, clustered_mean, more_questions
 
 Verdict = Literal["better", "worse", "indistinguishable"]
+_APART = (
+    "Live forecasts, backtests and hindsight are never ranked against each other, so there is no "
+    "verdict. Ask both live, or backtest both."
+)
 
 
 class Side(Frozen):
@@ -35,8 +42,15 @@ class Side(Frozen):
     #: Its mean score on the shared questions, and the modes in which it answered them.
     mean: float | None
     modes: list[Mode]
+    #: Of those answers. A baseline has none of its own.
+    timings: list[Timing]
     #: On all the questions of this type and unit: a failure is never among the shared ones.
     failed: int
+
+    @property
+    def made(self) -> list[str]:
+        """Its modes, and its timings where they say more."""
+        return list(dict.fromkeys([*self.modes, *(t for t in self.timings if t != "live")]))
 
 
 class Comparison(Frozen):
@@ -52,11 +66,22 @@ class Comparison(Frozen):
     delta: float | None = None
     low: float | None = None
     high: float | None = None
+    #: False if the two never share a question at one timing, as when a backtest meets a live
+    #: forecaster. Their gap then has no interval, and favours neither.
+    comparable: bool = True
     #: Of A against B.
     verdict: Verdict = "indistinguishable"
     #: For a tie: how many more would give an 80% chance of a verdict, if `delta` is the true gap.
     more_questions: int | None = None
     notes: list[str]
+
+    @property
+    def relation(self) -> str:
+        """The verdict, as it reads between the two names."""
+        if not self.comparable:
+            return "cannot be ranked against"
+        is_tie = self.verdict == "indistinguishable"
+        return "cannot be told apart from" if is_tie else f"is {self.verdict} than"
 
 
 class _Pairing(NamedTuple):
@@ -80,20 +105,37 @@ def compare(
     """`a` and `b` are names, baselines included, or `name@` and a track or a version's start."""
     if type is not None:
         one_of(tuple(KINDS), type, "type of question")
-    sheet = Sheet.read(ledger).narrowed(mode=mode, tag=tag)
+    sheet = by_person(Sheet.read(ledger)).narrowed(mode=mode, tag=tag)
     if unit is not None:
         one_of(tuple(scale.unit for scale in sheet.scales if scale.unit), unit, "unit on record")
     return compared(sheet, a, b, type, unit)
 
 
-def compared(sheet: Sheet, a: str, b: str, type: str | None, unit: str | None) -> Comparison:
+def compared(
+    sheet: Sheet, a: str, b: str, type: str | None, unit: str | None, timing: Timing = "live"
+) -> Comparison:
+    """At `timing` if both have answers there, and else at the first timing at which they do."""
     first, second = (find_forecaster(_everyone(sheet), reference) for reference in (a, b))
     scale, sheet, pairs = _common_ground(sheet, first, second, type, unit)
-    return _comparison(sheet, scale, first, second, pairs)
+    parts = sheet.by_timing()
+    if len(parts) < 2 or not len(pairs.questions):
+        return _comparison(sheet, scale, first, second, pairs)
+    for chosen in sorted(parts, key=lambda other: other != timing):
+        part = parts[chosen]
+        alike = _paired(_means(part, scale, first), _means(part, scale, second))
+        if len(alike.questions):
+            found = _comparison(part, scale, first, second, alike)
+            left_out = len(pairs.questions) - len(alike.questions)
+            note = (
+                f"Only {chosen} answers are compared, which leaves out "
+                f"{counted(left_out, 'question')} that both answered."
+            )
+            return found.model_copy(update={"notes": found.notes + [note] * bool(left_out)})
+    return _comparison(sheet, scale, first, second, pairs, comparable=False)
 
 
 def against(sheet: Sheet, scale: Scale, who: Identity, rivals: list[Identity]) -> list[Comparison]:
-    """One forecaster against each of several, on a sheet of one scale."""
+    """One forecaster against each of several, on a sheet of one scale and timing."""
     own = _means(sheet, scale, who)
     return [
         _comparison(sheet, scale, who, rival, _paired(own, _means(sheet, scale, rival)))
@@ -101,11 +143,16 @@ def against(sheet: Sheet, scale: Scale, who: Identity, rivals: list[Identity]) -
     ]
 
 
-def references(sheet: Sheet) -> list[str]:
-    """The shortest way to name each forecaster."""
-    everyone = _everyone(sheet)
-    versions = Counter(who.name for who in everyone)
-    return sorted(w.name if versions[w.name] == 1 else f"{w.name}@{w.id[:8]}" for w in everyone)
+def references(sheet: Sheet) -> dict[str, str]:
+    """The shortest way to name each forecaster, and how to show it to a reader."""
+    everyone, variants = _everyone(sheet), described(sheet.forecasters)
+    versions, found = Counter(who.name for who in everyone), {}
+    for who in sorted(everyone, key=lambda who: who.name):
+        if versions[who.name] == 1:
+            found[who.name] = who.name
+        else:
+            found[f"{who.name}@{who.id[:8]}"] = f"{who.name} ({variants.get(who.id, who.kind)})"
+    return found
 
 
 def _everyone(sheet: Sheet) -> list[Identity]:
@@ -113,7 +160,13 @@ def _everyone(sheet: Sheet) -> list[Identity]:
 
 
 def _comparison(
-    sheet: Sheet, scale: Scale, first: Identity, second: Identity, pairs: _Pairing
+    sheet: Sheet,
+    scale: Scale,
+    first: Identity,
+    second: Identity,
+    pairs: _Pairing,
+    *,
+    comparable: bool = True,
 ) -> Comparison:
     shared = sheet.is_on(pairs.questions) & sheet["answered"]
     ours, theirs = (made_by(sheet, who) & contenders(sheet, scale) for who in (first, second))
@@ -123,8 +176,11 @@ def _comparison(
         # 0.3 and 1 - 0.7 differ in the last digit, which must not add up to a verdict.
         gaps = np.where(np.isclose(pairs.a, pairs.b, rtol=1e-9, atol=0), 0, pairs.a - pairs.b)
         gap = clustered_mean(gaps, sheet.questions["family"][pairs.questions])
-        figures = _judged(gap)
-        notes += [NO_INTERVAL] if gap.low is None else []
+        figures = _judged(gap if comparable else gap._replace(low=None, high=None))
+        if not comparable:
+            notes.insert(0, _APART)
+        elif gap.low is None:
+            notes.append(NO_INTERVAL)
     else:
         notes.append("These two have no resolved question in common, so nothing can be said yet.")
     notes += _never(sheet, scale, first, second)
@@ -134,6 +190,7 @@ def _comparison(
         type=scale.type,
         unit=scale.unit,
         metric=scale.metric,
+        comparable=comparable,
         notes=notes,
         **figures,
     )
@@ -162,7 +219,8 @@ def find_forecaster(everyone: list[Identity], reference: str) -> Identity:
     name, prefix = reference, ""
     if reference not in names and "@" in reference:  # a name may have an @ of its own
         name, _, prefix = reference.rpartition("@")
-    if not (versions := [who for who in everyone if who.name == name]):
+    people = [w for w in everyone if w.kind == "person" and w.name.casefold() == name.casefold()]
+    if not (versions := [who for who in everyone if who.name == name] or people):
         raise NotFound(f"there is no forecaster {quoted(name)}. {suggest(name, names)}")
     found = [who for who in versions if who.id.startswith(prefix) or who.track == prefix]
     if len(found) == 1:
@@ -228,6 +286,7 @@ def _side(who: Identity, scores: Column, entries: Sheet, shared: Column) -> Side
         track="assisted" if entries["recalled_odds"][shared].any() else who.track,
         mean=scores.mean() if len(scores) else None,
         modes=[MODES[mode] for mode in distinct(entries["mode"][shared])],
+        timings=[TIMINGS[timing] for timing in distinct(entries["timing"][shared])],
         failed=int(np.sum(~entries["answered"])),
     )
 

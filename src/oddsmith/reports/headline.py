@@ -6,7 +6,7 @@ from datetime import datetime
 from oddsmith.core.base import Frozen
 from oddsmith.core.corrections import CALIBRATED, TOPICAL
 from oddsmith.core.question import Answer, Question
-from oddsmith.core.records import OFFLINE, Forecast, Identity, Mode, Track
+from oddsmith.core.records import OFFLINE, Forecast, Identity, Mode, Resolution, Track
 from oddsmith.core.times import Instant
 
 #: Who is heard first. A program's own kind of forecaster ranks as a model.
@@ -28,6 +28,8 @@ class Headline(Frozen):
     as_of: Instant | None
     #: None where equals were never pooled on record, and are pooled here only to be shown.
     forecast_id: str | None
+    #: Whether any answer behind it is dated after the outcome was known or due.
+    hindsight: bool = False
 
     @property
     def is_research(self) -> bool:
@@ -48,7 +50,10 @@ def made_at(forecast: Forecast) -> datetime:
 
 
 def headline(
-    question: Question, forecasts: Iterable[Forecast], authors: Mapping[str, Identity]
+    question: Question,
+    forecasts: Iterable[Forecast],
+    authors: Mapping[str, Identity],
+    settlement: Resolution | None = None,
 ) -> Headline | None:
     """Research if there is any, else the panel's pool, else whoever answered."""
 
@@ -77,12 +82,12 @@ def headline(
     last = equals[-1]
     author = authors[last.forecaster_id]
     peers = {
-        f.forecaster_id: f.answer or {}
-        for f in equals
-        if (f.contest, track(f)) == (last.contest, track(last))
+        f.forecaster_id: f for f in equals if (f.contest, track(f)) == (last.contest, track(last))
     }
     is_alone = len(peers) == 1 or kind(last) in ("research", "scripted", "pool")
-    answer = peers[author.id] if is_alone else question.pool(list(peers.values()))
+    behind = [last] if is_alone else list(peers.values())
+    said = [forecast.answer or {} for forecast in behind]
+    answer = said[0] if is_alone else question.pool(said)
     return Headline(
         by=author.name if is_alone else f"{question.pooled_by} of {len(peers)} forecasters",
         kind=kind(last),
@@ -92,4 +97,5 @@ def headline(
         track=track(last),
         as_of=last.as_of,
         forecast_id=last.id if is_alone else None,
+        hindsight=any(forecast.is_hindsight(question, settlement) for forecast in behind),
     )

@@ -9,13 +9,14 @@ import numpy as np
 
 from oddsmith.core.base import Frozen, digest
 from oddsmith.core.errors import BadInput
-from oddsmith.core.records import Identity, Track
+from oddsmith.core.records import Identity, Timing, Track
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.scorable import MODES, Column
 from oddsmith.reports import scoreboard
-from oddsmith.reports.baselines import baselines_on, contenders
+from oddsmith.reports.baselines import baselines_on, contenders, made_by
 from oddsmith.reports.comparison import Comparison, against, compared, references
 from oddsmith.reports.dimensions import DIMENSIONS, Slices, by_period, named
+from oddsmith.reports.people import by_person
 from oddsmith.reports.scoreboard import Division, Row, Table
 from oddsmith.reports.sheet import DAY, Scale, Sheet, distinct
 from oddsmith.scoring import Estimate, clustered_mean
@@ -50,8 +51,12 @@ class Focus(Frozen):
 class Heading(NamedTuple):
     key: str
     track: Track
+    timing: Timing
     scale: Scale
     questions: int
+
+    def __str__(self) -> str:
+        return f"{self.scale}, {self.track} track" + f", {self.timing}" * (self.timing != "live")
 
 
 class Cut(NamedTuple):
@@ -64,13 +69,15 @@ class Cut(NamedTuple):
 class Performance(NamedTuple):
     headings: list[Heading]
     tags: list[str]
-    #: Every forecaster, as `Focus.a` and `Focus.b` take them.
-    names: list[str]
+    #: Every forecaster, as `Focus.a` and `Focus.b` take them, and as a reader is shown them.
+    names: dict[str, str]
     #: None, like all that follows, if no forecast passes the filters.
     heading: Heading | None = None
     table: Table | None = None
     notes: Sequence[str] = ()
     followed: Sequence[Row] = ()
+    #: Rows that were asked for beyond the most that can be followed.
+    unfollowed: Sequence[Row] = ()
     period: str = "month"
     trend: Sequence[Cut] = ()
     slices: Sequence[Cut] = ()
@@ -90,7 +97,7 @@ def performance(ledger: Ledger, focus: Focus) -> Performance:
         named(focus.by)
     if not 0 <= focus.offset <= 10**9:
         raise BadInput("the offset counts slices, from 0")
-    everything = Sheet.read(ledger)
+    everything = by_person(Sheet.read(ledger))
     all_tracks = everything.narrowed(mode=focus.mode, tag=focus.tag, days=focus.days)
     divisions = {
         _heading(d): d for d in scoreboard.divisions(all_tracks.narrowed(track=focus.track))
@@ -101,12 +108,13 @@ def performance(ledger: Ledger, focus: Focus) -> Performance:
     if not divisions:
         return frame
     heading = next((h for h in divisions if h.key == focus.table), frame.headings[0])
-    _, scale, sheet = division = divisions[heading]
+    _, timing, scale, sheet = division = divisions[heading]
     # Each slicing and comparison comes with the same table. `days` moves with the clock.
     scope = "table", focus.mode, focus.track, focus.tag, heading.key
     ranked = partial(scoreboard.table, division)
     table = everything.once(scope, ranked) if focus.days is None else ranked()
-    followed = _followed(table, focus.follow)
+    wanted = [row for row in _followable(table) if key_of(row) in focus.follow]
+    followed = (wanted or _notable(table))[:MOST_FOLLOWED]
     lines = _Lines(sheet, scale, followed)
     period = _period(lines.sheet["resolved_at"])
     slices = DIMENSIONS[named(focus.by)](lines.sheet) if focus.by else iter(())
@@ -114,37 +122,41 @@ def performance(ledger: Ledger, focus: Focus) -> Performance:
 
     # Pairs cross tracks, and say so: the market is the rival that a person most wants to meet.
     arena = all_tracks.by_scale()[scale]
-    people = sorted(
-        (w for w in sheet.forecasters if w.kind == "person"), key=lambda w: w.name != "me"
-    )
+    people = [who for who in sheet.forecasters if who.kind == "person"]
+    people.sort(key=lambda who: who.name.casefold() != "me")
+    pair = compared(arena, focus.a, focus.b, *scale, timing) if focus.a and focus.b else None
     return frame._replace(
         heading=heading,
         table=table,
         notes=scoreboard.notes_on(division, table),
         followed=followed,
+        unfollowed=wanted[MOST_FOLLOWED:],
         period=period,
         trend=lines.cuts(by_period(lines.sheet, _PERIODS[period][0])),
         slices=shown,
         has_more_slices=next(slices, None) is not None,
         person=people[0].name if people else None,
-        rivals=_rivals(arena, scale, people[0]) if people else (),
-        comparison=compared(arena, focus.a, focus.b, *scale) if focus.a and focus.b else None,
+        rivals=_rivals(arena.by_timing()[timing], scale, people[0]) if people else (),
+        comparison=pair,
     )
 
 
 def _heading(division: Division) -> Heading:
-    track, scale, sheet = division
-    return Heading(digest(track, *scale)[:8], track, scale, len(sheet.present("question")))
+    track, timing, scale, sheet = division
+    key = digest(track, timing, *scale)[:8]
+    return Heading(key, track, timing, scale, len(sheet.present("question")))
 
 
-def _followed(table: Table, wanted: Sequence[str]) -> list[Row]:
-    """Those asked for; or people, the market and the best of those with most to go by."""
-    rows = [row for row in table.forecasters if row.mode and row.score is not None]
-    if chosen := [row for row in rows if key_of(row) in wanted]:
-        return chosen[:MOST_FOLLOWED]
+def _followable(table: Table) -> list[Row]:
+    return [row for row in table.forecasters if row.mode and row.score is not None]
+
+
+def _notable(table: Table) -> list[Row]:
+    """People and the market, then the best of those with enough to go by."""
+    rows = _followable(table)
     rows = [row for row in rows if row.low is not None] or rows
     rows.sort(key=lambda row: (row.kind != "person" and row.track != "market", _is_part(row)))
-    return rows[:MOST_FOLLOWED]
+    return rows
 
 
 def _is_part(who: Row | Identity) -> bool:
@@ -191,7 +203,7 @@ def _period(times: Column) -> str:
 
 def _rivals(sheet: Sheet, scale: Scale, person: Identity) -> list[Comparison]:
     """The market first, then whoever shares most questions with the person, then a baseline."""
-    if not (own := sheet.where(sheet["forecaster"] == sheet.forecasters.index(person)).scored()):
+    if not (own := sheet.where(made_by(sheet, person)).scored()):
         return []
     sheet = sheet.on_questions(own["question"])
     met = sheet.where(contenders(sheet, scale)).scored()["forecaster"]

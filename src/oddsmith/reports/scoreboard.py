@@ -1,6 +1,8 @@
 """Who forecasts best: every forecaster's scores, ranked beside the baselines."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
+from math import inf, isclose
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,16 +11,24 @@ from pydantic import ConfigDict, Field
 from oddsmith import scoring
 from oddsmith.core.base import Frozen, canonical
 from oddsmith.core.kinds.dated import NEVER
-from oddsmith.core.records import Identity, Mode, Track
+from oddsmith.core.records import Identity, Mode, Timing, Track
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.scorable import MODES, Column
 from oddsmith.reports.baselines import baselines_on, contenders, play
 from oddsmith.reports.dimensions import slices
-from oddsmith.reports.notes import NO_INTERVAL, caveats
+from oddsmith.reports.notes import NO_INTERVAL, caveats, listed
+from oddsmith.reports.people import by_person
+from oddsmith.reports.ranking import Losses, adjusted
 from oddsmith.reports.sheet import BINARY, TRACKS, Scale, Sheet, distinct
+from oddsmith.reports.versions import described
 
 #: In the order of their tables. The market's price stands beside the autonomous track.
 _RANKED_APART: tuple[Track, ...] = ("autonomous", "assisted", "experimental")
+_TIMING_NOTES = {
+    "backtest": "Backtests were made after the fact, so they are ranked apart from live forecasts.",
+    "hindsight": "Answers dated after the outcome was known or due are hindsight, and are ranked "
+    "apart from live forecasts.",
+}
 
 
 class Row(Frozen):
@@ -34,6 +44,8 @@ class Row(Frozen):
     version: str
     kind: str
     label: str
+    #: Where a name has several versions: which this is, and what sets it apart.
+    variant: str | None = None
     #: None for a baseline that the query worked out.
     mode: Mode | None
     track: Track
@@ -52,6 +64,10 @@ class Row(Frozen):
     low: float | None = None
     high: float | None = None
     families: int = 0
+    #: From 1, by `adjusted`. None with too few outcomes, or too few in common with those ranked.
+    rank: int | None = None
+    #: The `score` to expect had it answered every question that the ranked forecasters did.
+    adjusted: float | None = None
     brier: float | None = None
     log: float | None = None
     # The rest are for binary questions.
@@ -64,9 +80,10 @@ class Row(Frozen):
 
 
 class Table(Frozen):
-    """A ranking of one track on one type of question in one unit, best first."""
+    """One track and timing on one type of question in one unit: best first, then the unranked."""
 
     track: Track = "autonomous"
+    timing: Timing = "live"
     type: str
     unit: str | None
     #: The score that ranks; lower is better.
@@ -75,9 +92,15 @@ class Table(Frozen):
     slice: str | None = None
     forecasters: list[Row]
 
+    @property
+    def is_adjusted(self) -> bool:
+        """Whether the ranked rows answered different questions, so that raw scores mislead."""
+        pairs = ((row.adjusted, row.score) for row in self.forecasters if row.rank)
+        return not all(isclose(ranked or 0, raw or 0, abs_tol=1e-12) for ranked, raw in pairs)
+
 
 class Scoreboard(Table):
-    """The leading table, then those of the other types, units and tracks, then the slices."""
+    """The leading table, then those of other timings, types, units and tracks, then the slices."""
 
     by: str | None
     tables: list[Table]
@@ -88,6 +111,7 @@ class Division(NamedTuple):
     """Entries that may be ranked together."""
 
     track: Track
+    timing: Timing
     scale: Scale
     sheet: Sheet
 
@@ -102,7 +126,7 @@ def scoreboard(
     days: int | None = None,
 ) -> Scoreboard:
     """Score the forecasts that pass the filters. `days` keeps questions resolved that recently."""
-    everything = Sheet.read(ledger)
+    everything = by_person(Sheet.read(ledger))
     sheet = everything.narrowed(mode=mode, track=track, tag=tag, days=days)
     parts = slices(sheet, by) if by is not None else []
     tables, notes = [], []
@@ -122,23 +146,33 @@ def scoreboard(
 def divisions(sheet: Sheet) -> Iterator[Division]:
     places = np.array([0 if t == "market" else _RANKED_APART.index(t) for t in TRACKS], np.int8)
     for place, part in sheet.split(places.take(sheet.tracks())):
-        for scale, entries in part.by_scale().items():
-            is_market = not place and (entries.tracks() == TRACKS.index("market")).all()
-            yield Division("market" if is_market else _RANKED_APART[place], scale, entries)
+        for scale, on_scale in part.by_scale().items():
+            # Live forecasts lead, once any of them has a score.
+            timings = sorted(on_scale.by_timing().items(), key=lambda pair: _is_unscored(pair[1]))
+            for timing, entries in timings:
+                is_market = not place and (entries.tracks() == TRACKS.index("market")).all()
+                track: Track = "market" if is_market else _RANKED_APART[place]
+                yield Division(track, timing, scale, entries)
+
+
+def _is_unscored(sheet: Sheet) -> bool:
+    return not (sheet["answered"] & sheet["resolved"]).any()
 
 
 def table(division: Division, name: str | None = None) -> Table:
-    track, scale, sheet = division
-    rows = [_row(who, None, play(who, sheet, scale), scale) for who in baselines_on(scale)]
+    track, timing, scale, sheet = division
+    found = [_row(who, None, play(who, sheet, scale), scale) for who in baselines_on(scale)]
     field = sheet.where(contenders(sheet, scale))
     for key, entries in field.split(field["forecaster"] * len(MODES) + field["mode"]):
         forecaster, mode = divmod(key, len(MODES))
-        rows.append(_row(sheet.forecasters[forecaster], MODES[mode], entries, scale))
+        found.append(_row(sheet.forecasters[forecaster], MODES[mode], entries, scale))
+    variants = described(sheet.forecasters)
+    rows = [row.model_copy(update={"variant": variants.get(row.version)}) for row in _ranked(found)]
     if blanks := dict.fromkeys(score for row in rows for score in row.model_extra or ()):
         rows = [Row(**blanks | dict(row)) for row in rows]  # every row has the same keys
-    rows.sort(key=lambda row: (row.score is None, row.score, row.name, row.version))
     return Table(
         track=track,
+        timing=timing,
         type=scale.type,
         unit=scale.unit,
         metric=scale.metric,
@@ -147,9 +181,31 @@ def table(division: Division, name: str | None = None) -> Table:
     )
 
 
-def _row(identity: Identity, mode: Mode | None, sheet: Sheet, scale: Scale) -> Row:
+def _ranked(found: list[tuple[Row, Losses]]) -> list[Row]:
+    """A rank takes as many outcomes as an interval does. The unranked go by how many they have."""
+    scores = adjusted(
+        {n: own for n, (row, own) in enumerate(found) if row.mode and row.low is not None},
+        {n: own for n, (row, own) in enumerate(found) if not row.mode},
+    )
+    rounded = {n: float(f"{score:.10g}") for n, score in scores.items()}  # equals share a rank
+    in_order = sorted(rounded.values())
+    rows = [row for row, _ in found]
+    for n, score in scores.items():
+        rank = 1 + bisect_left(in_order, rounded[n])
+        rows[n] = rows[n].model_copy(update={"rank": rank, "adjusted": score})
+    most = max((row.questions for row in rows if row.mode), default=0)  # a baseline has them all
+
+    def place(row: Row) -> tuple[Any, ...]:
+        unranked = (inf, row.score is None, -min(row.questions, most or row.questions), row.score)
+        return *((row.rank,) if row.rank else unranked), row.name, row.version
+
+    return sorted(rows, key=place)
+
+
+def _row(identity: Identity, mode: Mode | None, sheet: Sheet, scale: Scale) -> tuple[Row, Losses]:
     answered, cost, scored = sheet["answered"], sheet["cost"].sum(), sheet.scored()
-    return Row(
+    losses = Losses.of(scored, scale)
+    row = Row(
         name=identity.name,
         version=identity.id,
         kind=identity.kind,
@@ -162,17 +218,17 @@ def _row(identity: Identity, mode: Mode | None, sheet: Sheet, scale: Scale) -> R
         pending=int(np.count_nonzero(answered & sheet["open"])),
         hindsight=int(np.count_nonzero(sheet["hindsight"])),
         cost=None if np.isnan(cost) else cost,
-        **_figures(scored, scale),
+        **_figures(scored, scale, losses),
     )
+    return row, losses
 
 
-def _figures(scored: Sheet, scale: Scale) -> dict[str, Any]:
+def _figures(scored: Sheet, scale: Scale, losses: Losses) -> dict[str, Any]:
     scores = scored.scores(scale)
     figures: dict[str, Any] = {name: _mean(values) for name, values in scores.items()}
     if figures[scale.metric] is None:
         return figures
-    ranked = _given(scores[scale.metric])
-    mean = scoring.clustered_mean(scores[scale.metric][ranked], scored["family"][ranked])
+    mean = scoring.clustered_mean(losses.values, losses.families)
     figures |= {"score": mean.mean, "families": mean.families}
     if mean.low is not None and mean.high is not None:
         worst = 1 if scale == BINARY else np.inf
@@ -186,28 +242,30 @@ def _figures(scored: Sheet, scale: Scale) -> dict[str, Any]:
     return figures
 
 
-def _given(scores: Column) -> Column | slice:
-    """Selects those that are not NaN, without a copy where none is."""
-    is_blank = np.isnan(scores)
-    return ~is_blank if is_blank.any() else slice(None)
-
-
 def _mean(scores: Column) -> float | None:
-    return float(given.mean()) if len(given := scores[_given(scores)]) else None
+    given = scores[~is_blank] if (is_blank := np.isnan(scores)).any() else scores
+    return float(given.mean()) if len(given) else None
 
 
 def notes_on(division: Division, ranking: Table) -> list[str]:
-    _, scale, sheet = division
+    *_, scale, sheet = division
     return [*caveats(sheet, contenders(sheet, scale)), *_notes(sheet, ranking)]
 
 
 def _notes(sheet: Sheet, ranking: Table) -> Iterator[str]:
     rows = [row for row in ranking.forecasters if row.n]
     covered = distinct(sheet["question"][sheet["answered"] & sheet["resolved"]])
-    if any(row.questions != len(covered) for row in rows):
+    if note := _TIMING_NOTES.get(ranking.timing):
+        yield note
+    if ranking.is_adjusted:
         yield (
-            "Rows cover different questions, and some questions are harder than others. "
-            "Use compare, which pairs two forecasters on the questions that both answered."
+            "Rows cover different questions, so they are ranked by the adjusted score: what each "
+            "would be expected to score on all of them, given how hard each question proved."
+        )
+    if apart := [row.name for row in rows if row.mode and row.low is not None and not row.rank]:
+        yield (
+            f"No rank for {listed(dict.fromkeys(apart))}: fewer than {scoring.FEWEST_FAMILIES} "
+            "event families in common with those ranked, too few to tell skill from easy questions."
         )
     if sheet.questions["is_row"][covered].any():
         yield (
@@ -215,7 +273,7 @@ def _notes(sheet: Sheet, ranking: Table) -> Iterator[str]:
             "ForecastBench weighs the two kinds equally: oddsmith bench runs gives its figure."
         )
     if any(row.score is not None and row.low is None for row in rows):
-        yield NO_INTERVAL
+        yield f"{NO_INTERVAL} So does a rank."
     if ranking.type == "date" and (sheet.scored()["outcome"] == canonical(NEVER)).any():
         yield (
             "A date question that resolved as never counts in n, but not in WIS, which ranks. "

@@ -15,7 +15,7 @@ from oddsmith.core.brief import Tally
 from oddsmith.core.errors import BadInput, NotFound, quoted, suggest
 from oddsmith.core.kinds import KINDS
 from oddsmith.core.question import Answer, Question
-from oddsmith.core.records import Identity, Track
+from oddsmith.core.records import Identity, Timing, Track
 from oddsmith.core.times import now
 from oddsmith.ledger import Ledger, scorable
 from oddsmith.ledger.scorable import MODES, Column, Columns
@@ -23,6 +23,7 @@ from oddsmith.reports.marks import Marks
 from oddsmith.scoring import brier_scores, log_scores
 
 TRACKS: tuple[Track, ...] = get_args(Track)
+TIMINGS: tuple[Timing, ...] = get_args(Timing)
 DAY = np.timedelta64(1, "D")
 #: After more new records than this, it is quicker to draw up every entry again.
 _MOST_SPLICED = 5_000
@@ -168,6 +169,10 @@ class Sheet:
         if len(self.scales) == 1 and len(self):
             return {self.scales[0]: self}
         return {self.scales[number]: part for number, part in self.split(self["scale"])}
+
+    def by_timing(self) -> dict[Timing, Self]:
+        parts = {timing: self.where(self["timing"] == n) for n, timing in enumerate(TIMINGS)}
+        return {timing: part for timing, part in parts.items() if len(part)}
 
     def is_on(self, positions: Column) -> Column:
         """Which entries are on these questions."""
@@ -373,7 +378,10 @@ def _entries(records: scorable.Scorable, questions: Columns, numbers: Column) ->
     made = {name: column[numbers] for name, column in records.forecasts.items()}
     answered = ~np.isnan(made["probability"]) | made["answer"].astype(bool)
     late = made["as_of"] > questions["resolved_at"][made["question"]]
-    credit = np.where(answered & ((made["snapshot"] == 0) | ~late), made["snapshot"], -1)
+    overdue = made["as_of"] >= (questions["resolution_date"] + DAY)[made["question"]]
+    # An overdue update must not take a timely answer out of the live ranking.
+    credit = made["snapshot"] + np.where(overdue, 0, made["snapshot"].max(initial=0) + 1)
+    credit = np.where(answered & ((made["snapshot"] == 0) | ~late), credit, -1)
     stream = made["question"] * len(records.forecasters) + made["forecaster"]
     stream = stream * len(records.contests) + made["contest"]
     order = np.lexsort((-credit, stream))
@@ -384,9 +392,15 @@ def _entries(records: scorable.Scorable, questions: Columns, numbers: Column) ->
     entries = {name: made[name][standing] for name in kept}
     entries["number"], entries["answered"] = numbers[standing], answered[standing]
     entries["cost"] = np.add.reduceat(made["cost"][order], starts)
-    overdue = entries["as_of"] >= (questions["resolution_date"] + DAY)[entries["question"]]
     remembers = np.array([who.remembers for who in records.forecasters], bool)
     replayed = remembers[entries["forecaster"]] & (entries["mode"] != MODES.index("live"))
     counts = (questions["open"] | questions["resolved"])[entries["question"]]
-    entries["hindsight"] = entries["answered"] & counts & (late[standing] | overdue | replayed)
+    too_late = (late | overdue)[standing]
+    entries["hindsight"] = entries["answered"] & counts & (too_late | replayed)
+    # The contest tells a backtest even after a trip through a CSV file.
+    is_past = np.array(["backtest:" in contest for contest in records.contests], bool)
+    backtest = is_past[made["contest"][standing]] | (entries["mode"] == MODES.index("backtest"))
+    entries["timing"] = np.select(
+        [too_late, backtest | replayed], [TIMINGS.index("hindsight"), TIMINGS.index("backtest")]
+    ).astype(np.int8)
     return entries

@@ -7,7 +7,7 @@ a resample only changes each question's weight in those sums, so many resamples 
 products and one small solve each.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -112,6 +112,30 @@ class Effects:
         # Skills are known only up to a constant, so one of them is held at 0.
         system[counts.argmax(), counts.argmax()] += counts.max()
         return np.linalg.solve(system, totals).astype(float)
+
+
+def adjusted_means(questions: Sequence[Positions], losses: Sequence[Floats]) -> Floats:
+    """Each forecaster's mean loss, had it answered every question that any of them did.
+
+    This is `Effects.scores` with everyone in the pool, given each forecaster's own questions and
+    losses: sparse, for a field in which few questions have the same forecasters. Shared questions
+    must chain them all together.
+    """
+    means = np.array([own.mean() for own in losses])
+    if all(np.array_equal(own, questions[0]) for own in questions):
+        return means
+    from scipy.sparse import csr_array  # slow to import
+
+    asked, counts = np.concatenate(questions), np.array([len(own) for own in questions])
+    sizes, starts = np.bincount(asked), np.append(0, np.cumsum(counts))
+    answered = csr_array((np.ones(len(asked)), asked, starts))
+    shares = csr_array((1 / sizes[asked], asked, starts))
+    typical = np.bincount(asked, np.concatenate(losses)) / np.maximum(sizes, 1)
+    system = np.diag(counts) - (answered @ shares.T).toarray()
+    system[0, 0] += counts[0]  # skills are known only up to a constant, so one is held at 0
+    skills: Floats = np.linalg.solve(system, means * counts - answered @ typical)
+    difficulty: Floats = typical - skills @ shares
+    return skills + float(difficulty[sizes > 0].mean())
 
 
 def resamples(

@@ -6,6 +6,7 @@ from oddsmith.core.audits import NOT_APPLICABLE
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.scorable import MODES
 from oddsmith.reports.dimensions import DIMENSIONS, named
+from oddsmith.reports.people import by_person
 from oddsmith.reports.performance import Focus, Performance, performance
 from oddsmith.reports.sheet import Sheet, distinct
 
@@ -14,7 +15,7 @@ def slices(ledger: Ledger, focus: Focus) -> Performance:
     """Left to itself, the view follows the best, of whom none may have a run to audit."""
     by, follow = named(focus.by or ""), focus.follow
     if not follow and DIMENSIONS[by].extract:
-        scored = Sheet.read(ledger).scored()
+        scored = by_person(Sheet.read(ledger)).scored()
         for name, part in DIMENSIONS[by](scored):
             if name == NOT_APPLICABLE:
                 rest = scored.where(~np.isin(scored.chosen, part.chosen))

@@ -64,14 +64,15 @@ def _markdown(made: BatchReport) -> str:
 
 def _ranking(table: Table) -> Section:
     # A unit is a user's text, and headings are not escaped.
-    scale = f"{Scale(table.type, table.unit)}, on the {table.track} track. Lower is better."
-    headings = ("Forecaster", "Scored", "Failed", "Pending", table.metric, "95% interval")
+    scale = f"{Scale(table.type, table.unit)}, {table.timing}, on the {table.track} track."
+    counts = ("Scored", "Failed", "Pending")
+    headings = ("Forecaster", *counts, table.metric, "95% interval", "Adjusted", "Rank")
     rows = list(map(_cells, table.forecasters))
-    return Section("Scores", [f"Questions: {scale}"], rows and [headings, *rows])
+    return Section("Scores", [f"Questions: {scale} Lower is better."], rows and [headings, *rows])
 
 
 def _cells(row: Row) -> tuple[str, ...]:
-    score = "none" if row.score is None else f"{row.score:.4g}"
+    score, adjusted = ("none" if x is None else f"{x:.4g}" for x in (row.score, row.adjusted))
     interval = "not enough evidence" if row.low is None else f"{row.low:.4g} to {row.high:.4g}"
     counts = (f"{count:,}" for count in (row.n, row.failed, row.pending))
-    return f"{row.name} ({row.label})", *counts, score, interval
+    return f"{row.name} ({row.label})", *counts, score, interval, adjusted, str(row.rank or "none")

@@ -40,10 +40,8 @@ def results_of(ledger: Ledger, cases: Iterable[Case]) -> Iterator[CaseResult]:
         questions, settled = {q.id: q for q in ledger.questions(ids)}, ledger.settlements(ids)
         views, states = defaultdict(list), defaultdict(list)
         for made in ledger.forecasts(ids):
-            end, scores = settled.get(made.question_id), None
-            if made.answer and end and end.outcome is not None:
-                scores = questions[made.question_id].score(made.answer, end.outcome)
-            view = ForecastView.of(authors[made.forecaster_id], made, scores)
+            question, author = questions[made.question_id], authors[made.forecaster_id]
+            view = ForecastView.scored(question, author, made, settled.get(made.question_id))
             views[made.question_id, made.contest].append(view)
         for state in ledger.states(ids):
             states[state.question_id, state.contest].append(state)

@@ -68,6 +68,7 @@ TABLES = {
         "base-rate, which have no forecast, mode or slices.", {
         **_FORECAST, **_QUESTION, **_AUTHOR,
         "ranking": (TEXT, "The track whose table it stands in; a market stands beside autonomous"),
+        "timing": (TEXT, "live, backtest or hindsight, which are ranked apart"),
         "type": (TEXT, "The question's"),
         "unit": (TEXT, "The score's. Never average across types or units"),
         "status": (TEXT, "scored, pending, annulled or failed"),

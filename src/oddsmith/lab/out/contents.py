@@ -12,6 +12,7 @@ from oddsmith.ledger import Ledger, usage
 from oddsmith.ledger.scorable import MODES, Column, Columns
 from oddsmith.reports.baselines import baselines_on, contenders, play
 from oddsmith.reports.measures import domain
+from oddsmith.reports.people import by_person
 from oddsmith.reports.scoreboard import Division, divisions
 from oddsmith.reports.sheet import BINARY, Sheet
 
@@ -32,7 +33,7 @@ def parts(lab: "Lab", ledger: Ledger) -> Iterator[tuple[str, Columns]]:
     yield "osf_tags", {"question_id": tagged, "tag": sheet.tags["tag"]}
     own = {"forecast_id": ids, "task_id": runs, "error": errors}
     yield "osf_forecast_snapshots", _snapshots(sheet) | own
-    for division in divisions(sheet):
+    for division in divisions(by_person(sheet)):
         for part in _scores(division, ids):
             yield "osf_forecast_scores", part
 
@@ -108,7 +109,7 @@ def _snapshots(sheet: Sheet) -> Columns:
 
 def _scores(division: Division, ids: Column) -> Iterator[Columns]:
     """The very entries that the scoreboard ranks."""
-    _, scale, sheet = division
+    *_, scale, sheet = division
     for baseline in baselines_on(scale):
         played = play(baseline, sheet, scale)
         yield _marked(division, played) | _authors([baseline], np.zeros(len(played), int))
@@ -120,9 +121,9 @@ def _scores(division: Division, ids: Column) -> Iterator[Columns]:
 
 
 def _marked(division: Division, sheet: Sheet) -> Columns:
-    track, scale, _ = division
+    track, timing, scale, _ = division
     count, is_scored = len(sheet), sheet["answered"] & sheet["resolved"]
-    shared = {"ranking": track, "type": scale.type, "unit": scale.unit, "metric": scale.metric}
+    shared = {"ranking": track, "timing": timing, "metric": scale.metric, **scale._asdict()}
     columns = {name: np.full(count, value, object) for name, value in shared.items()}
     status = np.where(is_scored, "scored", np.where(sheet["open"], "pending", "annulled"))
     columns["status"] = np.where(sheet["answered"], status, "failed").astype(object)

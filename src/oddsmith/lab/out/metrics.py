@@ -19,8 +19,9 @@ from oddsmith.lab.out.work_metrics import work_metrics
 from oddsmith.ledger import Ledger, usage
 from oddsmith.reports.dimensions import DIMENSIONS
 from oddsmith.reports.measures import domain
-from oddsmith.reports.scoreboard import divisions
-from oddsmith.reports.sheet import BINARY, Scale, Sheet
+from oddsmith.reports.people import by_person
+from oddsmith.reports.scoreboard import Division, divisions
+from oddsmith.reports.sheet import BINARY, Sheet
 from oddsmith.scoring import calibration
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ class _Reading:
 
     def renew(self, lab: "Lab", ledger: Ledger) -> None:
         length, began = ledger.length(), monotonic()
-        self.families = [_sources(ledger), *_scores(Sheet.read(ledger)), *_lab(lab)]
+        self.families = [_sources(ledger), *_scores(by_person(Sheet.read(ledger))), *_lab(lab)]
         self.length, self.at, self.took = length, monotonic(), monotonic() - began
 
     def holds_at(self, length: int) -> bool:
@@ -102,13 +103,14 @@ def _scores(sheet: Sheet) -> Iterator[Metric]:
     tables: list[tuple[str, ...]] = []
     table_of = np.zeros(len(sheet.entries["question"]), np.intp)
     score = np.full(len(table_of), np.nan)
-    errors: dict[tuple[str, str], float] = {}
-    for track, scale, part in ranked:
+    errors: dict[tuple[str, ...], float] = {}
+    for division in ranked:
+        track, timing, scale, part = division
         if not scale.unit or scale in units:
             table_of[part.chosen] = len(tables)
             score[part.chosen] = part.scores(scale)[scale.metric]
-            tables.append((track, scale.type, scale.unit or "", scale.metric))
-        errors |= _calibration(track, scale, part)
+            tables.append((track, timing, scale.type, scale.unit or "", scale.metric))
+        errors |= _calibration(division)
 
     counts, means = {}, {}
     for key, chosen in _slices(scored.where(~np.isnan(score[scored.chosen]))):
@@ -116,10 +118,10 @@ def _scores(sheet: Sheet) -> Iterator[Metric]:
         for table in np.flatnonzero(sizes):
             labels = (*key, *tables[table])
             counts[labels], means[labels] = sizes[table], sums[table] / sizes[table]
-    names = "dimension slice track type unit metric"
+    names = "dimension slice track timing type unit metric"
     yield gauge("scored_forecasts", "Forecasts that have a score", names, counts)
     yield gauge("score_mean", "Their mean score; lower is better", names, means)
-    yield gauge("calibration_error", "ECE on binary questions", "track forecaster", errors)
+    yield gauge("calibration_error", "ECE on binary questions", "track timing forecaster", errors)
 
 
 def _slices(scored: Sheet) -> Iterator[tuple[tuple[str, str], Any]]:
@@ -133,10 +135,13 @@ def _slices(scored: Sheet) -> Iterator[tuple[tuple[str, str], Any]]:
             yield (name, word), chosen
 
 
-def _calibration(track: str, scale: Scale, scored: Sheet) -> dict[tuple[str, str], float]:
+def _calibration(division: Division) -> dict[tuple[str, ...], float]:
+    track, timing, scale, scored = division
     parts = dict(DIMENSIONS["forecaster"](scored)) if scale == BINARY else {}
     busiest = sorted(parts.items(), key=lambda pair: -len(pair[1]))[:MOST]
-    return {(track, name): calibration(p["yes"], p["probability"])[1] for name, p in busiest}
+    return {
+        (track, timing, name): calibration(p["yes"], p["probability"])[1] for name, p in busiest
+    }
 
 
 def _lab(lab: "Lab") -> Iterator[Metric]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from oddsmith.reports.comparison import Comparison
 from oddsmith.reports.performance import Cut
-from oddsmith.reports.scoreboard import Row
+from oddsmith.reports.scoreboard import Row, Table
 
 Figure = dict[str, Any]
 
@@ -26,7 +26,9 @@ def name(row: Row, among: Sequence[Row]) -> str:
     """With its mode or version, if another row has the same name."""
     namesakes = [other for other in among if other.name == row.name]
     marks = [row.mode or row.kind] * (len({other.mode for other in namesakes}) > 1)
-    marks += [row.version[:6]] * (len({other.version for other in namesakes}) > 1)
+    marks += [(row.variant or row.kind).partition(":")[0]] * (
+        len({other.version for other in namesakes}) > 1
+    )
     return f"{row.name} ({', '.join(marks)})" if marks else row.name
 
 
@@ -38,12 +40,17 @@ def charted(rows: Sequence[Row], followed: Sequence[Row]) -> list[Row]:
     return [row for row in scored if row in always or row in best]
 
 
-def ranking(rows: Sequence[Row], among: Sequence[Row], followed: Sequence[Row]) -> Figure:
-    dots = [
-        _dots([(n, row.score, row.low, row.high)], colour(row, followed), name(row, among))
+def ranking(rows: Sequence[Row], table: Table, followed: Sequence[Row]) -> Figure:
+    names = [name(row, table.forecasters) for row in rows]
+    data = [
+        _dots([(n, row.score, row.low, row.high)], colour(row, followed), names[n])
         for n, row in enumerate(rows)
     ]
-    return {"data": dots, "layout": _lanes([name(row, among) for row in rows])}
+    if table.is_adjusted:
+        diamonds = _dots([(n, row.adjusted, None, None) for n, row in enumerate(rows)], "--ink", "")
+        diamonds["marker"] |= {"symbol": "diamond-open", "size": 11}
+        data.append(diamonds | {"name": "adjusted"})
+    return {"data": data, "layout": _lanes(names)}
 
 
 def slices(cuts: Sequence[Cut], among: Sequence[Row], followed: Sequence[Row]) -> Figure:

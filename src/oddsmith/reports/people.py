@@ -1,0 +1,45 @@
+"""One person's forecasts under one name, however it was spelt and whether or not imported."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from oddsmith.core.records import Identity
+from oddsmith.ledger.scorable import MODES, Column
+from oddsmith.reports.sheet import Sheet
+
+_ME = Identity(name="me", kind="person")
+
+
+def by_person(sheet: Sheet) -> Sheet:
+    """The sheet as it is ranked. A person goes by the first spelling on record."""
+    return sheet.once("by person", lambda: _merged(sheet)) or sheet
+
+
+def _merged(sheet: Sheet) -> Sheet | None:
+    recorded = [who for who in reversed(sheet.forecasters) if who.kind == "person"]
+    people = {(who.name.casefold(), who.track): who for who in (_ME, *recorded)}
+    authors = [
+        people.get((who.name.casefold(), who.track), who)
+        if who.kind in ("person", "imported") and not who.remembers
+        else who
+        for who in sheet.forecasters
+    ]
+    if authors == sheet.forecasters:
+        return None
+    numbers = {who.id: number for number, who in enumerate(authors)}
+    merged = np.array([numbers[who.id] for who in authors])[sheet.entries["forecaster"]]
+    sheet = replace(sheet, forecasters=authors, entries=sheet.entries | {"forecaster": merged})
+    return sheet.where(~_is_superseded(sheet))
+
+
+def _is_superseded(sheet: Sheet) -> Column:
+    """Of a person's live answers to one question under two spellings, one counts, as of updates:
+    the last that was in time."""
+    is_person = sheet.by_any([who.kind == "person" for who in sheet.forecasters])
+    own = sheet.where(at := np.flatnonzero(is_person & (sheet["mode"] == MODES.index("live"))))
+    stream = own["question"] * len(sheet.forecasters) + own["forecaster"]
+    order = np.lexsort((-own["number"], own["timing"], stream))
+    is_superseded = np.zeros(len(sheet), bool)
+    is_superseded[at[order]] = np.diff(stream[order], prepend=-1) == 0
+    return is_superseded
