@@ -35,8 +35,10 @@ def play(book, count, answers, **terms):
 
 @pytest.mark.parametrize(("timing", "made"), AFTER_THE_FACT)
 def test_answers_after_the_fact_never_meet_live_ones(book, timing, made):
-    for question in play(book, 5, {"ada": 0.6}):
+    for _ in range(5):
+        book.answer(question := book.ask(), "ada", 0.6)
         book.answer(question, MODEL, 0.99, **made)
+        book.resolve(question, True)
     board = scoreboard(book.ledger, by="type")
     expected = [("live", [("ada", 1)]), (timing, [("model", 1)])]
     assert [(table.timing, ranks(table)) for table in (board, *board.tables)] == expected * 2
@@ -73,8 +75,9 @@ def test_a_pair_is_judged_on_live_answers_and_else_on_backtests(book):
 
 
 def test_an_overdue_update_takes_no_forecast_out_of_the_live_table(book):
-    question = book.play(True, {"ada": 0.1}, resolution_date="2023-01-10")
+    book.answer(question := book.ask(resolution_date="2023-01-10"), "ada", 0.1)
     book.answer(question, "ada", 1, snapshot=1, as_of=day(50))
+    book.resolve(question, True)
     board = scoreboard(book.ledger)
     assert (board.timing, board.tables, rows(board)["ada"].brier) == ("live", [], approx(0.81))
 
@@ -167,8 +170,8 @@ def test_rows_imported_by_me_are_mine(book):
     ],
 )
 def test_a_forecast_is_marked_as_the_scoreboard_places_it(book, as_of, due, hindsight):
-    question = book.play(True, {}, resolution_date=due)
-    book.answer(question, MODEL, 0.9, as_of=as_of)
+    book.answer(question := book.ask(resolution_date=due), MODEL, 0.9, as_of=as_of)
+    book.resolve(question, True)
     [forecast], [settlement] = (
         book.ledger.forecasts([question.id]),
         book.ledger.resolutions([question.id]),

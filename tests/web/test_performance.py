@@ -74,7 +74,7 @@ def test_forecasts_without_outcomes_are_listed_as_pending(client, library):
 def test_the_board_is_that_of_score_with_failures_and_pending(client, library, season):
     assert Backstage(library).performance(Focus()).table.forecasters == library.score().forecasters
     page = client.get("/performance").text
-    assert "model model · live 1 0.011 0.011 to 0.012 14 1 1" in words(page)
+    assert "model model · live 1 0.011 0.011 0.011 to 0.012 14 1 1" in words(page)
     ranking = charts(page)[0]
     assert [dot["name"] for dot in ranking["data"]][:2] == ["model", "me"]
     assert ranking["data"][1]["x"] == [approx(0.04)]
@@ -233,7 +233,7 @@ def test_the_adjusted_score_stands_beside_the_raw_one(client, library):
     for number in range(5):
         play(library, number, True, [(MODEL, 0.9), (ME, 0.8)])
         play(library, number + 5, True, [(MODEL, 0.4)])
-    assert "me person · live 2 0.215 0.040" in words(client.get("/performance").text)
+    assert "me person · live 3 0.215 0.040" in words(client.get("/performance").text)
 
 
 def test_a_seventh_ticked_forecaster_is_named(client, library):
