@@ -99,6 +99,15 @@ def test_easy_questions_win_no_rank(book):
     assert (ada.adjusted, bob.adjusted, coin.adjusted) == approx((0.185, 0.185 + 0.03, 0.25))
 
 
+def test_backtesting_an_easy_question_again_gains_nothing(book):
+    for probability in (0.4, 0.4, 0.4, 0.4, 1):
+        book.answer(question := book.play(True, {}), MODEL, probability, mode="backtest")
+    for number in range(2):
+        book.answer(question, MODEL, 1, mode="backtest", contest=f"backtest:{number}")
+    model = rows(scoreboard(book.ledger))["model"]
+    assert (model.brier, model.adjusted, model.rank) == approx((1.44 / 7, 1.44 / 5, 3))
+
+
 def test_quantities_are_adjusted_too(book):
     for _ in range(5):
         book.play(3.0, {"ada": QUANTILES, "bob": dict.fromkeys(QUANTILES, 4)}, **NUMERIC)

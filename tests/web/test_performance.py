@@ -74,7 +74,7 @@ def test_forecasts_without_outcomes_are_listed_as_pending(client, library):
 def test_the_board_is_that_of_score_with_failures_and_pending(client, library, season):
     assert Backstage(library).performance(Focus()).table.forecasters == library.score().forecasters
     page = client.get("/performance").text
-    assert "model model · live 1 0.011 0.011 0.011 to 0.012 14 1 1" in words(page)
+    assert "1. model model · live 0.011 0.011 0.011 to 0.012 14 1 1" in words(page)
     ranking = charts(page)[0]
     assert [dot["name"] for dot in ranking["data"]][:2] == ["model", "me"]
     assert ranking["data"][1]["x"] == [approx(0.04)]
@@ -226,14 +226,14 @@ def test_hindsight_has_a_table_of_its_own_and_no_verdict(client, library):
     _, apart = Backstage(library).performance(Focus()).headings
     page = words(client.get("/performance", params={"table": apart.key}).text)
     assert "Scoreboard: binary, autonomous track, hindsight" in page
-    assert "me person · live 5 possibly remembered 1 0.000" in page
+    assert "1. me person · live 5 possibly remembered 0.000" in page
 
 
 def test_the_adjusted_score_stands_beside_the_raw_one(client, library):
     for number in range(5):
         play(library, number, True, [(MODEL, 0.9), (ME, 0.8)])
         play(library, number + 5, True, [(MODEL, 0.4)])
-    assert "me person · live 3 0.215 0.040" in words(client.get("/performance").text)
+    assert "3. me person · live 0.215 0.040" in words(client.get("/performance").text)
 
 
 def test_a_seventh_ticked_forecaster_is_named(client, library):

@@ -259,8 +259,8 @@ def _notes(sheet: Sheet, ranking: Table) -> Iterator[str]:
         yield note
     if ranking.is_adjusted:
         yield (
-            "Rows cover different questions, so they are ranked by the adjusted score: what each "
-            "would be expected to score on all of them, given how hard each question proved."
+            "Rows differ in which questions they answered, or how often, so they are ranked by the "
+            "adjusted score: what each would be expected to score on all, given how hard each was."
         )
     if apart := [row.name for row in rows if row.mode and row.low is not None and not row.rank]:
         yield (

@@ -122,8 +122,11 @@ def adjusted_means(questions: Sequence[Positions], losses: Sequence[Floats]) -> 
     must chain them all together.
     """
     means = np.array([own.mean() for own in losses])
-    if all(np.array_equal(own, questions[0]) for own in questions):
-        return means
+    if (
+        all(np.array_equal(own, questions[0]) for own in questions)
+        and np.bincount(questions[0]).max() == 1
+    ):
+        return means  # everyone answered the same questions, once each
     from scipy.sparse import csr_array  # slow to import
 
     asked, counts = np.concatenate(questions), np.array([len(own) for own in questions])
