@@ -2,9 +2,11 @@
 
     python benchmarks/gate.py [TRIALS]
 
-Each trial is the smallest suite that can promote: 500 cases in 200 families, half held out. A
-case's true chance, its luck and each forecaster's error are all correlated within its family.
-A forecaster states the true log-odds plus normal noise. Exits 1 if a target is missed.
+Each trial is a new suite: unless its row says otherwise, the smallest that can promote, with 500
+cases in 200 families, half held out. A case's true chance, its luck and each forecaster's error are
+all correlated within its family. A forecaster states the true log-odds plus normal noise. The
+baseline is benchmarked first, then each candidate, and a trial counts as promoted if any candidate
+clears the gate against it. Exits 1 if a target is missed.
 """
 
 import sys
@@ -16,20 +18,21 @@ from scipy.optimize import brentq
 from scipy.special import expit, ndtr
 
 from oddsmith.lab.benchmarks.gate import rule
+from oddsmith.lab.benchmarks.looks import look_of, looks_at
 from oddsmith.lab.benchmarks.records import Case, Result, Suite, Trial
 
-FAMILY = np.repeat(np.arange(200), [1, 2, 3, 4] * 50)
-IS_HOLDOUT = FAMILY >= 100
 #: The standard deviations of the true log-odds, and of a good forecaster's error in them.
 SPREAD, GOOD = 1.5, 0.5
-SUITE = Suite(
-    name="simulated",
-    origin="resolved",
-    cases=[
-        Case(question_id=n, family=family, as_of=datetime(2025, 1, 1, tzinfo=UTC), is_holdout=held)
-        for n, (family, held) in enumerate(zip(FAMILY.tolist(), IS_HOLDOUT.tolist(), strict=True))
-    ],
-)
+
+
+def suite_of(cases):
+    families = np.repeat(np.arange(cases * 2 // 5), [1, 2, 3, 4] * (cases // 10)).tolist()
+    day = datetime(2025, 1, 1, tzinfo=UTC)
+    listed = [
+        Case(question_id=n, family=family, as_of=day, is_holdout=n >= cases // 2)
+        for n, family in enumerate(families)
+    ]
+    return Suite(name="simulated", origin="resolved", cases=listed)
 
 
 def noise_costing(gap):
@@ -44,33 +47,43 @@ def noise_costing(gap):
 
 
 class Scenario(NamedTuple):
-    #: The candidate's error, for all cases or for each; the baseline's; and the correlation.
-    candidate: object
+    #: A candidate's error on the development cases and on the holdout, and the baseline's.
+    development: float
+    holdout: float
     baseline: float
     correlation: float = 0.5
+    cases: int = 500
+    candidates: int = 1
+    #: Benchmarks that took a look first, and are not compared.
+    earlier: int = 0
     least: float = 0.0
     most: float = 1.0
 
 
 WORSE, FAR_WORSE = noise_costing(0.03), noise_costing(0.06)
+TUNED, BETTER = Scenario(GOOD, FAR_WORSE, FAR_WORSE, most=0.05), Scenario(GOOD, GOOD, WORSE)
 SCENARIOS = {
-    "equally good": Scenario(GOOD, GOOD, most=0.05),
-    "equally poor": Scenario(FAR_WORSE, FAR_WORSE, most=0.05),
-    "equally poor, correlation 0.9": Scenario(FAR_WORSE, FAR_WORSE, 0.9, most=0.05),
-    "0.06 better, but level on the holdout": Scenario(
-        np.where(IS_HOLDOUT, FAR_WORSE, GOOD), FAR_WORSE
-    ),
-    "0.03 better": Scenario(GOOD, WORSE, least=0.8),
-    "0.03 better, correlation 0.9": Scenario(GOOD, WORSE, 0.9),
+    "equally good": Scenario(GOOD, GOOD, GOOD, most=0.05),
+    "equally poor": Scenario(FAR_WORSE, FAR_WORSE, FAR_WORSE, most=0.05),
+    "tuned": TUNED,
+    "tuned, correlation 0.9": TUNED._replace(correlation=0.9),
+    "tuned, 10 candidates": TUNED._replace(candidates=10),
+    "0.03 better": BETTER._replace(least=0.45),
+    "0.03 better, look 6": BETTER._replace(earlier=4),
+    "0.03 better, 1,000 cases": BETTER._replace(cases=1_000, least=0.75),
+    "0.03 better, 2,000 cases, look 6": BETTER._replace(cases=2_000, earlier=4, least=0.75),
+    "0.06 better": Scenario(GOOD, GOOD, FAR_WORSE, least=0.8),
 }
 
 
 def simulate(scenario, trials, seed=0):
-    """The share of trials promoted, the mean gap, and the share that the holdout alone proves."""
-    dice, share, rulings = np.random.default_rng(seed), scenario.correlation, []
+    """The share of trials in which a candidate was promoted."""
+    dice, share, suite = np.random.default_rng(seed), scenario.correlation, suite_of(scenario.cases)
+    family = np.array([int(case.family) for case in suite.cases])
+    error = [scenario.holdout if case.is_holdout else scenario.development for case in suite.cases]
 
     def correlated():
-        shared, own = dice.normal(size=FAMILY[-1] + 1)[FAMILY], dice.normal(size=len(FAMILY))
+        shared, own = dice.normal(size=family[-1] + 1)[family], dice.normal(size=len(family))
         return share**0.5 * shared + (1 - share) ** 0.5 * own
 
     def forecaster(name, truth, noise):
@@ -79,26 +92,29 @@ def simulate(scenario, trials, seed=0):
         names = dict.fromkeys(("id", "forecaster", "version"), name)
         return Trial(**names, suite="", mode="pastcasting", track="autonomous", results=results)
 
-    for _ in range(trials):
+    def is_promoted():
         truth = SPREAD * correlated()
         happened = (ndtr(correlated()) < expit(truth)).tolist()
-        candidate = forecaster("candidate", truth, scenario.candidate)
-        baseline = forecaster("baseline", truth, scenario.baseline)
         outcomes = {str(n): outcome for n, outcome in enumerate(happened)}
-        rulings.append(rule(SUITE, outcomes, candidate, baseline))
-    passed = [ruling for ruling in rulings if not ruling.blockers]
-    proved = sum(ruling.holdout.high < 0 for ruling in passed)
-    return len(passed) / trials, np.mean([r.overall.delta for r in rulings]), proved / trials
+        baseline = forecaster("baseline", truth, scenario.baseline)
+        candidates = [forecaster(str(n), truth, error) for n in range(scenario.candidates)]
+        earlier = [baseline.model_copy(update={"id": -n}) for n in range(scenario.earlier)]
+        looks = looks_at(suite, [*earlier, baseline, *candidates])
+        return any(
+            not rule(suite, outcomes, new, baseline, look_of(looks, new, baseline)).blockers
+            for new in candidates
+        )
+
+    return sum(is_promoted() for _ in range(trials)) / trials
 
 
-def main(trials=2_000):
+def main(trials=1_000):
     missed = False
     for name, scenario in SCENARIOS.items():
-        promoted, gap, proved = simulate(scenario, trials)
+        promoted = simulate(scenario, trials)
         is_met = scenario.least <= promoted <= scenario.most
         missed |= not is_met
-        shares = f"promoted {promoted:6.1%}  with no warning {proved:6.1%}"
-        print(f"{name:40} gap {gap:+.4f}  {shares}  {'' if is_met else 'MISSED'}", flush=True)
+        print(f"{name:40} promoted {promoted:6.1%}  {'' if is_met else 'MISSED'}", flush=True)
     return int(missed)
 
 

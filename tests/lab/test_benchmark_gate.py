@@ -9,6 +9,7 @@ from lab_suites import START, codes
 
 from oddsmith.lab.benchmarks.blockers import CHECKS, SMOKE_CHECKS
 from oddsmith.lab.benchmarks.gate import rule
+from oddsmith.lab.benchmarks.looks import confidence_of, look_of, looks_at
 from oddsmith.lab.benchmarks.records import Case, Result, Suite, Trial
 from oddsmith.lab.benchmarks.splitting import split
 
@@ -141,10 +142,61 @@ def test_cases_of_one_day_are_split_by_family():
     assert 80 < sum(is_holdout for _, is_holdout in sides) < 120
 
 
+def narrow(number):
+    """Far better than a coin on the development cases, and 0.037 better on the holdout."""
+    return 0.95 if number >= 250 else 0.4 if number % 5 < 2 else 0.66
+
+
+def test_a_later_look_must_show_more():
+    rulings = [rule(SUITE, ALL_YES, trial(narrow), COIN, look) for look in (2, 3, 200)]
+    assert [codes(ruling) for ruling in rulings] == [set(), set(), {"not_on_holdout"}]
+    first, second, _ = (ruling.holdout for ruling in rulings)
+    assert (first.confidence, second.confidence) == pytest.approx((0.95, 1 - 0.05 / 6))
+    assert first.high < second.high
+    risks = ((look - 1) * (1 - confidence_of(look)) / 2 for look in range(2, 2_000))
+    assert 0.0499 < sum(risks) < 0.05
+
+
+def test_the_held_out_cases_that_it_asks_for_are_enough():
+    def ruled(held, look):
+        count = held + 250
+        weak = trial(lambda n: 0.95 if n >= held else 0.4 if n % 2 else 0.66, count)
+        outcomes = dict.fromkeys(map(str, range(count)), True)
+        return rule(suite_of(count, held, count), outcomes, weak, steady(0.5, count), look)
+
+    short = ruled(250, 2)
+    [blocker] = short.blockers
+    assert short.holdout.delta < 0 < short.holdout.high
+    assert f"needs about {short.more_holdout:,} more held-out cases" in blocker.message
+    assert not ruled(250 + short.more_holdout, 4).blockers
+
+
+def test_a_holdout_of_few_families_proves_nothing():
+    cases = [
+        c.model_copy(update={"family": "a"}) if c.is_holdout else c
+        for c in suite_of(1500, 250, 1500).cases
+    ]
+    suite = Suite(name="s", origin="resolved", cases=cases)
+    [blocker] = rule(suite, ALL_YES, steady(0.8, 1500), steady(0.5, 1500)).blockers
+    assert "held-out cases give no interval" in blocker.message
+
+
+def test_a_benchmark_that_could_have_passed_looks_again_when_it_grows():
+    def filed(name, count):
+        return steady(0.8, count).model_copy(update={"id": name})
+
+    versions = [filed("a", 20), filed("b", 300), filed("a", 300), filed("b", 300), filed("c", 9)]
+    suite = suite_of(800, 400)
+    looks = looks_at(suite, [*versions, filed("b", 400)])
+    assert looks == ["a", "b", "c", "b"]
+    assert [look_of(looks, filed("a", 0), filed(other, 0)) for other in "cb"] == [3, 4]
+
+
 @pytest.mark.slow
-def test_the_gate_rarely_promotes_an_equal_and_usually_a_better():
+@pytest.mark.parametrize(
+    ("name", "trials"), [("tuned", 500), ("tuned, 10 candidates", 60), ("0.06 better", 100)]
+)
+def test_the_gate_rarely_promotes_a_tuned_candidate_and_usually_a_better(name, trials):
     script = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "gate.py"))
-    equal, gap, _ = script["simulate"](script["SCENARIOS"]["equally poor"], 400)
-    assert equal <= 0.05 and abs(gap) < 0.002
-    better, gap, _ = script["simulate"](script["SCENARIOS"]["0.03 better"], 1_000)
-    assert better >= 0.8 and gap == pytest.approx(-0.03, abs=0.002)
+    scenario = script["SCENARIOS"][name]
+    assert scenario.least <= script["simulate"](scenario, trials) <= scenario.most

@@ -91,6 +91,7 @@ def test_a_late_import_is_a_leak_and_a_missing_one_is_unfinished(library):
     library._ledger.append([late, answer(late, library.asked[0], START + timedelta(30))])
     [found] = library.lab.benchmark("mine", "late", execute=True).benchmarks
     assert {"cutoff_leak", "unfinished"} <= codes(found) and "no_trace" not in codes(found)
+    assert not any("again" in blocker.message for blocker in found.blockers)
 
 
 @pytest.mark.slow
@@ -197,7 +198,6 @@ def test_promotion_changes_the_default_and_can_be_taken_back(oddsmith):
     assert not lab.decide("parrot", "promoted_for_eval_only").is_default
     assert library.default_panel() == before != ["parrot"]
     promoted = lab.decide("parrot", "promoted_for_local_default")
-    assert not any("alone do not prove" in note for note in promoted.notes)
     assert promoted.is_default and "Against first" in promoted.decisions[-1].note
     assert [f.forecaster for f in library.ask("Will it rain?").questions[0].forecasts] == ["parrot"]
     assert oddsmith(panel="fox").default_panel() == ["fox"]
@@ -212,13 +212,22 @@ def test_promotion_changes_the_default_and_can_be_taken_back(oddsmith):
 
 
 @pytest.mark.slow
-def test_a_pass_that_the_holdout_does_not_prove_is_flagged(oddsmith):
+def test_a_gain_that_the_holdout_does_not_show_cannot_be_promoted(oddsmith):
     library = oddsmith()
     history(library, 500, yes=lambda number: number < 250 or number % 15 < 8)
     library.lab.suite("mine", resolved=True)
     found, _ = library.lab.benchmark("mine", ["parrot", "first"], execute=True).benchmarks
-    assert not found.blockers and found.holdout.delta < 0 < found.holdout.high
-    assert any("alone do not prove" in note for note in found.notes)
+    assert found.holdout.delta < 0 < found.holdout.high
+    with pytest.raises(Refused, match=f"about {found.more_holdout:,} more held-out cases"):
+        library.lab.decide("parrot", "promoted_for_eval_only")
+
+
+@pytest.mark.slow
+def test_a_comparison_allows_for_the_looks_before_it_and_not_those_after(library):
+    library.lab.benchmark("mine", ["first", "parrot", "fox"], execute=True)
+    early, late = library.lab.gate("parrot", "first"), library.lab.gate("first", "fox")
+    assert (early.look, late.look, early.holdout_looks) == (2, 3, 3)
+    assert early.holdout.confidence == late.overall.confidence == 0.95 < late.holdout.confidence
 
 
 @pytest.mark.slow

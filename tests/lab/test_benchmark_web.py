@@ -31,7 +31,9 @@ def test_the_pages_from_empty_to_full(oddsmith):
     path = f"/lab/benchmarks/{found.id}"
     assert "Not enough evidence" in client.get(path).text
     decide = f"{path}/decision"
-    assert client.post(decide, data={"decision": "promoted_for_eval_only"}).status_code == 409
+    refused = client.post(decide, data={"decision": "promoted_for_eval_only", "note": "Mine."})
+    assert refused.status_code == 409 and 'value="Mine."' in refused.text
+    assert refused.text.count('">Will harbour tunnel') == 10 and "And 10 more" in refused.text
     client.post(decide, data={"decision": "rejected", "note": MARKUP})
     client.post(f"{path}/proposals", data={"change": MARKUP})
     assert "Cap the rounds" in client.post(f"{path}/proposals").text
@@ -39,10 +41,26 @@ def test_the_pages_from_empty_to_full(oddsmith):
     assert (
         "Mark implemented" in client.post(f"/lab/proposals/{key}", data={"status": "accepted"}).text
     )
+    unproven = client.post(f"/lab/proposals/{key}", data={"status": "implemented"})
+    assert unproven.status_code == 400 and "Mark implemented" in unproven.text
     assert library.lab.gate(found.id).decision == "rejected"
     assert "100.0 times the median" in client.get("/lab/costs").text
     for text in (client.get(each).text for each in (*PAGES, path)):
         assert "&lt;script&gt;" in text and MARKUP not in text
+
+
+def test_a_promotion_that_would_be_refused_is_not_offered(oddsmith):
+    library = oddsmith()
+    right, questions = (
+        Identity(name="right", kind="imported"),
+        history(library, 500, lambda n: True),
+    )
+    library.lab.suite("mine", resolved=True)
+    library._ledger.append([right, *(answer(right, q, START, 0.9) for q in questions)])
+    found, _ = library.lab.benchmark("mine", ["right", "first"], execute=True).benchmarks
+    shown = client_of(library).get(f"/lab/benchmarks/{found.id}").text
+    assert 'value="promoted_for_eval_only" required>' in shown
+    assert 'value="promoted_for_local_default" required disabled>' in shown
 
 
 def test_the_run_api(oddsmith, server):

@@ -111,6 +111,8 @@ def test_versions_follow_the_data_and_only_the_latest_can_be_promoted(library, p
     history(library, [(0.99, True), (0.01, False)] * 30, start=200)  # it has become right
     second = library.lab.calibrate("bold").candidate
     assert (second.status, second.version) == ("failed", 2)
+    assert [c.trial.validation.brier.level for c in (passed, second)] == ["95%", "98.33%"]
+    assert library.lab.calibrate("bold").candidate.id == second.id
     with pytest.raises(Refused, match="interval is not wholly below 0"):
         library.lab.promote_candidate(second.id)
     with pytest.raises(Refused, match="later version"):
@@ -226,6 +228,10 @@ def test_the_ladder_cannot_be_skipped_and_the_plan_says_why(library):
     history(library, HALF_RIGHT * 12, start=50)
     done = lab.replay_guard(guard.id, holdout=True)
     assert (done.status, done.replays[-1].effect.n) == ("promote_for_default", 30)
+    history(library, HALF_RIGHT * 10, start=80)
+    again = lab.replay_guard(guard.id, holdout=True).replays
+    assert [replay.effect.brier.level for replay in again[-2:]] == ["95%", "98.33%"]
+    assert lab.replay_guard(guard.id, holdout=True).replays == again
     assert reason().startswith("promote") and ask(library).calibrated == []
 
     lab.promote_candidate(guard.id)

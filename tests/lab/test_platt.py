@@ -7,6 +7,7 @@ from scipy.special import expit, logit, ndtr
 from oddsmith.core.corrections import Guard, Platt, corrected
 from oddsmith.lab.calibration.evidence import effect
 from oddsmith.lab.calibration.fitting import judge, shortfalls
+from oddsmith.lab.calibration.guards import replayed
 from oddsmith.lab.calibration.results import Side, Split
 from oddsmith.scoring.platt import fit_platt, part
 
@@ -39,6 +40,25 @@ def test_the_documented_pass_rates(boldness, documented):
     rates = [np.mean([passes(seed, n, boldness) for seed in range(1_000)]) for n in (130, 600)]
     print(f"Log odds times {boldness}: {rates[0]:.1%} and {rates[1]:.1%} pass")
     assert rates == pytest.approx(documented, abs=0.005)
+
+
+def guard_passes(seed):
+    """A shift of twice the true gap gains nothing. It is replayed after every five outcomes."""
+    yes, looks = np.random.default_rng(seed).random(200) < 0.45, 0
+    rows = np.rec.fromarrays(
+        [yes, np.full(200, 0.5), np.arange(200)], names="yes,probability,family"
+    )
+    for count in range(5, 201, 5):
+        replay = replayed(Guard(low=0.4, high=0.6, shift=-0.1), rows[:count], True, looks + 1)
+        looks += replay.is_look
+        if replay.verdict == "promote_for_default":
+            return True
+    return False
+
+
+@pytest.mark.slow
+def test_replaying_a_useless_guard_until_it_passes_rarely_works():
+    assert sum(map(guard_passes, range(100))) <= 5
 
 
 @pytest.mark.slow

@@ -14,8 +14,10 @@ DRAWS = 1_000
 FEWEST_FAMILIES = 5
 #: Past this many families, a formula gives what resampling would, without its cost.
 MOST_RESAMPLED = 400
+CONFIDENCE = 0.95
+#: The most that all of a series of tests may together risk a false pass.
+FALSE_PASS = 0.05
 
-_Z = NormalDist().inv_cdf(0.975)
 _Z_POWER = NormalDist().inv_cdf(0.8)
 
 
@@ -23,15 +25,20 @@ class Estimate(NamedTuple):
     mean: float
     n: int
     families: int
-    #: The 95% interval; absent when there are too few families to tell.
+    #: The interval; absent when there are too few families to tell.
     low: float | None = None
     high: float | None = None
 
 
 def clustered_mean(
-    values: ArrayLike, families: ArrayLike, *, seed: int = 0, resample: bool = True
+    values: ArrayLike,
+    families: ArrayLike,
+    *,
+    seed: int = 0,
+    resample: bool = True,
+    confidence: float = CONFIDENCE,
 ) -> Estimate:
-    """The mean of `values`, with a 95% interval from resampling whole families.
+    """The mean of `values`, with an interval from resampling whole families.
 
         mean ± t(k - 1) √(k / (k - 1)) se
 
@@ -54,22 +61,36 @@ def clustered_mean(
     else:
         drawn = _resamples(len(sizes), seed)
         error = float(np.std(drawn @ residuals / (drawn @ sizes)))
-    margin = _student_t(effective - 1) * math.sqrt(effective / (effective - 1)) * error
+    margin = _student_t(effective - 1, confidence) * math.sqrt(effective / (effective - 1)) * error
     return Estimate(mean, len(scores), len(sizes), mean - margin, mean + margin)
 
 
-def more_questions(gap: Estimate) -> int | None:
+def confidence_at(test: int, comparisons: int = 1) -> float:
+    """How wide an interval must be at the kth test of a series that stops at its first pass.
+
+    Test k risks 5% / (k (k + 1)) on one side, and those sum to 5% however long the series (alpha
+    spending; Lan and DeMets, 1983). Its `comparisons` share that equally. The first is at 95%.
+    """
+    return 1 - 2 * FALSE_PASS / (test * (test + 1) * comparisons)
+
+
+def level(confidence: float) -> str:
+    """As a percentage, with the digits that keep it short of 100: 95%, 99.17% or 99.991%."""
+    return f"{round(100 * confidence, max(2, -math.floor(math.log10(1 - confidence)) - 2)):.12g}%"
+
+
+def more_questions(gap: Estimate, confidence: float = CONFIDENCE) -> int | None:
     """How many more like these would give an 80% chance of a verdict, if the gap seen is real.
 
-    The margin shrinks as 1/√n, and must come down to 1.96 / (1.96 + 0.84) of the gap. None when
-    there is no interval to go by, or no gap to find.
+    The margin shrinks as 1/√n, and at 95% must come down to 1.96 / (1.96 + 0.84) of the gap. None
+    when there is no interval to go by, or no gap to find. `confidence` is that of the gap's own.
     """
     if gap.high is None:
         return None
     margin = gap.high - gap.mean
     if abs(gap.mean) <= 1e-9 * margin:  # all that is left of a tie is rounding
         return None
-    needed = gap.n * (margin / gap.mean * (_Z + _Z_POWER) / _Z) ** 2
+    needed = gap.n * (margin / gap.mean * (1 + _Z_POWER / _normal(confidence))) ** 2
     return max(0, math.ceil(needed) - gap.n)
 
 
@@ -92,16 +113,21 @@ def _resamples(families: int, seed: int) -> NDArray[np.float64]:
     return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(float)
 
 
-def _student_t(freedom: float) -> float:
-    """The 97.5th percentile, by its series in 1/freedom (Abramowitz and Stegun, 26.7.5).
+def _normal(confidence: float) -> float:
+    return NormalDist().inv_cdf((1 + confidence) / 2)
 
-    Within 1% from 2 degrees of freedom up; at 1 it gives 11.3 for 12.7.
+
+def _student_t(freedom: float, confidence: float = CONFIDENCE) -> float:
+    """The end of a central interval, by its series in 1/freedom (Abramowitz and Stegun, 26.7.5).
+
+    At 95% it is within 1% from 2 degrees of freedom up; at 1 it gives 11.3 for 12.7.
     """
+    z = _normal(confidence)
     terms = (
-        _Z,
-        (_Z**3 + _Z) / 4,
-        (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
-        (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
-        (79 * _Z**9 + 776 * _Z**7 + 1482 * _Z**5 - 1920 * _Z**3 - 945 * _Z) / 92160,
+        z,
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
     )
     return sum(term / freedom**power for power, term in enumerate(terms))

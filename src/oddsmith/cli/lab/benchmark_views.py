@@ -18,6 +18,7 @@ from oddsmith.lab.benchmarks.views import (
     Suites,
     SuiteView,
 )
+from oddsmith.scoring.intervals import level
 
 
 def show_suite(out: Console, suite: SuiteView) -> None:
@@ -72,7 +73,8 @@ def show_gate(out: Console, found: Benchmark) -> None:
         "Pairs": [f"{gap.n:,}" for gap in gaps],
         "Families": [f"{gap.families:,}" for gap in gaps],
         "Brier gap": [number(gap.delta) for gap in gaps],
-        "95% interval": [interval(gap.low, gap.high) for gap in gaps],
+        "Interval": [interval(gap.low, gap.high) for gap in gaps],
+        "Level": [level(gap.confidence) for gap in gaps],
     }
     print_columns(out, [Text("All"), Text("Held out")], columns, "Cases")
     tier = _plain(found.tier or "none")
@@ -80,6 +82,8 @@ def show_gate(out: Console, found: Benchmark) -> None:
     out.print("The gate is shut:" if found.blockers else "The gate is clear.", style="bold")
     for blocker in found.blockers:
         out.print(f"- {blocker.message}")
+        if blocker.cases:
+            out.print(f"  {_some(blocker.cases, 10)}")
     if found.decisions:
         out.print(f"Decision: {_plain(found.decision)}. {EFFECTS[found.decision]}")
     print_notes(out, found.notes)
@@ -97,10 +101,9 @@ def show_proposal(out: Console, proposal: Proposal) -> None:
     print_title(
         out, proposal.change, f"{proposal.id}, for {proposal.forecaster}: {proposal.status}"
     )
-    shown, more = proposal.evidence[:3], len(proposal.evidence) - 3
     delta = "unknown" if proposal.cost_delta is None else f"{proposal.cost_delta:+.4f} USD"
     lines = {
-        "Cases": ", ".join(shown) + (f" and {more:,} more" if more > 0 else ""),
+        "Cases": _some(proposal.evidence, 3),
         "Expected": proposal.expected_effect,
         "Risk of overfitting": proposal.overfit_risk,
         "Plan": proposal.validation_plan,
@@ -139,6 +142,10 @@ def _print_entries(out: Console, entries: Sequence[Entry], more: dict[str, list[
     }
     names = [Text(e.forecaster + (f" ({e.label})" if e.label else "")) for e in entries]
     print_columns(out, names, columns | more)
+
+
+def _some(ids: Sequence[str], most: int) -> str:
+    return ", ".join(ids[:most]) + (f" and {len(ids) - most:,} more" if ids[most:] else "")
 
 
 def _looks(found: Benchmark) -> str:

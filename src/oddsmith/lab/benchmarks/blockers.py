@@ -18,7 +18,7 @@ from oddsmith.lab.benchmarks.rulings import (
     Verdict,
     lacking,
 )
-from oddsmith.scoring import FEWEST_FAMILIES
+from oddsmith.scoring.intervals import FEWEST_FAMILIES, level
 
 LEAST_COMPLETENESS, MOST_FROM_ONE_SITE, LEAST_QUALITY = 0.7, 0.8, 0.5
 WORST_SMOKE_BRIER, WORST_SMOKE_GAP = 0.16, 0.02
@@ -32,12 +32,21 @@ class Facts:
     pairs: list[Pair]
     overall: Gap
     holdout: Gap
+    more_holdout: int | None
     verdict: Verdict
     size: Size
 
     @property
     def results(self) -> list[Result]:
         return list(self.candidate.results.values())
+
+    @property
+    def poor(self) -> list[str]:
+        return [
+            pair.case.question_id
+            for pair in self.pairs
+            if pair.candidate > min(WORST_SMOKE_BRIER, pair.baseline + WORST_SMOKE_GAP)
+        ]
 
 
 #: Says in plain words why the candidate is blocked, or else nothing.
@@ -81,10 +90,30 @@ def _not_better(facts: Facts) -> str | None:
 
 
 def _not_on_holdout(facts: Facts) -> str | None:
-    """Only its sign: the least holdout is too small for an interval to show a gain of 0.03."""
-    if facts.verdict == "candidate_better" and facts.holdout.n and (facts.holdout.delta or 0) >= 0:
+    held = facts.holdout
+    if facts.verdict != "candidate_better" or held.delta is None or (held.high or 0) < 0:
+        return None
+    if held.delta >= 0:
         return "The held-out cases show no gain, so it may come from tuning on the rest."
-    return None
+    if facts.more_holdout is None:
+        return (
+            f"The held-out cases give no interval. That takes {FEWEST_FAMILIES} families among "
+            "them, with no family making up most of them."
+        )
+    return (
+        f"The held-out cases do not show the gain: their {level(held.confidence)} interval reaches "
+        f"{held.high:+.4f}. If their gain of {-held.delta:.4f} is real, it needs about "
+        f"{counted(facts.more_holdout, 'more held-out case')}. Benchmark both on a larger suite."
+    )
+
+
+def _unanswered(test: Callable[[Result], bool], message: str, cure: str) -> Check:
+    def check(facts: Facts) -> str | None:
+        recorded = "It rests on recorded answers, so make a suite of the questions that they cover."
+        said = _cases(test, message)(facts)
+        return said and f"{said} {cure if facts.candidate.configured else recorded}"
+
+    return check
 
 
 def _unscored(facts: Facts) -> str | None:
@@ -125,22 +154,20 @@ def _poor_sources(facts: Facts) -> str | None:
 
 
 def _poor_cases(facts: Facts) -> str | None:
-    count = sum(
-        pair.candidate > min(WORST_SMOKE_BRIER, pair.baseline + WORST_SMOKE_GAP)
-        for pair in facts.pairs
-    )
+    count = len(facts.poor)
     what = f"a Brier score above {WORST_SMOKE_BRIER}, or {WORST_SMOKE_GAP} above the baseline's"
     return f"Read {counted(count, 'case')} with {what}, before a larger run." if count else None
 
 
 CHECKS: dict[str, Check] = {
     "no_baseline": _no_baseline,
-    "unfinished": _cases(
+    "unfinished": _unanswered(
         lambda result: result.probability is None and result.error is None,
-        "It has no answer yet to {}. Run it again to finish.",
+        "It has no answer to {}.",
+        "Run it again to finish.",
     ),
-    "failed": _cases(
-        lambda result: result.error is not None, "It failed on {}. Run it again to retry."
+    "failed": _unanswered(
+        lambda result: result.error is not None, "It failed on {}.", "Run it again to retry."
     ),
     "unscored": _unscored,
     "too_few": _too_few,

@@ -3,6 +3,7 @@
 from statistics import fmean
 
 from oddsmith.lab.benchmarks.blockers import CHECKS, SMOKE_CHECKS, Facts
+from oddsmith.lab.benchmarks.looks import FIRST_COMPARISON, confidence_of
 from oddsmith.lab.benchmarks.records import Suite, Trial
 from oddsmith.lab.benchmarks.rulings import (
     LEAST_GAIN,
@@ -16,7 +17,7 @@ from oddsmith.lab.benchmarks.rulings import (
     Verdict,
     lacking,
 )
-from oddsmith.scoring import clustered_mean
+from oddsmith.scoring.intervals import CONFIDENCE, Estimate, clustered_mean, more_questions
 
 
 def briers(trial: Trial, outcomes: Outcomes) -> dict[str, float]:
@@ -27,34 +28,62 @@ def briers(trial: Trial, outcomes: Outcomes) -> dict[str, float]:
     }
 
 
-def rule(suite: Suite, outcomes: Outcomes, candidate: Trial, baseline: Trial | None) -> Ruling:
+def rule(
+    suite: Suite,
+    outcomes: Outcomes,
+    candidate: Trial,
+    baseline: Trial | None,
+    look: int = FIRST_COMPARISON,
+) -> Ruling:
     ours, theirs = briers(candidate, outcomes), briers(baseline, outcomes) if baseline else {}
     pairs = [
         Pair(case, ours[key], theirs[key])
         for case in suite.cases
         if (key := case.question_id) in ours and key in theirs
     ]
-    overall, holdout = _gap(pairs), _gap([pair for pair in pairs if pair.case.is_holdout])
+    held = [pair for pair in pairs if pair.case.is_holdout]
+    overall, holdout = _gap(pairs, CONFIDENCE), _gap(held, confidence_of(look))
     size = Size(overall.n, holdout.n, overall.families)
     reached = [name for name, least in TIERS.items() if not lacking(size, least)]
     tier = reached[-1] if reached else None
-    facts = Facts(candidate, baseline, outcomes, pairs, overall, holdout, _verdict(overall), size)
+    verdict = _verdict(overall)
+    is_unproven = (holdout.delta or 0) < 0 <= (holdout.high or 0)
+    more = _more(held, look) if verdict == "candidate_better" and is_unproven else None
+    facts = Facts(candidate, baseline, outcomes, pairs, overall, holdout, more, verdict, size)
     is_smoke = tier in (None, "smoke")
     checks = CHECKS | SMOKE_CHECKS if is_smoke else CHECKS
     blockers = [
-        Blocker(code=c, message=said) for c, check in checks.items() if (said := check(facts))
+        Blocker(code=code, message=said, cases=facts.poor if code == "poor_cases" else [])
+        for code, check in checks.items()
+        if (said := check(facts))
     ]
     return Ruling(
-        verdict=facts.verdict, tier=tier, overall=overall, holdout=holdout, blockers=blockers
+        verdict=verdict,
+        tier=tier,
+        overall=overall,
+        holdout=holdout,
+        look=look,
+        more_holdout=more,
+        blockers=blockers,
     )
 
 
-def _gap(pairs: list[Pair]) -> Gap:
-    if not pairs:
-        return Gap()
+def _mean(pairs: list[Pair], confidence: float) -> Estimate:
     # 0.3 and 1 - 0.7 differ in the last digit, which must not add up to a verdict.
     gaps = [round(pair.candidate - pair.baseline, 12) for pair in pairs]
-    mean = clustered_mean(gaps, [pair.case.family for pair in pairs])
+    return clustered_mean(gaps, [pair.case.family for pair in pairs], confidence=confidence)
+
+
+def _more(held: list[Pair], look: int) -> int | None:
+    """A suite never grows. On a larger one, candidate and baseline each take another look."""
+    confidence = confidence_of(look + 2)
+    return more_questions(_mean(held, confidence), confidence)
+
+
+def _gap(pairs: list[Pair], confidence: float) -> Gap:
+    if not pairs:
+        return Gap(confidence=confidence)
+    mean = _mean(pairs, confidence)
     return Gap(
         n=mean.n,
         families=mean.families,
@@ -63,6 +92,7 @@ def _gap(pairs: list[Pair]) -> Gap:
         delta=mean.mean,
         low=mean.low,
         high=mean.high,
+        confidence=confidence,
     )
 
 

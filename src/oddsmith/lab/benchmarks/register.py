@@ -8,24 +8,26 @@ from typing import cast, get_args
 from oddsmith.core.errors import BadInput, NotFound, Refused, quoted, suggest
 from oddsmith.core.records import Review
 from oddsmith.lab.benchmarks.gate import briers, rule
+from oddsmith.lab.benchmarks.looks import look_of, looks_at
 from oddsmith.lab.benchmarks.records import SUITE, Suite, Trial, choice, standing
-from oddsmith.lab.benchmarks.rulings import Outcomes
-from oddsmith.lab.benchmarks.views import Benchmark, Decision, Entry, SuiteView
+from oddsmith.lab.benchmarks.rulings import Outcomes, Ruling
+from oddsmith.lab.benchmarks.views import EFFECTS, Benchmark, Decision, Entry, SuiteView
 from oddsmith.ledger import Ledger
+from oddsmith.ledger.papers import papers_of
 from oddsmith.ledger.reviews import add_review, reviews_under
 from oddsmith.runs.promoted import BENCHMARK, LOCAL_DEFAULT, is_unchanged, promoted
+from oddsmith.scoring.intervals import level
 from oddsmith.settings import Settings
-
-#: Past this many looks, one of several level candidates is too likely to have passed by luck.
-MANY_LOOKS = 5
 
 
 class Register:
     def __init__(self, settings: Settings, ledger: Ledger) -> None:
         self._settings, self._ledger = settings, ledger
         self.suites = standing(ledger, SUITE, Suite)
-        self.trials = standing(ledger, BENCHMARK, Trial)
+        self._filed = [Trial.model_validate(p.content) for p in papers_of(ledger, BENCHMARK)]
+        self.trials = {trial.id: trial for trial in self._filed}
         self.outcomes, self._briers = cache(self._outcomes), cache(self._briers_of)
+        self._looks = cache(lambda suite: looks_at(self.suites[suite], self._filed))
         self._decisions = defaultdict[str, list[Review]](list)
         for review in reviews_under(ledger, f"{BENCHMARK}:"):
             self._decisions[review.subject.partition(":")[2]].append(review)
@@ -60,7 +62,7 @@ class Register:
             families=len({case.family for case in suite.cases}),
             first=min(days),
             last=max(days),
-            looks=self._looks(suite),
+            looks=len(self._looks(name)),
             notes=list(suite.notes),
         )
 
@@ -90,24 +92,16 @@ class Register:
                 f"{quoted(trial.suite)}, in {trial.mode} mode"
             )
         suite, decisions = self.suites[trial.suite], self._decisions[trial.id]
-        ruling, looks = rule(suite, self.outcomes(suite.name), trial, baseline), self._looks(suite)
+        looks = self._looks(suite.name)
+        look = look_of(looks, trial, baseline)
+        ruling = rule(suite, self.outcomes(suite.name), trial, baseline, look)
         decision = cast(Decision, decisions[-1].verdict if decisions else "candidate")
         is_default = self._default is not None and self._default[0] == trial.id
         notes = [*trial.notes, *(baseline.notes if baseline else ())]
-        if not ruling.blockers and (ruling.holdout.high is None or ruling.holdout.high >= 0):
-            notes.append(
-                "The held-out cases alone do not prove the gain. If it was tuned on the others, "
-                "get more cases before you promote it."
-            )
         if not ruling.blockers and (ahead := self._ahead_of(trial)):
             notes.append(
                 f"{trial.forecaster} clears this baseline, but on the cases that they share it "
                 f"scores worse than {', '.join(f'{t.forecaster} ({t.id})' for t in ahead)}."
-            )
-        if looks > MANY_LOOKS:
-            notes.append(
-                f"This holdout has been looked at {looks} times, and the gate does not allow for "
-                "that. Confirm a narrow pass on newer questions."
             )
         if decision == LOCAL_DEFAULT and not is_default:
             notes.append(
@@ -118,30 +112,38 @@ class Register:
             **dict(self.entry(trial)),
             **dict(ruling),
             baseline=self.entry(baseline) if baseline else None,
-            holdout_looks=looks,
+            holdout_looks=len(looks),
             decision=decision,
             is_default=is_default,
             decisions=decisions,
+            barred=self._barred(trial, ruling),
             notes=list(dict.fromkeys(notes)),
         )
 
     def decide(
         self, trial: Trial, word: str, against: str | None, note: str, reviewer: str | None
     ) -> None:
-        decision = choice(word, get_args(Decision), "a decision")
+        decision = cast(Decision, choice(word, get_args(Decision), "a decision"))
         found = self.benchmark(trial, against)
         if decision.startswith("promoted"):
             require_clear(found, "promoted")
             note = f"{note.strip()} {grounds(found)}"
-        if decision == LOCAL_DEFAULT and not is_unchanged(
-            self._settings, trial.forecaster, trial.configured
-        ):
-            raise Refused(
-                f"asking {quoted(trial.forecaster)} would not give the version that was tested: it "
-                "rests on recorded answers, was kept to fixed evidence, or has been changed since. "
-                "It can be promoted_for_eval_only."
-            )
+        if why := found.barred.get(decision):
+            raise Refused(why)
         add_review(self._ledger, f"{BENCHMARK}:{trial.id}", decision, note, reviewer)
+
+    def _barred(self, trial: Trial, ruling: Ruling) -> dict[Decision, str]:
+        if ruling.blockers:
+            return {d: "It needs a clear gate." for d in EFFECTS if d.startswith("promoted")}
+        if is_unchanged(self._settings, trial.forecaster, trial.configured):
+            return {}
+        return {
+            "promoted_for_local_default": (
+                f"Asking {quoted(trial.forecaster)} would not give the version that was tested: it "
+                "rests on recorded answers, was kept to fixed evidence, or has been changed since. "
+                "It can be promoted for evaluation only."
+            )
+        }
 
     def _rivals(self, trial: Trial) -> list[Trial]:
         alike = (t for t in self.trials.values() if (t.suite, t.mode) == (trial.suite, trial.mode))
@@ -169,13 +171,6 @@ class Register:
                 ahead.append(rival)
         return ahead
 
-    def _looks(self, suite: Suite) -> int:
-        holdout = suite.holdout
-        return sum(
-            any(key in holdout and r.probability is not None for key, r in trial.results.items())
-            for trial in self.trials.values()
-        )
-
     def _briers_of(self, trial_id: str) -> dict[str, float]:
         trial = self.trials[trial_id]
         return briers(trial, self.outcomes(trial.suite))
@@ -201,8 +196,10 @@ def require_clear(found: Benchmark, what: str) -> None:
 def grounds(found: Benchmark) -> str:
     """The figures of a clear gate, for the record."""
     assert found.baseline
-    gap = found.overall
+    gap, held = found.overall, found.holdout
     return (
         f"Against {found.baseline.forecaster} ({found.baseline.id}): Brier {gap.delta:+.4f} "
-        f"({gap.low:+.4f} to {gap.high:+.4f}) on {gap.n:,} cases, at look {found.holdout_looks}."
+        f"({gap.low:+.4f} to {gap.high:+.4f}) on {gap.n:,} cases, and {held.delta:+.4f} "
+        f"({level(held.confidence)}: {held.low:+.4f} to {held.high:+.4f}) on the {held.n:,} held "
+        f"out, at look {found.look}."
     )

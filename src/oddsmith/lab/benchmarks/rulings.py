@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from oddsmith.core.base import Frozen
 from oddsmith.lab.benchmarks.records import Case
+from oddsmith.scoring.intervals import CONFIDENCE
 
 #: By question. A reopened one has None, and an annulled one is absent.
 Outcomes = Mapping[str, bool | None]
@@ -38,21 +39,29 @@ class Gap(Frozen):
     candidate: float | None = None
     baseline: float | None = None
     delta: float | None = None
-    #: The 95% interval, from resampling whole families.
+    #: The interval, from resampling whole families.
     low: float | None = None
     high: float | None = None
+    confidence: float = CONFIDENCE
 
 
 class Blocker(Frozen):
     code: str
     message: str
+    #: The questions that it says to read.
+    cases: list[str] = []
 
 
 class Ruling(Frozen):
     verdict: Verdict
     tier: str | None
     overall: Gap
+    #: Its interval is wider at each later look.
     holdout: Gap
+    #: The look at the holdout that this comparison is held to.
+    look: int
+    #: About how many more held-out cases would show the gain that these suggest and do not show.
+    more_holdout: int | None
     #: Empty when the candidate may be promoted.
     blockers: list[Blocker]
 

@@ -67,7 +67,8 @@ def carry_out(
         notes.append("This is a plan. Add --execute to carry it out.")
         if any(case.is_holdout for case in cases):
             notes.append(
-                "Each new version counts as a look at the holdout. --development spares it."
+                "Each new version is a look at the holdout, and a later look must show more. "
+                "--development spares it."
             )
         return run.model_copy(update={"notes": notes})
     filed = []
@@ -76,7 +77,7 @@ def carry_out(
         asked = attempt.ask(concurrency, max_cost, watch) if plan.unanswered else None
         attempt.file(label)
         filed.append(plan.id)
-        if asked and asked.status != "finished":
+        if asked and asked.status not in ("finished", "failed"):
             notes.append("It was stopped. The same command goes on from here.")
             break
         if asked and max_cost is not None:  # an unknown cost may have been all that was left

@@ -40,7 +40,7 @@ class SuiteView(Frozen):
     families: int
     first: date
     last: date
-    #: How many benchmarks, on this suite or another, have answered any of its held-out cases.
+    #: How often a benchmark, on this suite or another, has been put to its held-out cases.
     looks: int
     notes: list[str]
 
@@ -74,7 +74,12 @@ class Benchmark(Entry):
     verdict: Verdict
     tier: str | None
     overall: Gap
+    #: Its interval is wider at each later look.
     holdout: Gap
+    #: The look at the holdout that this comparison is held to.
+    look: int
+    #: About how many more held-out cases would show the gain that these suggest and do not show.
+    more_holdout: int | None
     #: Empty when it may be promoted.
     blockers: list[Blocker]
     holdout_looks: int
@@ -82,6 +87,8 @@ class Benchmark(Entry):
     #: Whether it now answers yes-or-no questions when nobody is named.
     is_default: bool
     decisions: list[Review]
+    #: Why a decision cannot be made now, for each that cannot.
+    barred: dict[Decision, str]
     notes: list[str]
 
 

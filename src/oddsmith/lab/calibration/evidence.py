@@ -11,6 +11,7 @@ from oddsmith.lab.calibration.results import Change, Effect
 from oddsmith.ledger.scorable import Column
 from oddsmith.reports.sheet import BINARY, Sheet
 from oddsmith.scoring import brier_scores, clustered_mean, log_scores
+from oddsmith.scoring.intervals import confidence_at
 
 
 def resolved(sheet: Sheet) -> Sheet:
@@ -63,14 +64,20 @@ def applied(rule: Rule, probabilities: Column) -> Column:
     return np.fromiter(map(rule, probabilities.tolist()), float, len(probabilities))
 
 
-def effect(outcomes: Column, raw: Column, corrected: Column, families: Column) -> Effect:
+def effect(
+    outcomes: Column, raw: Column, corrected: Column, families: Column, test: int = 1
+) -> Effect:
+    """`test` counts the tries that a correction has had, this one included."""
+    confidence = confidence_at(test)
     _, member, sizes = np.unique(families, return_inverse=True, return_counts=True)
     changes = []
     for score in (brier_scores, log_scores):
         before, after = (np.bincount(member, score(outcomes, p)) / sizes for p in (raw, corrected))
-        gap = clustered_mean(after - before, np.arange(len(sizes)), resample=False)
+        gap = clustered_mean(
+            after - before, np.arange(len(sizes)), resample=False, confidence=confidence
+        )
         means = {"raw": before.mean(), "corrected": after.mean(), "delta": gap.mean}
-        changes.append(Change(**means, low=gap.low, high=gap.high))
+        changes.append(Change(**means, low=gap.low, high=gap.high, confidence=confidence))
     return Effect(n=len(raw), families=len(sizes), brier=changes[0], log=changes[1])
 
 

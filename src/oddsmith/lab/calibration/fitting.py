@@ -7,7 +7,7 @@ from oddsmith.core.corrections import CALIBRATED, Platt
 from oddsmith.core.errors import BadInput, quoted
 from oddsmith.lab.calibration import evidence
 from oddsmith.lab.calibration.register import candidate, file_candidate
-from oddsmith.lab.calibration.results import Effect, Fitted, Side, Split, Trial
+from oddsmith.lab.calibration.results import FEWEST_HELD_OUT, Effect, Fitted, Side, Split, Trial
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.scorable import Column
 from oddsmith.reports.comparison import find_forecaster
@@ -19,7 +19,7 @@ from oddsmith.scoring.platt import FEWEST_VALIDATING, Parting, fit_platt, part
 FEWEST_ROWS = 120
 MINIMUMS = {
     "training": Side(rows=80, families=60, yes=10, no=10),
-    "validation": Side(rows=FEWEST_VALIDATING, families=30, yes=5, no=5),
+    "validation": Side(rows=FEWEST_VALIDATING, families=FEWEST_HELD_OUT, yes=5, no=5),
 }
 _NOUNS = {"rows": "rows", "families": "event families", "yes": "Yes outcomes", "no": "No outcomes"}
 
@@ -44,26 +44,29 @@ def calibrate(ledger: Ledger, reference: str) -> Fitted:
     if needs := shortfalls(split):
         return Fitted.checked(told | {"status": "not_enough_evidence", "needs": needs})
 
-    rule, effect, faults = judge(rows["yes"], rows["probability"], families, parting)
-    correction = Correction(
-        forecaster_id=who.id,
-        rule=rule,
-        known_by=evidence.instant(known[parting.training | parting.validation].max()),
-        grounds=Trial(split=split, validation=effect, faults=faults, notes=notes).model_dump(
-            mode="json"
-        ),
-    )
-    filed = candidate(ledger, file_candidate(ledger, correction))
-    return Fitted.checked(told | {"status": "failed" if faults else "passed", "candidate": filed})
+    def finding(version: int) -> Correction:
+        rule, effect, faults = judge(rows["yes"], rows["probability"], families, parting, version)
+        trial = Trial(split=split, validation=effect, faults=faults, notes=notes)
+        return Correction(
+            forecaster_id=who.id,
+            rule=rule,
+            known_by=evidence.instant(known[parting.training | parting.validation].max()),
+            grounds=trial.model_dump(mode="json", exclude_defaults=True),
+        )
+
+    filed = candidate(ledger, file_candidate(ledger, finding))
+    assert filed.trial
+    status = "failed" if filed.trial.faults else "passed"
+    return Fitted.checked(told | {"status": status, "candidate": filed})
 
 
 def judge(
-    outcomes: Column, said: Column, families: Column, parting: Parting
+    outcomes: Column, said: Column, families: Column, parting: Parting, version: int = 1
 ) -> tuple[Platt, Effect, list[str]]:
     """The fit, its effect on the validation rows, and why it fails if it does."""
     rule = fit_platt(*(column[parting.training] for column in (outcomes, said, families)))
     outcomes, said, families = (c[parting.validation] for c in (outcomes, said, families))
-    effect = evidence.effect(outcomes, said, evidence.applied(rule, said), families)
+    effect = evidence.effect(outcomes, said, evidence.applied(rule, said), families, version)
     checks = {
         "the slope is not above 0, so higher forecasts came true no more often": rule.slope > 0,
         "the Brier score's interval is not wholly below 0": effect.brier.is_proven,

@@ -5,18 +5,26 @@ from typing import Literal
 
 import numpy as np
 
-from oddsmith.core.corrections import Guard
+from oddsmith.core.corrections import Guard, Rule
 from oddsmith.core.errors import NotFound, Refused, quoted
 from oddsmith.core.notation import counted
 from oddsmith.lab.calibration import evidence, register
-from oddsmith.lab.calibration.results import Candidate, Draft, Guards, Replay, ReplayVerdict, Step
+from oddsmith.lab.calibration.results import (
+    FEWEST_HELD_OUT,
+    Candidate,
+    Draft,
+    Guards,
+    Replay,
+    ReplayVerdict,
+    Step,
+)
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.papers import file_paper, papers_of
 from oddsmith.ledger.reviews import add_review, reviews_under
 from oddsmith.reports.notes import caveats
 from oddsmith.reports.sheet import Sheet, one_of
 from oddsmith.runs.corrections import CANDIDATE, Correction
-from oddsmith.scoring import FEWEST_FAMILIES, calibration
+from oddsmith.scoring import calibration
 
 #: The start of the subject of a draft's review.
 REVIEW = "guard:"
@@ -84,7 +92,7 @@ def propose(ledger: Ledger, reference: str) -> Candidate:
             "notes": list(caveats(rows, np.ones(len(rows), bool))),
         },
     )
-    return register.candidate(ledger, register.file_candidate(ledger, correction))
+    return register.candidate(ledger, register.file_candidate(ledger, lambda _: correction))
 
 
 def replay(ledger: Ledger, reference: str, *, holdout: bool) -> Candidate:
@@ -105,13 +113,16 @@ def replay(ledger: Ledger, reference: str, *, holdout: bool) -> Candidate:
     settled_then = rows.records.resolutions["question"][: paper.content["grounds"]["resolutions"]]
     seen = np.isin(rows["question"], settled_then)
     unrelated = ~np.isin(rows["family"], rows["family"][seen])
-    result = _replayed(found, rows.where(unrelated if holdout else seen), holdout)
-    if result not in found.replays[-1:]:
-        file_paper(ledger, register.REPLAY, found.id, result)
+    rows = rows.where(unrelated if holdout else seen)
+    looks = sum(past.is_look for past in found.replays)
+    if replayed(found.rule, rows, holdout, max(looks, 1)) not in found.replays[-1:]:
+        file_paper(
+            ledger, register.REPLAY, found.id, replayed(found.rule, rows, holdout, looks + 1)
+        )
     return register.candidate(ledger, found.id)
 
 
-def _replayed(guard: Candidate, rows: Sheet, is_holdout: bool) -> Replay:
+def replayed(rule: Rule, rows: Sheet, is_holdout: bool, look: int) -> Replay:
     if len(rows) < FEWEST_REPLAYED:
         which = (
             "from new event families have resolved since the proposal" if is_holdout else "count"
@@ -119,8 +130,8 @@ def _replayed(guard: Candidate, rows: Sheet, is_holdout: bool) -> Replay:
         reason = f"{len(rows)} of the {FEWEST_REPLAYED} forecasts needed in this bucket {which}"
         return Replay(is_holdout=is_holdout, verdict="needs_more_evidence", reason=reason)
     yes, raw = rows["yes"], rows["probability"]
-    guarded = evidence.applied(guard.rule, raw)
-    effect = evidence.effect(yes, raw, guarded, rows["family"])
+    guarded = evidence.applied(rule, raw)
+    effect = evidence.effect(yes, raw, guarded, rows["family"], look)
     before, after = (round(abs(said.mean() - yes.mean()) * 100, 9) for said in (raw, guarded))
     reason = (
         f"Brier changed by {effect.brier} on {counted(effect.n, 'forecast')}, and the bucket's "
@@ -129,11 +140,14 @@ def _replayed(guard: Candidate, rows: Sheet, is_holdout: bool) -> Replay:
     verdict: ReplayVerdict = "promote_for_default" if is_holdout else "promote_for_holdout"
     if effect.brier.delta >= 0 or after > before:
         verdict = "reject"
+    elif is_holdout and effect.families < FEWEST_HELD_OUT:
+        verdict = "needs_more_evidence"
+        reason += f"; a holdout takes {FEWEST_HELD_OUT} families, not {effect.families}"
     elif is_holdout and not effect.brier.is_proven:
-        verdict, brier = "needs_more_evidence", effect.brier
-        needed = FEWEST_FAMILIES
-        if brier.high is not None:  # the margin shrinks as 1/√n
-            needed = int(effect.families * (1 - brier.high / brier.delta) ** 2) + 1
+        verdict = "needs_more_evidence"
+        brier = evidence.effect(yes, raw, guarded, rows["family"], look + 1).brier  # next time's
+        assert brier.high is not None
+        needed = int(effect.families * (1 - brier.high / brier.delta) ** 2) + 1  # margin ∝ 1/√n
         reason += f"; an interval below 0 takes about {needed:,} families, not {effect.families:,}"
     return Replay(is_holdout=is_holdout, verdict=verdict, reason=reason, effect=effect)
 

@@ -1,6 +1,7 @@
 """The candidates on record: where each stands, and a person's decisions on them."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 from oddsmith.core.corrections import CALIBRATED, Guard, Rule
 from oddsmith.core.errors import BadInput, NotFound, Refused, quoted
@@ -32,13 +33,14 @@ _OBSTACLES = {
 }
 
 
-def file_candidate(ledger: Ledger, correction: Correction) -> str:
-    """Returns its id. The same finding twice running makes no new version."""
-    name = line_of(correction.forecaster_id, correction.rule)
+def file_candidate(ledger: Ledger, finding: Callable[[int], Correction]) -> str:
+    """Returns its id. A finding depends on its version, and a repeated one makes no new version."""
+    first = finding(1)
+    name = line_of(first.forecaster_id, first.rule)
     earlier = papers_of(ledger, CANDIDATE, name)
-    if earlier and earlier[-1].content == correction.model_dump(mode="json"):
+    if earlier and earlier[-1].content == finding(len(earlier)).model_dump(mode="json"):
         return earlier[-1].id
-    return file_paper(ledger, CANDIDATE, name, correction).id
+    return file_paper(ledger, CANDIDATE, name, finding(len(earlier) + 1)).id
 
 
 def line_of(forecaster_id: str, rule: Rule) -> str:

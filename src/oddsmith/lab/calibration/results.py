@@ -6,6 +6,10 @@ from oddsmith.core.base import Frozen
 from oddsmith.core.corrections import Guard, Rule
 from oddsmith.core.records import Review
 from oddsmith.core.times import Instant
+from oddsmith.scoring.intervals import CONFIDENCE, level
+
+#: Event families that a test needs. With fewer, a run of like outcomes can pass for a gain.
+FEWEST_HELD_OUT = 30
 
 ReplayVerdict = Literal[
     "promote_for_holdout", "promote_for_default", "reject", "needs_more_evidence"
@@ -20,18 +24,25 @@ class Change(Frozen):
 
     raw: float
     corrected: float
-    #: Corrected less raw, so below 0 is better. The 95% interval needs five families.
+    #: Corrected less raw, so below 0 is better. The interval needs five families.
     delta: float
     low: float | None
     high: float | None
+    #: Higher at each later test, so that trying again cannot pass by luck.
+    confidence: float = CONFIDENCE
+
+    @property
+    def level(self) -> str:
+        return level(self.confidence)
 
     @property
     def is_proven(self) -> bool:
         return self.high is not None and self.high < 0
 
     def __str__(self) -> str:
-        span = "no interval" if self.low is None else f"95%: {self.low:+z.4f} to {self.high:+z.4f}"
-        return f"{self.delta:+z.4f} ({span})"
+        if self.low is None:
+            return f"{self.delta:+z.4f} (no interval)"
+        return f"{self.delta:+z.4f} ({self.level}: {self.low:+z.4f} to {self.high:+z.4f})"
 
 
 class Effect(Frozen):
@@ -74,7 +85,7 @@ class Trial(Frozen):
     validation: Effect
     #: Why it failed; empty if it passed.
     faults: list[str]
-    notes: list[str] = []
+    notes: list[str]
 
 
 class Replay(Frozen):
@@ -82,6 +93,13 @@ class Replay(Frozen):
     verdict: ReplayVerdict
     reason: str
     effect: Effect | None = None
+
+    @property
+    def is_look(self) -> bool:
+        """Whether it could have passed the guard for promotion."""
+        return (
+            self.is_holdout and self.effect is not None and self.effect.families >= FEWEST_HELD_OUT
+        )
 
     @property
     def name(self) -> str:

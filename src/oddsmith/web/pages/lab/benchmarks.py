@@ -4,9 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
+from oddsmith.core.errors import BadInput, NotFound, Refused
 from oddsmith.lab.benchmarks.costs import FEWEST, OUTLIER
 from oddsmith.lab.benchmarks.rulings import PROMOTION, TIERS
 from oddsmith.lab.benchmarks.views import EFFECTS
+from oddsmith.library import Oddsmith
+from oddsmith.scoring.intervals import level
 from oddsmith.web.context import Library
 from oddsmith.web.pages.bench.figures import Axis
 from oddsmith.web.rendering import page, see
@@ -14,6 +17,7 @@ from oddsmith.web.rendering import page, see
 router = APIRouter(prefix="/lab")
 
 Typed = Annotated[str, Form()]
+_MOST_CASES = 10
 
 
 @router.get("/benchmarks")
@@ -26,7 +30,20 @@ def benchmarks(request: Request, library: Library) -> Response:
 
 @router.get("/benchmarks/{benchmark_id}")
 def benchmark(request: Request, library: Library, benchmark_id: str, against: str = "") -> Response:
+    return _show(request, library, benchmark_id, against)
+
+
+def _show(
+    request: Request,
+    library: Oddsmith,
+    benchmark_id: str,
+    against: str,
+    chosen: str = "",
+    note: str = "",
+    error: Refused | None = None,
+) -> Response:
     found = library.lab.gate(benchmark_id, against or None)
+    to_read = [case for blocker in found.blockers for case in blocker.cases[:_MOST_CASES]]
     rivals = [
         other
         for other in library.lab.benchmarks().benchmarks
@@ -36,20 +53,35 @@ def benchmark(request: Request, library: Library, benchmark_id: str, against: st
     return page(
         request,
         "lab/benchmark.html",
+        409 if error else 200,
         tab="/lab/benchmarks",
         found=found,
         rivals=rivals,
         axis=Axis.around([0, *ends]),
         effects=EFFECTS,
         needed=TIERS[PROMOTION],
+        level=level,
+        texts={case: library.show(case).text for case in to_read},
+        most_cases=_MOST_CASES,
+        chosen=chosen,
+        note=note,
+        error=error,
     )
 
 
 @router.post("/benchmarks/{benchmark_id}/decision")
 def decide(
-    library: Library, benchmark_id: str, decision: Typed, against: Typed = "", note: Typed = ""
+    request: Request,
+    library: Library,
+    benchmark_id: str,
+    decision: Typed,
+    against: Typed = "",
+    note: Typed = "",
 ) -> Response:
-    found = library.lab.decide(benchmark_id, decision, against=against or None, note=note)
+    try:
+        found = library.lab.decide(benchmark_id, decision, against=against or None, note=note)
+    except Refused as error:  # the gate may have shut since the page was drawn
+        return _show(request, library, benchmark_id, against, decision, note, error)
     query = f"?against={found.baseline.id}" if found.baseline else ""
     return see(f"/lab/benchmarks/{found.id}{query}")
 
@@ -66,9 +98,17 @@ def propose(
 
 @router.get("/proposals")
 def proposals(request: Request, library: Library, drafted: int | None = None) -> Response:
+    return _show_proposals(request, library, drafted)
+
+
+def _show_proposals(
+    request: Request, library: Oddsmith, drafted: int | None, error: BadInput | None = None
+) -> Response:
     return page(
         request,
         "lab/proposals.html",
+        200 if error is None else 409 if isinstance(error, Refused) else 400,
+        error=error,
         tab="/lab/proposals",
         proposals=library.lab.proposals().proposals[::-1],
         benchmarks={found.id: found for found in library.lab.benchmarks().benchmarks},
@@ -77,9 +117,16 @@ def proposals(request: Request, library: Library, drafted: int | None = None) ->
 
 
 @router.post("/proposals/{proposal_id}")
-def move(library: Library, proposal_id: str, status: Typed, validation: Typed = "") -> Response:
+def move(
+    request: Request, library: Library, proposal_id: str, status: Typed, validation: Typed = ""
+) -> Response:
     tested = validation if status == "implemented" else None
-    moved = library.lab.proposal(proposal_id, status, validation=tested or None)
+    try:
+        moved = library.lab.proposal(proposal_id, status, validation=tested or None)
+    except NotFound:
+        raise
+    except BadInput as error:
+        return _show_proposals(request, library, None, error)
     return see(f"/lab/proposals#{moved.id}")
 
 
