@@ -9,7 +9,7 @@ from oddsmith.exchange import exporting, resolving
 from oddsmith.ledger import finding
 from oddsmith.library import Oddsmith
 from oddsmith.reports import overview as overviews
-from oddsmith.runs import monitor
+from oddsmith.runs import monitor, retrying
 from oddsmith.sources.requests import confined
 
 if TYPE_CHECKING:  # this brings numpy
@@ -27,6 +27,10 @@ class Backstage:
     def overview(self, question_id: str, state_id: str | None = None) -> overviews.Overview:
         """A question's answer and the work behind it, now or at one of its research states."""
         return overviews.overview(self._library._ledger, question_id, state_id)
+
+    def order_of(self, run_id: str) -> tuple[list[Request], list[str]]:
+        """The requests and forecasters with which to try a run again."""
+        return retrying.order_of(self.settings, self._library._ledger, run_id)
 
     def tags(self) -> list[str]:
         """The most used, in alphabetical order."""
@@ -53,6 +57,20 @@ class Backstage:
         """Its forecasts, as the CSV that `export` writes."""
         ledger = self._library._ledger
         return exporting.write_csv(ledger, out, [ledger.question(question_id)])
+
+    def resolve_as_seen(
+        self, question_id: str, value: str, seen: int, source: str, explanation: str, when: str
+    ) -> resolving.Resolved:
+        """From a page that showed `seen` of its events. It replaces none that came later."""
+        return resolving.resolve(
+            self._library._ledger,
+            question_id,
+            value,
+            source=source,
+            explanation=explanation,
+            resolved_at=when or None,
+            seen=seen,
+        )
 
     def resolve_line(self, line: Mapping[str, object]) -> resolving.Resolved:
         """A line of a resolution file. Its `taskId` is the id of a run or of a question."""

@@ -59,7 +59,7 @@ def test_one_of_a_kind_is_counted_in_the_singular(cli):
     [
         ("binary", "no", "0.2"),
         ("numeric", "-1.2k", "1, 2, 3, 5, 8"),
-        ("date", "2028-02-01", "2028-01-01, 2028-02-01, 2028-03-01, 2028-04-01, 2028-05-01"),
+        ("date", "2025-02-01", "2028-01-01, 2028-02-01, 2028-03-01, 2028-04-01, 2028-05-01"),
         ("categorical", "nobody listed", "North Quay: 50%, Old Dock: 30%, Riverside: 10%"),
         ("thresholded", "1.2k", "1.2k: 40%, 900: 80%, 1.5k: 10%"),
         ("conditional", "yes,no", "if met: 70%, if not: 20%, condition: 50%"),

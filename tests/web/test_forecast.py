@@ -176,15 +176,15 @@ def test_a_cancelled_run_and_an_import_have_pages(team, client, library):
 
 def test_corrections_annulment_and_reopening_all_stay_on_record(client, library):
     page = ask(library, {"prompt": "What of it?", "categories": ["Annulled", "Reopened"]})
-    for outcome in ("Annulled", "Reopened"):
-        shown = words(client.post(f"{page}/resolve", data={"outcome": outcome}))
+    for seen, outcome in enumerate(("Annulled", "Reopened")):
+        shown = words(client.post(f"{page}/resolve", data={"outcome": outcome, "seen": seen}))
     assert all(text in shown for text in ("Corrected to Reopened", "Resolved Annulled superseded"))
-    same = {"outcome": "Reopened", "source": "The gazette"}
+    same = {"outcome": "Reopened", "seen": 2}
     assert "nothing was changed" in words(client.post(f"{page}/resolve", data=same), 409)
     late = client.post(f"{page}/record", data={"values": ["50%", "50%"], "reason": "Mine"})
     assert all(text in words(late, 409) for text in ("settled", "Mine"))
-    assert "was annulled" in words(client.post(f"{page}/annul", data={"explanation": "Unclear."}))
-    assert "Record your forecast" in words(client.post(f"{page}/reopen", data={"explanation": ""}))
+    assert "was annulled" in words(client.post(f"{page}/annul", data={"seen": 2}))
+    assert "Record your forecast" in words(client.post(f"{page}/reopen", data={"seen": 3}))
     events = library.show(page.rpartition("/")[2]).resolutions
     assert [event.status for event in events] == ["resolved", "resolved", "annulled", "reopened"]
 

@@ -108,3 +108,31 @@ def test_a_conditional_outcome_is_listed_in_words(client, library):
     [asked] = library.ask("If it rains, will the match be played?").questions
     library.resolve(asked.id, "no,yes")
     assert "resolved: yes, with the condition not met" in client.get("/forecasts").text
+
+
+@pytest.mark.slow
+def test_search_ignores_case_and_accents_and_takes_ids_and_tags(database, client, library):
+    wind, city, goal = "Will Ørsted build it?", "Будет ли снег, Москва?", "Will Müller score?"
+    summer, last = "Été: will it be hot?", "Fog in Ely?"
+    terms = {"tags": ["Énergie"], "id": "Row 7"}
+    requests = [{"prompt": wind, **terms}, *({"prompt": p} for p in (city, goal, summer, last))]
+    asked = library.ask([request | {"type": "binary"} for request in requests], "fox").questions
+    key = asked[2].id
+    expected = {
+        **{words: [wind] for words in ("ørsted", "ORSTED build", "energie", "%23énergie", "Row 7")},
+        **{words: [goal] for words in ("MÜLLER", "muller", "Mu\u0308ller", key, key[:6].upper())},
+        "москва": [city],
+        "müller energie": [],
+    }
+    assert {words: listed(client, f"q={words}") for words in expected} == expected
+    assert listed(client, "sort=text") == [summer, last, goal, wind, city]
+    library.ask("Will ØRSTED sell it?", "fox")
+    assert library.questions("ørsted").total == 2
+
+
+def test_those_that_are_due_come_in_date_order(client, library, monkeypatch):
+    for days in (2, 1, 3):
+        day = str(now().date() + timedelta(days=days))
+        library.record({"prompt": f"Will {days}?", "resolutionDate": day}, "20%")
+    later(monkeypatch, 5)
+    assert listed(client) == ["Will 1?", "Will 2?", "Will 3?"]

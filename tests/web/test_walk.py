@@ -15,7 +15,7 @@ PATIENCE = 60_000
 DRAWN = {
     "binary": ("yes", "70%", ".bars .point"),
     "numeric": ("300", "p10: 1, p25: 100, p50: 200, p75: 400, p90: 900", ".js-fill"),
-    "date": ("2032-05-01", None, ".js-line"),
+    "date": ("2025-05-01", None, ".js-line"),
     "categorical": ("Nordvei", "Nordvei: 60%, Sorlink: 30%", ".bars .point"),
     "thresholded": ("1000", "900: 80%, 1200: 30%", ".js-line"),
     "conditional": ("yes,no", None, ".bars .point"),

@@ -107,12 +107,13 @@ def summary(
         if has_series and reused and (who.kind, who.name) == ("baseline", "naive"):
             notes.append("An answer never changes, so --series reaches none that naive reused.")
     notes += caveats(sheet, np.isin(authors, [who.id for who in panel]))
+    has_failed = asked.status == "finished" and not any(entry.answered for entry in entries)
     return BenchRun(
         rounds=sorted({item.round for item in items}),
         questions=len(items),
         rows=len(rows),
         forecasters=entries,
-        status=asked.status,
+        status="failed" if has_failed else asked.status,
         calls=asked.calls,
         cost=asked.cost,
         notes=list(dict.fromkeys(notes)),

@@ -32,7 +32,7 @@ _NOT_OURS = (
 
 @app.command("list")
 def list_questions(
-    search: Annotated[str | None, Argument(help="Words that the question contains.")] = None,
+    search: Annotated[str | None, Argument(help="Words of the question, a tag or an id.")] = None,
     status: Annotated[
         str | None, Option(metavar="STATUS", help="due, review, open, resolved or annulled.")
     ] = None,

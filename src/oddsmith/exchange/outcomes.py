@@ -1,15 +1,16 @@
 """What a user's word for an outcome means, and when it became known."""
 
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Literal, NamedTuple
 
 from oddsmith.core.errors import BadInput, quoted
 from oddsmith.core.kinds.categorical import CategoricalQuestion
+from oddsmith.core.kinds.dated import NEVER
 from oddsmith.core.question import Outcome, Question
 from oddsmith.core.records import Resolution
-from oddsmith.core.times import LIVE_GRACE, end_of, now
+from oddsmith.core.times import LIVE_GRACE, end_of, now, read_day
 from oddsmith.sources.cells import read_time
 from oddsmith.sources.tables import Row
 
@@ -19,6 +20,8 @@ _WORDS: dict[str, Status] = {
     **dict.fromkeys(_ANNULLING, "annulled"),
     **dict.fromkeys(["reopen", "reopened"], "reopened"),
 }
+#: How far ahead of UTC a day can begin.
+_EARLIEST_ZONE = timedelta(hours=14)
 
 
 class Verdict(NamedTuple):
@@ -40,7 +43,21 @@ def read_verdict(question: Question, value: object) -> Verdict:
         return Verdict(_WORDS[word])
     if bare is None or (isinstance(bare, list | Mapping) and len(question.outcome_keys) == 1):
         raise BadInput(f"{quoted(value)} is not a {question.type} outcome. Give a single value.")
-    return Verdict("resolved", question.outcome(value))
+    if why := too_early(question, outcome := question.outcome(value)):
+        raise BadInput(why)
+    return Verdict("resolved", outcome)
+
+
+def too_early(question: Question, outcome: Outcome | None) -> str | None:
+    """Why nobody can know this outcome yet, if they cannot."""
+    if question.type != "date" or outcome in (None, NEVER):
+        return None
+    if read_day(outcome) <= (now() + _EARLIEST_ZONE).date():
+        return None
+    return (
+        f"{outcome} is in the future, so it has not happened yet. Check the date, or leave the "
+        "question open until then."
+    )
 
 
 def verdict_in(row: Row, field: str, question: Question) -> Verdict:

@@ -9,14 +9,21 @@ from typing import Literal, NamedTuple
 
 from oddsmith.core.base import Frozen
 from oddsmith.core.claims import spans_days
-from oddsmith.core.errors import BadInput, SourceFailed, as_written, located
+from oddsmith.core.errors import BadInput, Refused, SourceFailed, as_written, located
 from oddsmith.core.notation import read_yes_no
 from oddsmith.core.question import Outcome, Question, Resolver
 from oddsmith.core.records import Resolution
 from oddsmith.core.request import FIELDS
 from oddsmith.core.series import feed_in, last_whole_day
 from oddsmith.core.times import Instant, end_of, now
-from oddsmith.exchange.outcomes import Status, Verdict, read_past, read_verdict, verdict_in
+from oddsmith.exchange.outcomes import (
+    Status,
+    Verdict,
+    read_past,
+    read_verdict,
+    too_early,
+    verdict_in,
+)
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.markets import awaiting_market
 from oddsmith.settings import Settings
@@ -33,6 +40,7 @@ Appender = Callable[[list[Resolution]], object]
 #: The question that an id stands for.
 Finder = Callable[[str], Question]
 
+_OFFERS: dict[Status, str] = {"resolved": "Correct", "annulled": "Annul", "reopened": "Reopen"}
 # In order of precedence: beside `taskId`, `id` is the line's own.
 _REFERENCES = ("taskId", "ledger_id", "question_id", "id")
 _VALUES = ("resolvedValue", "outcome", "resolved", "value", "date", "category")
@@ -60,6 +68,8 @@ class Event(Frozen):
     outcome: Outcome | None = None
     #: The outcome, or else the status, as a user would type it.
     shown: str
+    #: What stood before, spelled the same way, if this took the place of something else.
+    replaced: str | None = None
     #: None for a question that was never settled.
     resolved_at: Instant | None = None
 
@@ -98,12 +108,38 @@ def resolve(
     source: str = "",
     explanation: str = "",
     resolved_at: datetime | date | str | None = None,
+    seen: int | None = None,
 ) -> Resolved:
+    """`seen` is how many of the question's events its author was shown; None is not to ask."""
     question = ledger.question(reference)
     with located("resolved at"):
         when = None if resolved_at is None else read_past(resolved_at)
     ruling = _Ruling(question, read_verdict(question, value), when, source, explanation)
-    return _record(ledger, [ruling])
+    latest = _latest(ledger, [ruling])
+    if (standing := latest.get(question.id)) and standing.status != "reopened":
+        if Verdict.of(standing) == ruling.verdict:
+            ruling = _with_grounds(ruling, standing)
+        if (
+            seen is not None
+            and seen <= standing.number
+            and _change(standing, ruling) != "unchanged"
+        ):
+            stands = "annulled" if standing.outcome is None else f"resolved {Verdict.of(standing)}"
+            raise Refused(f"Already {stands}. {_OFFERS[ruling.verdict.status]} it?")
+    return _record(ledger, [ruling], latest=latest)
+
+
+def _with_grounds(ruling: _Ruling, standing: Resolution) -> _Ruling:
+    """The same outcome with another source or explanation corrects those, and keeps the rest."""
+    grounds = Resolution.checked(
+        {
+            "question_id": standing.question_id,
+            "source": ruling.source.strip() or standing.source,
+            "explanation": ruling.explanation.strip() or standing.explanation,
+        }
+    )
+    is_new = (grounds.source, grounds.explanation) != (standing.source, standing.explanation)
+    return ruling._replace(source=grounds.source, explanation=grounds.explanation, force=is_new)
 
 
 def resolve_file(
@@ -164,6 +200,8 @@ def _from_markets(ledger: Ledger, findings: verdicts.Findings) -> Resolved:
     for question, found in findings:
         if isinstance(found, str):
             pending.append(Pending(question_id=question.id, reason=found))
+        elif why := too_early(question, found.outcome):
+            pending.append(Pending(question_id=question.id, reason=why))
         else:
             verdict = Verdict("annulled" if found.outcome is None else "resolved", found.outcome)
             rulings.append(_Ruling(question, verdict, found.at, found.url, found.explanation))
@@ -237,20 +275,27 @@ def _ruling_in(row: Row, question: Question) -> _Ruling | None:
     )
 
 
+def _latest(ledger: Ledger, rulings: Sequence[_Ruling]) -> dict[str, Resolution]:
+    return {e.question_id: e for e in ledger.resolutions(r.question.id for r in rulings)}
+
+
 def _record(
     ledger: Ledger,
     rulings: Sequence[_Ruling],
     pending: Sequence[Pending] = (),
     notes: Sequence[str] = (),
     append: Appender | None = None,
+    latest: dict[str, Resolution] | None = None,
 ) -> Resolved:
-    latest = {e.question_id: e for e in ledger.resolutions(r.question.id for r in rulings)}
+    """The ledger refuses an event if another has followed `latest` meanwhile."""
+    latest = _latest(ledger, rulings) if latest is None else latest
     appended, events = [], []
     for ruling in rulings:
         question, verdict = ruling.question, ruling.verdict
-        change = _change(latest.get(question.id), ruling)
-        if change != "unchanged":
-            latest[question.id] = _following(latest.get(question.id), ruling)
+        previous = latest.get(question.id)
+        stood = Verdict.of(previous) if previous and previous.status != "reopened" else verdict
+        if (change := _change(previous, ruling)) != "unchanged":
+            latest[question.id] = _following(previous, ruling)
             appended.append(latest[question.id])
         event = Event(
             question_id=question.id,
@@ -259,6 +304,7 @@ def _record(
             status=verdict.status,
             outcome=verdict.outcome,
             shown=str(verdict),
+            replaced=None if stood == verdict else str(stood),
             resolved_at=latest[question.id].resolved_at if question.id in latest else None,
         )
         events.append(event)

@@ -1,21 +1,22 @@
 """Searching the ledger's questions, and what surrounds one, without loading them all."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from itertools import filterfalse
+from heapq import nsmallest
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import sqlalchemy as sa
 
-from oddsmith.core.base import printable
+from oddsmith.core.base import printable, squeeze
+from oddsmith.core.collation import searchable
 from oddsmith.core.question import Question
 from oddsmith.core.times import stamp
 from oddsmith.ledger.chain import BATCH
 from oddsmith.ledger.database import translated
-from oddsmith.ledger.ledger import Ledger
-from oddsmith.ledger.runs import UNFINISHED, Run, Spending
+from oddsmith.ledger.ledger import SHORTEST_PREFIX, Ledger
+from oddsmith.ledger.runs import Spending
 from oddsmith.ledger.schema import (
     calls,
     forecasters,
@@ -23,7 +24,6 @@ from oddsmith.ledger.schema import (
     labels,
     questions,
     resolutions,
-    runs,
     sightings,
     states,
 )
@@ -32,12 +32,9 @@ from oddsmith.ledger.schema import (
 STATUSES = ("due", "review", "open", "resolved", "annulled")
 SORTS = ("due", "newest", "activity", "deadline", "text")
 _OPEN = STATUSES[:3]
-_URGENT = STATUSES[:2]
-_ORDERS: dict[str, sa.ColumnElement[Any]] = {
-    "deadline": questions.c.resolution_date.asc().nulls_last(),
-    "text": sa.func.lower(questions.c.text),
-}
-#: For `_latest`, by table: how far it has read, and what it found.
+#: The start of an id that is too long to be a word or a year that some id begins with by chance.
+_SURE_PREFIX = 8
+#: For `_latest`, by column: how far it has read, and what it found.
 _kept: WeakKeyDictionary[Ledger, dict[str, tuple[int, dict[int, Any]]]] = WeakKeyDictionary()
 
 
@@ -53,37 +50,78 @@ def find_questions(
     ledger: Ledger, clock: datetime, search: Search, limit: int, offset: int
 ) -> tuple[dict[str, int], list[str]]:
     """How many would match under each status, and one page of ids. A limit of 0 means all."""
-    words = printable(search.words or "").split()
-    filters = [questions.c.text.icontains(word, autoescape=True) for word in words]
-    filters.append(questions.c.round.is_(None))  # a benchmark's thousands have pages of their own
+    # A benchmark's thousands have pages of their own.
+    filters: list[sa.ColumnElement[bool]] = [questions.c.round.is_(None)]
     if search.type:
         filters.append(questions.c.type == search.type)
     if search.tag:
         tagged = (labels.c.kind == "tag") & (labels.c.value == printable(search.tag))
         filters.append(questions.c.id.in_(sa.select(labels.c.question_id).where(tagged)))
-    matches = sa.select(questions.c.seq).where(*filters)
-    found = _places(ledger, matches.order_by(questions.c.seq.desc()))
+    found = _places(
+        ledger, sa.select(questions.c.seq).where(*filters).order_by(questions.c.seq.desc())
+    )
+    if words := squeeze(printable(search.words or "")):
+        found = _matching(ledger, found, words)
     status_of = _statuses(ledger, clock, found)
     tally = Counter(status_of.values())
     counts = {status: tally[status] for status in STATUSES}
     counts["open"] = sum(tally[status] for status in _OPEN)
-    if search.sort in _ORDERS and found:
-        # Finding the first few is far quicker than sorting them all.
-        passed_over = len(found) - counts[search.status] if search.status else 0
-        ordered = matches.where(questions.c.seq <= found[0])
-        ordered = ordered.order_by(_ORDERS[search.sort], questions.c.seq.desc())
-        found = _places(ledger, ordered.limit(passed_over + offset + limit if limit else None))
     if search.status:
         wanted = _OPEN if search.status == "open" else [search.status]
         found = [seq for seq in found if status_of[seq] in wanted]
-    if search.sort == "due":
-        urgent = {s: [seq for seq in found if status_of[seq] == s] for s in _URGENT if tally[s]}
-        first = [seq for theirs in urgent.values() for seq in theirs]
-        found = [*first, *filterfalse(set(first).__contains__, found)]
-    elif search.sort == "activity":
-        last_forecast = _latest(ledger, forecasts, forecasts.c.seq)
-        found.sort(key=lambda seq: last_forecast.get(seq, seq), reverse=True)
+    if key := _order(ledger, search.sort, status_of):
+        # Finding the first few is far quicker than sorting them all. Ties stay newest first.
+        found = nsmallest(offset + limit if limit else len(found), found, key)
     return counts, _ids(ledger, found[offset:][: limit or None])
+
+
+def _order(ledger: Ledger, sort: str, status_of: dict[int, str]) -> Callable[[int], Any] | None:
+    deadlines = _latest(ledger, questions, questions.c.resolution_date)
+    match sort:
+        case "due":  # dates sort before letters
+            ranks = {"due": None, "review": "a"}
+            return lambda seq: ranks.get(status_of[seq], "b") or deadlines[seq]
+        case "deadline":
+            return lambda seq: deadlines[seq] or "never"
+        case "text":
+            return _texts(ledger).__getitem__
+        case "activity":
+            last_forecast = _latest(ledger, forecasts, forecasts.c.seq)
+            return lambda seq: -last_forecast.get(seq, seq)
+    return None
+
+
+def _matching(ledger: Ledger, places: list[int], words: str) -> list[int]:
+    """Those that have every word in their text or a tag, or as an id.
+
+    The databases disagree on case and accents beyond ASCII, so text is compared here.
+    """
+    texts, asked = _texts(ledger), sa.select(questions.c.seq)
+    used = ledger.select(sa.select(labels.c.value).where(labels.c.kind == "tag").distinct())
+    tags = {tag: f"#{searchable(tag)}" for (tag,) in used}
+
+    def labelled(kind: str, values: list[str]) -> Iterator[int]:
+        theirs = asked.join(labels, labels.c.question_id == questions.c.id)
+        for start in range(0, len(values), BATCH):
+            wanted = labels.c.value.in_(values[start : start + BATCH])
+            yield from _places(ledger, theirs.where(labels.c.kind == kind, wanted))
+
+    found = places
+    for word in words.split():
+        sought = searchable(word)
+        named = set(labelled("tag", [tag for tag, spelled in tags.items() if sought in spelled]))
+        named.update(labelled("external_id", [word, words]))
+        hits = [seq for seq in found if sought in texts[seq] or seq in named]
+        if len(sought) >= (_SURE_PREFIX if hits else SHORTEST_PREFIX) and sought.isalnum():
+            starts = questions.c.id.between(sought, sought + "f" * 16)
+            if by_id := _places(ledger, asked.where(starts, questions.c.id.startswith(sought))):
+                hits = list(filter({*hits, *by_id}.__contains__, found))
+        found = hits
+    return found
+
+
+def _texts(ledger: Ledger) -> dict[int, str]:
+    return _latest(ledger, questions, questions.c.text, searchable)
 
 
 def due_for_review(ledger: Ledger, clock: datetime, question_ids: list[str]) -> set[str]:
@@ -111,13 +149,6 @@ def outside_ids(ledger: Ledger) -> list[tuple[str, str]]:
     """Each with the id of its question."""
     query = sa.select(labels.c.value, labels.c.question_id)
     return ledger.select(query.where(labels.c.kind == "external_id"))
-
-
-def loose_ends(ledger: Ledger, question_id: str) -> list[Run]:
-    """The runs on a question that have not finished, and may never, oldest first."""
-    unfinished = runs.c.status.in_([*UNFINISHED, "failed", "cancelled"])
-    query = runs.select().where(unfinished, runs.c.plan.contains(question_id))
-    return [Run(*row) for row in ledger.select(query.order_by(runs.c.started_at))]
 
 
 def spent_on(ledger: Ledger, question_id: str) -> Spending:
@@ -154,10 +185,15 @@ def _statuses(ledger: Ledger, clock: datetime, places: list[int]) -> dict[int, s
     }
 
 
-def _latest(ledger: Ledger, table: sa.Table, column: sa.ColumnElement[Any]) -> dict[int, Any]:
+def _latest(
+    ledger: Ledger,
+    table: sa.Table,
+    column: sa.ColumnElement[Any],
+    convert: Callable[[Any], Any] | None = None,
+) -> dict[int, Any]:
     """What each question's latest row holds in this column. Only new rows are read next time."""
-    kept = _kept.setdefault(ledger, {})
-    known, values = kept.get(table.name, (0, {}))
+    kept, name = _kept.setdefault(ledger, {}), f"{table.name}.{column.key}"
+    known, values = kept.get(name, (0, {}))
     if (last := ledger.length()) > known:
         query = sa.select(questions.c.seq, column)
         if table is not questions:
@@ -165,8 +201,9 @@ def _latest(ledger: Ledger, table: sa.Table, column: sa.ColumnElement[Any]) -> d
         new = query.where(table.c.seq > known, table.c.seq <= last).order_by(table.c.seq)
         with translated(), ledger.engine.connect() as connection:
             tuples: Any = connection.execute(new).cursor
-            values = values | dict(iter(tuples))  # a copy, since others may be reading the old
-        kept[table.name] = last, values
+            read = ((seq, convert(cell)) for seq, cell in tuples) if convert else iter(tuples)
+            values = values | dict(read)  # a copy, since others may be reading the old
+        kept[name] = last, values
     return values
 
 

@@ -14,12 +14,13 @@ from oddsmith.core.study import Purpose
 from oddsmith.core.times import Instant, now, stamp
 from oddsmith.core.views import AnyQuestion, ForecastView
 from oddsmith.ledger import Ledger
-from oddsmith.ledger.finding import loose_ends, spent_on
+from oddsmith.ledger.finding import spent_on
+from oddsmith.ledger.run_history import loose_ends
 from oddsmith.ledger.runs import UNFINISHED, RunStatus
 from oddsmith.reports import research
 from oddsmith.reports.document import Point, Section, as_markdown, sections
 from oddsmith.reports.headline import headline, is_part, made_at
-from oddsmith.reports.questions import Listed, scored, summaries
+from oddsmith.reports.questions import Background, Listed, later_backgrounds, scored, summaries
 
 _STALE_DAYS = 30
 
@@ -51,6 +52,7 @@ class LooseEnd(Frozen):
 
 class Overview(Listed):
     question: AnyQuestion
+    later_backgrounds: list[Background]
     #: Every answer and failure, oldest first, without those in `parts`.
     forecasts: list[ForecastView]
     #: The researchers, side pools and tracks of `report`.
@@ -60,7 +62,7 @@ class Overview(Listed):
     report: research.Report | None
     milestones: list[Milestone]
     cautions: list[str]
-    #: A run that is still going, or one that stopped short with nothing recorded since.
+    #: A run that is still going, or the last one if it gave this question no answer.
     run: LooseEnd | None
     calls: int
     #: Of every call on this question, in US dollars; None if any price is unknown.
@@ -115,6 +117,12 @@ class Overview(Listed):
         return inquests[-1] if is_found and not self.is_settled else None
 
     @property
+    def fruitless_search(self) -> Milestone | None:
+        """The latest research, if it looked for the outcome and has none to propose."""
+        last = self.milestones[-1] if self.milestones and not self.is_settled else None
+        return last if last and last.purpose == "resolution" and not self.proposal else None
+
+    @property
     def is_followed(self) -> bool:
         """Whether research can update it."""
         live = (m for m in self.milestones if m.purpose == "forecast" and not m.backtest)
@@ -146,6 +154,7 @@ def overview(ledger: Ledger, reference: str, state_id: str | None) -> Overview:
     found = Overview(
         **dict(listed) | {"headline": top},
         question=question,
+        later_backgrounds=later_backgrounds(ledger, question, forecasts),
         forecasts=[scored(question, authors[f.forecaster_id], f, listed.outcome) for f in own],
         parts=[scored(question, authors[f.forecaster_id], f, listed.outcome) for f in parts],
         resolutions=ledger.resolutions([question.id]),
@@ -217,10 +226,14 @@ def _milestone(question: Question, state: ForecastState, forecaster: str) -> Mil
 
 
 def _loose_end(ledger: Ledger, question_id: str, forecasts: list[Forecast]) -> LooseEnd | None:
-    last_heard = max((stamp(f.recorded_at) for f in forecasts if f.run_id), default="")
+    heard = sorted((f for f in forecasts if f.run_id), key=lambda forecast: forecast.recorded_at)
+    last_heard = stamp(heard[-1].recorded_at) if heard else ""
     for run in reversed(loose_ends(ledger, question_id)):
         if run.status in UNFINISHED or run.started_at > last_heard:
             return LooseEnd(run_id=run.id, status=run.status, error=run.error)
+    run_id = heard[-1].run_id if heard else None
+    if run_id and all(forecast.answer is None for forecast in heard if forecast.run_id == run_id):
+        return LooseEnd(run_id=run_id, status="failed", error=heard[-1].error)
     return None
 
 
@@ -232,10 +245,7 @@ def _cautions(found: Overview) -> Iterator[str]:
     if top and top.mode == "backtest" and top.kind in ("research", "pool", "model"):
         yield "This is a backtest. A model may remember what happened after its date."
     if top and top.kind in ("pool", "model") and is_open:
-        yield (
-            "No research stands behind this answer. To have the evidence read and checked: "
-            f"oddsmith ask {found.id} -f research"
-        )
+        yield "No research stands behind this answer. Ask research to read and check the evidence."
     age = (now() - top.as_of).days if top and top.as_of and top.mode != "backtest" else 0
     if is_open and age > _STALE_DAYS:
         yield f"The answer is {age} days old. Look for later news."
@@ -243,5 +253,4 @@ def _cautions(found: Overview) -> Iterator[str]:
     if newest and newest.failed and found.report and newest.state_id != found.report.state_id:
         yield f"The latest research failed, so this is older: {newest.what_changed}"
     if is_open and (failed := sum(f.answer is None for f in found.latest)):
-        again = f"To try again: oddsmith ask {found.id} -f NAME"
-        yield f"{counted(failed, 'forecaster')} gave no answer. {again}"
+        yield f"{counted(failed, 'forecaster')} gave no answer. Asking again retries a failure."

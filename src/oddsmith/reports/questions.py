@@ -9,10 +9,11 @@ from oddsmith.core.errors import BadInput, quoted, suggest
 from oddsmith.core.kinds import KINDS
 from oddsmith.core.question import Outcome, Question
 from oddsmith.core.records import Forecast, Identity, Resolution
-from oddsmith.core.times import Day, now
+from oddsmith.core.times import Day, Instant, now
 from oddsmith.core.views import AnyQuestion, ForecastView
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.finding import SORTS, STATUSES, Search, due_for_review, find_questions
+from oddsmith.ledger.run_history import backgrounds
 from oddsmith.reports.headline import Headline, headline
 
 _MOST_WORDS = 50
@@ -48,8 +49,18 @@ class Listing(Frozen):
     questions: list[Listed]
 
 
+class Background(Frozen):
+    """One that came with a later asking. The question keeps its first."""
+
+    text: str
+    #: When the first forecast that had it was recorded.
+    at: Instant
+    forecasters: list[str]
+
+
 class QuestionRecord(Listed):
     question: AnyQuestion
+    later_backgrounds: list[Background]
     forecasts: list[ForecastView]
     resolutions: list[Resolution]
     calls: list[Call]
@@ -83,6 +94,7 @@ def question_record(ledger: Ledger, reference: str) -> QuestionRecord:
     return QuestionRecord(
         **dict(listed),
         question=question,
+        later_backgrounds=later_backgrounds(ledger, question, forecasts),
         forecasts=[
             scored(question, authors[f.forecaster_id], f, listed.outcome) for f in forecasts
         ],
@@ -90,6 +102,26 @@ def question_record(ledger: Ledger, reference: str) -> QuestionRecord:
         calls=ledger.calls([question.id]),
         states=[state.id for state in ledger.states([question.id])],
     )
+
+
+def later_backgrounds(
+    ledger: Ledger, question: Question, forecasts: list[Forecast]
+) -> list[Background]:
+    given = backgrounds(ledger, question.id, (f.run_id for f in forecasts if f.run_id))
+    readers = defaultdict(list)
+    for forecast in sorted(forecasts, key=lambda forecast: forecast.recorded_at):
+        text = given.get((forecast.run_id or "", forecast.forecaster_id))
+        if text and text != question.background:
+            readers[text].append(forecast)
+    authors = ledger.forecasters() if readers else {}
+    return [
+        Background(
+            text=text,
+            at=made[0].recorded_at,
+            forecasters=list(dict.fromkeys(authors[f.forecaster_id].name for f in made)),
+        )
+        for text, made in readers.items()
+    ]
 
 
 def scored(

@@ -15,6 +15,7 @@ from oddsmith.core.times import Instant
 from oddsmith.forecasters.replies import read_reply
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.runs import UNFINISHED, Run, RunStatus
+from oddsmith.runs.failures import as_it_ended
 from oddsmith.runs.plans import Plan, open_tasks
 from oddsmith.runs.results import Asked, outcome_of
 
@@ -28,9 +29,10 @@ _DONE = {
 
 class RunSummary(Frozen):
     id: str
+    #: `failed` takes in a run that went to its end and had no answer.
     status: RunStatus
     started_at: Instant
-    #: Why a run failed as a whole. A forecaster's own failure is in the result.
+    #: Why it failed or left work undone. Each forecaster's own failure is in the result.
     error: str | None
     question_ids: list[str]
     #: The first question.
@@ -71,16 +73,17 @@ class Event(Frozen):
 
 
 def run_view(ledger: Ledger, run_id: str) -> RunView:
-    run = ledger.runs.get(run_id)
+    run = as_it_ended(ledger, ledger.runs.get(run_id))
     plan = Plan.model_validate_json(run.plan)
     left = len(open_tasks(ledger, plan))
+    result = outcome_of(ledger, plan, run.id, with_unreached=False)
     return RunView(
         **dict(_summary(run)),
         requests=plan.requests,
         forecasters=list(dict.fromkeys(member.name for member in plan.panel)),
         total=len(plan.tasks),
         done=len(plan.tasks) - left,
-        result=outcome_of(ledger, plan, run.id, with_unreached=False),
+        result=result.model_copy(update={"status": "failed"}) if run.status == "failed" else result,
     )
 
 
@@ -101,7 +104,7 @@ def newest(ledger: Ledger, limit: int, offset: int) -> Runs:
     if not (0 < limit <= 1_000 and 0 <= offset < 2**31):
         raise BadInput("limit is from 1 to 1,000 runs, and offset is 0 or more")
     total, page = ledger.runs.newest(limit, offset)
-    return Runs(total=total, runs=list(map(_summary, page)))
+    return Runs(total=total, runs=[_summary(as_it_ended(ledger, run)) for run in page])
 
 
 def events(ledger: Ledger, run_id: str, after: int) -> list[Event]:

@@ -25,6 +25,7 @@ from oddsmith.web.login.gate import Gate
 from oddsmith.web.login.keys import SHORTEST_PASSWORD, Keys
 from oddsmith.web.observing import observed
 from oddsmith.web.pages import (
+    again,
     arena,
     asking,
     bench,
@@ -56,7 +57,19 @@ def create_app(library: Oddsmith, *, is_demo: bool = False) -> ASGIApp:
     app.state.door = door = Door(library)
     app.add_middleware(Gate, door=door)
     app.include_router(login.router, include_in_schema=False)
-    for pages in (asking, forecasts, forecast, performance, bench, arena, lab, guides, setup):
+    # `again` comes before `forecast`, which takes any other address under a question's.
+    for pages in (
+        asking,
+        again,
+        forecasts,
+        forecast,
+        performance,
+        bench,
+        arena,
+        lab,
+        guides,
+        setup,
+    ):
         app.include_router(pages.router, include_in_schema=False)
     # This only tells the OpenAPI document. The gate does the checking.
     token = [Depends(HTTPBearer(auto_error=False))] if door.keys.is_locked else []

@@ -9,12 +9,13 @@ from oddsmith.core.times import now
 from oddsmith.lab.out.gauges import folding, gauge, totals
 from oddsmith.ledger import Ledger, workload
 from oddsmith.ledger.runs import UNFINISHED, RunStatus
+from oddsmith.runs.failures import run_counts
 
 
 def work_metrics(ledger: Ledger) -> Iterator[Metric]:
     """Statuses and faults that have not occurred are 0, so that an alert has something to read."""
     clock, done = now(), workload.done(ledger)
-    counts = dict.fromkeys(get_args(RunStatus), 0) | workload.run_counts(ledger)
+    counts = dict.fromkeys(get_args(RunStatus), 0) | run_counts(ledger)
     yield gauge("tasks", "Runs", "status", counts)
     since = dict.fromkeys(UNFINISHED, clock) | workload.oldest_waiting(ledger)
     ages = {status: (clock - at).total_seconds() for status, at in since.items()}

@@ -43,6 +43,8 @@ class Typed(BaseModel):
     reason: str = Field("", max_length=100_000)
     #: Whether the page showed an earlier forecast of yours.
     revises: bool = False
+    #: How many outcomes, annulments and reopenings the page showed.
+    seen: int = 0
     outcome: str = ""
     condition: str = ""
     never: bool = False
@@ -118,6 +120,7 @@ def _show(
     question, top, heard = found.question, found.headline, voices(found)
     rows = [Line(voice.name, voice.answer) for voice in heard[:_MOST_VOICES] if voice.answer]
     until = found.resolutions[-1].resolved_at if found.is_settled else now()
+    answered = {f.forecaster for f in found.forecasts if f.answer and f.mode == "live"}
     pooled = top.answer if top else None
     return page(
         request,
@@ -138,6 +141,7 @@ def _show(
         yours=yours(found),
         slots={slot: slot_name(question, slot.key) for slot in question.slots()},
         asked=_asked(question),
+        askable=[name for name in library.forecasters() if name not in answered],
         plan=library.update(found.id) if found.is_followed else None,
         signposts=library.watch(found.id).signposts if found.is_followed else [],
         quarantines=QUARANTINES,
@@ -196,8 +200,9 @@ def _reopen(library: Oddsmith, found: Overview, typed: Typed) -> None:
 
 
 def _rule(library: Oddsmith, found: Overview, typed: Typed, value: str) -> None:
-    grounds = typed.model_dump(include={"source", "explanation"})
-    ruled = library.resolve(found.id, value, resolved_at=typed.resolved_at or None, **grounds)
+    ruled = Backstage(library).resolve_as_seen(
+        found.id, value, typed.seen, typed.source, typed.explanation, typed.resolved_at
+    )
     if ruled.unchanged:
         raise Refused("That is on record already, so nothing was changed.")
 
