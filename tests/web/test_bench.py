@@ -239,3 +239,24 @@ def test_only_what_bears_on_the_benchmark_has_it_worked_out_again(database, libr
     assert is_worked_out_after(book.play, True, [(Identity(name="ann", kind="model"), 0.9)])
     world.leaderboard("baseline")
     assert is_worked_out_after(library.bench.fetch, world.folder)
+
+
+@pytest.mark.slow
+def test_a_backtest_is_ranked_apart_from_live_forecasts(client, library, world):
+    bench = library.bench
+    bench.import_files([world.submission("x-backtest", due, skill=1) for due in world.dues])
+    board = bench.board(partial=True, replicates=20).forecasters
+    *live, (name, backtest) = board.items()
+    assert (name, backtest.apart, backtest.rank, backtest.times_first) == ("x-backtest", True, 1, 1)
+    assert (live[0][1].rank, any(own.apart for _, own in live)) == (1, False)
+    assert "ranked apart 1 x-backtest" in words(client.get("/bench/leaderboard?partial=true"))
+    assert bench.runs().runs[-1].name == "x-backtest"
+    pair = bench.compare("x-backtest", ODD)
+    assert (pair.verdict, pair.overall.low, pair.overall.delta < 0) == (
+        "indistinguishable",
+        None,
+        True,
+    )
+    page = client.get("/bench/compare", params={"a": "x-backtest", "b": ODD})
+    assert "x-backtest cannot be ranked against" in words(page)
+    assert bench.compare("x-backtest", "always-0").verdict == "better"

@@ -151,6 +151,7 @@ def _sets(
             team=who.config.get("organization", "") if who.kind == "imported" else "",
             model=who.name,
             is_plain=_is_plain(who),
+            is_backtest="backtest" in own.by_timing(),
         )
         is_median = role in ("supers", "public")
         yield entrant, np.flatnonzero(~np.isnan(said) if is_median else is_held), said

@@ -1,5 +1,6 @@
 """A panel: the rows of some rounds, and who forecast what on them, as columns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal, NamedTuple
@@ -39,6 +40,19 @@ class Entrant(NamedTuple):
     model: str = ""
     #: Whether a run on this ledger is of a bare model: no tools, news or crowd value.
     is_plain: bool = False
+    #: Whether any of its answers was made after the fact.
+    is_backtest: bool = False
+
+    @property
+    def is_live(self) -> bool:
+        """Whether it forecast in time, as opposed to backtesting or being a yardstick."""
+        return not self.is_backtest and self.role in (None, "supers", "public")
+
+
+def ranked_apart(entrants: Sequence[Entrant]) -> list[bool]:
+    """Backtests, if anyone forecast live. Otherwise they stand with the reference forecasters."""
+    has_live = any(entrant.is_live for entrant in entrants)
+    return [has_live and entrant.is_backtest and not entrant.role for entrant in entrants]
 
 
 @dataclass(frozen=True)

@@ -77,11 +77,14 @@ class Comparison(Frozen):
 
     @property
     def relation(self) -> str:
-        """The verdict, as it reads between the two names."""
-        if not self.comparable:
-            return "cannot be ranked against"
-        is_tie = self.verdict == "indistinguishable"
-        return "cannot be told apart from" if is_tie else f"is {self.verdict} than"
+        return relation(self.verdict, self.comparable)
+
+
+def relation(verdict: Verdict, comparable: bool) -> str:
+    """A verdict as it reads between two names."""
+    if not comparable:
+        return "cannot be ranked against"
+    return "cannot be told apart from" if verdict == "indistinguishable" else f"is {verdict} than"
 
 
 class _Pairing(NamedTuple):

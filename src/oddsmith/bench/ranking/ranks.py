@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from oddsmith.bench.panel import ranked_apart
 from oddsmith.bench.ranking.rules import Field
 from oddsmith.bench.ranking.standings import Interval, Standing, Verdict
-from oddsmith.scoring.effects import Floats
+from oddsmith.scoring.effects import Flags, Floats
 
 
 class Scores(NamedTuple):
@@ -36,11 +37,16 @@ def standings_of(field: Field, scores: dict[str, Scores]) -> dict[str, Standing]
         columns[f"peer_{kind}"], columns[f"bss_{kind}"] = _figures(peer), _figures(bss)
         columns[f"interval_{kind}"] = [_interval(own) for own in _index(replicated).T]
     deciding = list(scores.values())[-1]  # overall, unless the board has only one kind
-    columns |= _contests(field, _index(deciding.replicated))
+    apart = np.array(ranked_apart(field.entrants))
+    columns |= _contests(field, _index(deciding.replicated), apart)
     shown = _index(deciding.brier).round(1)
-    columns["rank"] = [None if np.isnan(own) else int((shown > own).sum()) + 1 for own in shown]
+    columns["apart"] = apart.tolist()
+    columns["rank"] = [
+        None if np.isnan(own) else int((shown[apart == group] > own).sum()) + 1
+        for own, group in zip(shown, apart, strict=True)
+    ]
     standings = {}
-    for i in np.lexsort((-present.sum(axis=0), -shown)):
+    for i in np.lexsort((-present.sum(axis=0), -shown, apart)):
         entrant = field.entrants[i]
         standings[entrant.name] = Standing(
             kind=entrant.kind,
@@ -52,13 +58,17 @@ def standings_of(field: Field, scores: dict[str, Scores]) -> dict[str, Standing]
     return standings
 
 
-def _contests(field: Field, indices: Floats) -> dict[str, list[Any]]:
+def _contests(field: Field, indices: Floats, apart: Flags) -> dict[str, list[Any]]:
     """How often each entrant beats the others, among the replicates in which it has a score."""
     indices = indices[~np.isnan(indices).all(axis=1)]
     if not len(indices):
         return {}
-    best = np.nanmax(indices, axis=1, keepdims=True)
-    top = np.nanpercentile(indices, 95, axis=1, keepdims=True)
+    best, top = np.full((2, *indices.shape), np.nan)
+    for group in (apart, ~apart):
+        drawn = ~np.isnan(indices[:, group]).all(axis=1)
+        if (own := indices[cells := np.ix_(drawn, group)]).size:
+            best[cells] = np.nanmax(own, axis=1, keepdims=True)
+            top[cells] = np.nanpercentile(own, 95, axis=1, keepdims=True)
     columns: dict[str, list[Any]] = {
         "times_first": _figures(_share_at_least(indices, best)),
         "times_top_5_percent": _figures(_share_at_least(indices, top)),

@@ -13,6 +13,8 @@ Verdict = Literal["Yes", "Likely", "No"]
 class Standing(Frozen):
     #: By the index to one decimal: the overall one, or the dataset one on the preliminary board.
     rank: int | None
+    #: A backtest on a board with live forecasts. Its rank and shares are among backtests alone.
+    apart: bool = False
     kind: Kind
     role: Role | None
     label: str
@@ -108,7 +110,7 @@ class Board(Frozen):
     dropped_forecast_sets: list[DroppedSet] = []
     #: Those who entered a chosen round and are not in `forecasters`, reference ones aside.
     forecasters_left_out: list[Absentee] = []
-    #: Best first.
+    #: Best first, and then those that are ranked apart.
     forecasters: dict[str, Standing] = {}
     official: OfficialBoard | None = None
     notes: list[str] = []

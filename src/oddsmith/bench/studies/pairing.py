@@ -14,7 +14,7 @@ from oddsmith.bench.studies.side_by_side import Run, run_of
 from oddsmith.bench.studies.study import RAW, Record, Study
 from oddsmith.core.base import Frozen
 from oddsmith.ledger.scorable import Column
-from oddsmith.reports.comparison import Verdict
+from oddsmith.reports.comparison import Verdict, relation
 from oddsmith.reports.notes import NO_INTERVAL
 from oddsmith.scoring import brier_index, clustered_mean
 
@@ -54,6 +54,8 @@ class Pairing(Frozen):
     rounds: list[date]
     #: Overall, or on the only kind of row that they share.
     verdict: Verdict
+    #: False if a model's backtest meets a live forecaster. Its gaps then have no interval.
+    comparable: bool = True
     dataset: Gap | None
     market: Gap | None
     #: Half dataset and half market, however many rows each has. None without both.
@@ -61,6 +63,10 @@ class Pairing(Frozen):
     by_source: list[Gap]
     by_horizon: list[Gap]
     notes: list[str]
+
+    @property
+    def relation(self) -> str:
+        return relation(self.verdict, self.comparable)
 
 
 class _Pairs(NamedTuple):
@@ -87,15 +93,24 @@ def paired(study: Study, a: Record, b: Record) -> Pairing:
     is_market = study.rows["is_market"][at]
     chosen = {"dataset": ~is_market, "market": is_market}
     kinds = {kind: pairs.where(own) for kind, own in chosen.items() if own.any()}
-    gaps = {kind: _gap(kind, own) for kind, own in kinds.items()}
+    comparable = not any(
+        "remembered" in one.entrant.label and other.entrant.is_live
+        for one, other in ((a, b), (b, a))
+    )
+    gap_of = _gap if comparable else _bare_gap
+    gaps = {kind: gap_of(kind, own) for kind, own in kinds.items()}
     notes = [RAW]
     if len(kinds) == 2:
-        gaps["overall"] = _gap("overall", *kinds.values())
+        gaps["overall"] = gap_of("overall", *kinds.values())
     elif kinds:
         notes.append(f"They share only {next(iter(kinds))} rows, so those decide the verdict.")
     else:
         notes.append("These two have no resolved row in common, so nothing can be said.")
-    if any(gap.low is None for gap in gaps.values()):
+    if not comparable:
+        notes.append(
+            "A model's backtest may be memory, so it gets no verdict against live forecasts."
+        )
+    elif any(gap.low is None for gap in gaps.values()):
         notes.append(NO_INTERVAL)
     return Pairing(
         a=run_of(study, a),
@@ -104,9 +119,10 @@ def paired(study: Study, a: Record, b: Record) -> Pairing:
         families=len(np.unique(pairs.family)),
         rounds=np.unique(study.rows["round"][at]).tolist(),
         verdict=list(gaps.values())[-1].verdict if gaps else "indistinguishable",
+        comparable=comparable,
         **{kind: gaps.get(kind) for kind in ("dataset", "market", "overall")},
-        by_source=[_gap(name, pairs.where(own)) for name, own in study.by_source(at)],
-        by_horizon=[_gap(name, pairs.where(own)) for name, own in study.by_horizon(at)],
+        by_source=[gap_of(name, pairs.where(own)) for name, own in study.by_source(at)],
+        by_horizon=[gap_of(name, pairs.where(own)) for name, own in study.by_horizon(at)],
         notes=[*notes, *study.caveats([a, b])],
     )
 
@@ -144,6 +160,11 @@ def _gap(name: str, *parts: _Pairs) -> Gap:
         ties=np.sum(by_family == 0),
         verdict="better" if is_better else "worse" if is_worse else "indistinguishable",
     )
+
+
+def _bare_gap(name: str, *parts: _Pairs) -> Gap:
+    blank = dict.fromkeys(("low", "high", "index_low", "index_high"))
+    return _gap(name, *parts).model_copy(update=blank | {"verdict": "indistinguishable"})
 
 
 def _slope(brier: float) -> float:

@@ -5,7 +5,7 @@ from datetime import date
 
 import numpy as np
 
-from oddsmith.bench.panel import Kind
+from oddsmith.bench.panel import Kind, ranked_apart
 from oddsmith.bench.results import Performance, raw_scores
 from oddsmith.bench.studies.study import NO_RUNS, RAW, Record, Study
 from oddsmith.core.base import Frozen
@@ -39,7 +39,7 @@ class Run(Performance):
 
 
 class Runs(Frozen):
-    #: Best first.
+    #: Best first, with backtests after any live forecasts.
     runs: list[Run]
     #: How many rows the scores were restricted to, if to those that the runs share.
     shared_rows: int | None = None
@@ -71,7 +71,10 @@ def side_by_side(study: Study, names: Sequence[str], shared: bool) -> Runs:
             "These runs answered different rows, and some rows are harder than others. To rank "
             "them, keep to the rows that they share, or use the board."
         )
-    runs = sorted((run_of(study, record) for record in records), key=_standing)
+    entrants = [record.entrant for record in records]
+    apart = dict(zip((entrant.name for entrant in entrants), ranked_apart(entrants), strict=True))
+    runs = [run_of(study, record) for record in records]
+    runs.sort(key=lambda run: (apart[run.name], _standing(run)))
     return Runs(runs=runs, shared_rows=shared_rows, notes=[*notes, *study.caveats(records)])
 
 

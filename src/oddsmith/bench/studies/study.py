@@ -115,7 +115,7 @@ class Study:
         if len(tracks := sorted({entrant.track for entrant in runs})) > 1:
             yield f"Tracks are mixed ({', '.join(tracks)}), and do not see the same information."
         if len({"backtest" in entrant.label for entrant in runs}) > 1:
-            yield "Backtests stand beside other modes here, and were made after the fact."
+            yield "Backtests were made after the fact, so they are not ranked among the others."
         if names := [entrant.name for entrant in runs if "remembered" in entrant.label]:
             yield f"Answers by {in_words(names)} are possibly remembered, not forecast."
         for record in records:

@@ -97,10 +97,8 @@ def show_analysis(console: Console, found: Analysis) -> None:
 def show_pairing(console: Console, found: Pairing) -> None:
     a, b = found.a, found.b
     if found.n:
-        is_tie = found.verdict == "indistinguishable"
-        relation = "cannot be told apart from" if is_tie else f"is {found.verdict} than"
         size = f"{counted(found.n, 'shared row')}, {counted(len(found.rounds), 'round')}"
-        print_title(console, f"{a.name} {relation} {b.name}", f"raw and local; {size}")
+        print_title(console, f"{a.name} {found.relation} {b.name}", f"raw and local; {size}")
     for letter, run in (("A", a), ("B", b)):
         lapses = f"{run.missing:,} missing, {run.failed:,} failed"
         console.print(

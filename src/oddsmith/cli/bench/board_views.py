@@ -45,16 +45,24 @@ def _show_local(console: Console, board: Board) -> None:
         Text.assemble(name, (f" [{marks[_description(own)]}]", "dim"))
         for name, own in board.forecasters.items()
     ]
-    main, lesser = _columns(standings)
-    if sum(column_widths(main | lesser).values()) + _NAME_ROOM <= console.width:
-        main, lesser = main | lesser, {}
-    for columns in (main, lesser):
-        _print_ranked(console, [own.rank for own in standings], names, columns)
+    first_apart = sum(not own.apart for own in standings)
+    _print_standings(console, names[:first_apart], standings[:first_apart])
+    if standings[first_apart:]:
+        print_title(console, "Backtests", "made after the fact, so ranked apart")
+        _print_standings(console, names[first_apart:], standings[first_apart:])
     legend = [f"[{mark}] {said}" for said, mark in marks.items()]
     legend.append("Index: 100 is perfect, and 50 is always saying 0.5. Rows are the scored ones.")
     if board.replicates:
         legend.append(f"Intervals are from {board.replicates:,} replicates (--seed {board.seed}).")
     console.print(Text("\n".join(["", *legend]), "dim"))
+
+
+def _print_standings(console: Console, names: list[Text], standings: list[Standing]) -> None:
+    main, lesser = _columns(standings)
+    if sum(column_widths(main | lesser).values()) + _NAME_ROOM <= console.width:
+        main, lesser = main | lesser, {}
+    for columns in (main, lesser):
+        _print_ranked(console, [own.rank for own in standings], names, columns)
 
 
 def _description(own: Standing) -> str:
@@ -102,7 +110,9 @@ def _show_official(console: Console, official: OfficialBoard, board: Board) -> N
         "Index": [index(entry.index_overall or entry.index_dataset) for entry in entries],
         "95% interval": [entry.interval.strip("[]").replace(", ", " to ") for entry in entries],
         "Rows": [f"{entry.n:,}" for entry in entries],
-        "Local rank": [str(own.rank) if own and own.rank else ABSENT for own in here],
+        "Local rank": [
+            str(own.rank) if own and own.rank and not own.apart else ABSENT for own in here
+        ],
     }
     _print_ranked(console, [entry.rank for entry in entries], names, columns)
 
