@@ -8,8 +8,10 @@ from bench_world import BenchWorld
 from live_app import serving
 from reports.books import Book
 
+from oddsmith.backstage import Backstage
 from oddsmith.bench.studies.study import Study
 from oddsmith.core.records import Identity
+from oddsmith.reports.performance import Focus
 from oddsmith.web.pages.bench.frame import TABS, holdings
 
 ODD = "a, b+c/d <script>&x"
@@ -201,10 +203,12 @@ def test_the_other_pages_send_a_benchmarks_rows_here(client, library, world):
 
 def test_scores_mark_an_imported_backtest_and_say_how_rows_are_weighted(client, library, world):
     library.bench.import_files([world.submission("old-backtest")])
-    rows = {row.name: row for row in library.score().forecasters}
-    assert rows["old-backtest"].hindsight >= rows["old-backtest"].n > 0
-    assert rows["sharp"].hindsight == 0
-    shown = words(client.get("/performance"))
+    board = library.score()
+    assert next((row.name, row.hindsight) for row in board.forecasters if row.mode) == ("sharp", 0)
+    [backtest] = [row for row in board.tables[0].forecasters if row.mode]
+    assert (backtest.name, backtest.hindsight >= backtest.n > 0) == ("old-backtest", True)
+    apart = Backstage(library).performance(Focus()).headings[1]
+    shown = words(client.get("/performance", params={"table": apart.key}))
     assert "answers by old-backtest are possibly remembered" in shown
     assert "oddsmith bench runs gives its figure" in shown
     assert "imported · imported" not in shown
