@@ -50,7 +50,7 @@ def stepping(seed, count=2_500):
 
 
 def judge(series, text, days=30, as_of=END, **terms):
-    body = {"prompt": text, "by": as_of + timedelta(days=days), **terms}
+    body = {"prompt": text, "by": as_of + timedelta(days=days), "series": "s.csv", **terms}
     brief = Brief(question_id="q", question=Request.parse(body).question, as_of=end_of(as_of))
     return SeriesForecaster().judge(brief.model_copy(update={"series": series}))
 

@@ -1,19 +1,21 @@
 """The one door to everything. The command line is a thin layer over this class."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
 from datetime import date, datetime
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TextIO
 
 from oddsmith.arena.arena import Arena
 from oddsmith.arena.running import scheduler
 from oddsmith.bench.bench import Bench
-from oddsmith.core.errors import BadInput
-from oddsmith.core.request import Request
+from oddsmith.core.base import squeeze
+from oddsmith.core.errors import BadInput, NotFound, located
+from oddsmith.core.question import Question
 from oddsmith.core.signposts import Condition
+from oddsmith.core.times import now
 from oddsmith.core.views import ForecastView
 from oddsmith.exchange import exporting, importing, resolving
 from oddsmith.forecasters import registry
@@ -34,20 +36,18 @@ from oddsmith.runs import asking, monitor, people, queue, updates, worker
 from oddsmith.runs.defaults import Defaults, line_up_named
 from oddsmith.runs.drafts import Draft, draft
 from oddsmith.runs.following import proposal
-from oddsmith.runs.lineups import cautions
+from oddsmith.runs.lineups import cautions, wording_notes
 from oddsmith.runs.markets import MarketBinder
 from oddsmith.runs.plans import Lineup
+from oddsmith.runs.recall import recalled
 from oddsmith.runs.results import Asked, Estimate, Watcher
 from oddsmith.settings import Settings
-from oddsmith.sources.requests import anchored
+from oddsmith.sources.askables import Askable, Askables, one_request, requests_in
 from oddsmith.tournament.tournament import Tournament
 
 if TYPE_CHECKING:  # these bring numpy, which most commands can do without
     from oddsmith.reports.comparison import Comparison
     from oddsmith.reports.scoreboard import Scoreboard
-
-#: A question's text, or a request with the keys of a request file.
-Askable = str | Mapping[str, Any] | Request
 
 
 class Oddsmith:
@@ -105,14 +105,18 @@ class Oddsmith:
 
     def ask(
         self,
-        requests: Askable | Iterable[Askable],
+        requests: Askables,
         forecasters: str | Sequence[str | Panelist] = (),
         *,
         concurrency: int | None = None,
         max_cost: float | None = None,
         watch: Watcher | None = None,
     ) -> Asked:
-        """Put questions to a panel. Whoever has answered one already is not asked again."""
+        """Put questions to a panel. Whoever has answered one already is not asked again.
+
+        Each is its text, the id of one on record, or a request. Several come as a list, a data
+        frame or the `Path` of a file.
+        """
         lineups = self._line_up(requests, forecasters)
         asked = asking.ask(
             self._settings,
@@ -130,7 +134,7 @@ class Oddsmith:
 
     def estimate(
         self,
-        requests: Askable | Iterable[Askable],
+        requests: Askables,
         forecasters: str | Sequence[str | Panelist] = (),
     ) -> Estimate:
         """What `ask` would be likely to spend. Nothing is called or recorded."""
@@ -138,23 +142,36 @@ class Oddsmith:
 
     def prepare(self, request: Askable, forecasters: str | Sequence[str] = ()) -> Draft:
         """The contract that `ask` would record, with warnings about its wording, and the cost."""
-        return draft(self._settings, self._ledger, self._line_up(request, forecasters)[0])
+        [lineup] = self._line_up(one_request(request), forecasters)
+        return draft(self._settings, self._ledger, lineup)
 
     def submit(
         self,
-        requests: Askable | Iterable[Askable],
+        requests: Askables,
         forecasters: str | Sequence[str] = (),
         *,
         max_cost: float | None = None,
         key: str | None = None,
+        own_forecast: str | float | None = None,
     ) -> monitor.RunView:
         """As `ask`, but return at once and leave the calls to a worker.
 
         The same `key` with the same order gives the same run, so a retry spends nothing.
+        Your `own_forecast` of the one question is recorded with the run, or neither is.
         """
-        parsed = _requests(requests)
+        parsed = requests_in(requests)
         order = [[request.model_dump(mode="json") for request in parsed], forecasters]
-        return self._submit(order, lambda: self._line_up(parsed, forecasters), max_cost, key)
+        lineups = cache(lambda: self._line_up(parsed, forecasters))
+        if own_forecast is not None:
+            if one_request(parsed).backtest_time(now()):
+                raise BadInput("Your own forecast is made today. Clear it, or the backtest's date.")
+            [(request, _)] = lineups()
+            with located("Your forecast"):
+                people.entry(self._ledger, request.question, str(own_forecast))
+        run = self._submit(order, lineups, max_cost, key)
+        if own_forecast is not None:
+            self.record(request.question, own_forecast)
+        return run
 
     def submit_update(
         self,
@@ -180,7 +197,9 @@ class Oddsmith:
 
     def run(self, run_id: str) -> monitor.RunView:
         """How far a run has got, and its answers so far."""
-        return monitor.run_view(self._ledger, run_id)
+        view = monitor.run_view(self._ledger, run_id)
+        notes = [*view.result.notes, *wording_notes(view.requests)]
+        return view.model_copy(update={"result": view.result.model_copy(update={"notes": notes})})
 
     def runs(self, *, limit: int = 50, offset: int = 0) -> monitor.Runs:
         return monitor.newest(self._ledger, limit, offset)
@@ -205,7 +224,7 @@ class Oddsmith:
 
     def default_panel(self, request: Askable | None = None) -> list[str]:
         """Who is asked if nobody is named."""
-        parsed = None if request is None else _request(request)
+        parsed = None if request is None else recalled(self._ledger, one_request(request))
         return list(Defaults(self._settings, self._ledger).names(parsed))
 
     def forecasters(self) -> dict[str, str]:
@@ -213,10 +232,10 @@ class Oddsmith:
         return registry.offered(self._settings)
 
     def _line_up(
-        self, requests: Askable | Iterable[Askable], forecasters: str | Sequence[str | Panelist]
+        self, requests: Askables, forecasters: str | Sequence[str | Panelist]
     ) -> list[Lineup]:
         chosen = [forecasters] if isinstance(forecasters, str) else forecasters
-        return line_up_named(self._settings, self._ledger, _requests(requests), chosen)
+        return line_up_named(self._settings, self._ledger, requests_in(requests), chosen)
 
     def report(self, reference: str) -> research.Report:
         """The report on a state, or on a question's latest research forecast."""
@@ -292,13 +311,22 @@ class Oddsmith:
     ) -> ForecastView:
         """Record a person's own forecast, such as 0.7, "70%" or "A: 60%, B: 40%".
 
-        `question` is the id of one on record, or a request for a new one.
+        `question` is the id of one on record, or the text of or a request for a new one.
+        A `name` is the same person's whatever its case and spacing.
         """
-        if isinstance(question, str):
-            asked = self._ledger.question(question)
-        else:
-            asked = MarketBinder(self._settings).bound(_request(question)).question
+        asked = self._on_record(question) if isinstance(question, str) else None
+        if asked is None:
+            request = recalled(self._ledger, one_request(question))
+            asked = MarketBinder(self._settings).bound(request).question
         return people.record(self._ledger, asked, str(answer), name, reason, update)
+
+    def _on_record(self, words: str) -> Question | None:
+        """The question with this id, or else the one open question in just these words."""
+        with suppress(NotFound):
+            return self._ledger.question(words)
+        same = self.questions(" ".join(words.split()[:50]), status="open").questions
+        ids = [listed.id for listed in same if listed.text == squeeze(words)]
+        return self._ledger.question(ids[0]) if len(ids) == 1 else None
 
     def resolve(
         self,
@@ -420,15 +448,3 @@ class Oddsmith:
             return self._ledger
 
         return diagnose(self._settings, checkup(self._settings, lend), lend, live=live)
-
-
-def _requests(requests: Askable | Iterable[Askable]) -> list[Request]:
-    several = [requests] if isinstance(requests, str | Mapping | Request) else requests
-    return [_request(request) for request in several]
-
-
-def _request(request: Askable) -> Request:
-    if isinstance(request, Request):
-        return request
-    body = {"prompt": request} if isinstance(request, str) else request
-    return anchored(Request.parse(body), Path.cwd())

@@ -81,7 +81,7 @@ def test_only_a_past_time_is_a_backtest_and_a_future_one_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("price", "right"), [(35, 0.35), (0.7, 0.007), (1, 0.01), (0, 0), (100, 1), ("12,5%", 0.125)]
+    ("price", "right"), [(35, 0.35), ("0.7%", 0.007), (1, 0.01), (0, 0), (100, 1), ("12,5%", 0.125)]
 )
 def test_prices_are_in_percent(price, right):
     assert asked(marketPrice=price).market.price == right
@@ -164,11 +164,17 @@ def test_thresholds_may_be_one_cell_of_text(written, values):
     ("prompt", "fields", "directions"),
     [
         ("Trips: 5 or 9?", {}, ["at_least"] * 2),
-        ("Trips below 5 or 9?", {}, ["at_most"] * 2),
+        ("Trips below 5 or 9?", {}, ["below"] * 2),
         ("Trips no more than 5 or 9?", {}, ["at_most"] * 2),
         ("Trips no less than 5 or 9?", {}, ["at_least"] * 2),
-        ("Trips below 5 or above 9?", {}, ["at_most", "at_least"]),
-        ("Under the new mayor, trips above 5 or 9?", {}, ["at_least"] * 2),
+        ("Trips below 5 or above 9?", {}, ["below", "above"]),
+        ("Under the new mayor, trips above 5 or 9?", {}, ["above"] * 2),
+        ("Will trips exceed 5 or 9?", {}, ["above"] * 2),
+        ("Will trips not exceed 5 or 9?", {}, ["at_most"] * 2),
+        ("Will trips be at or above 5 or 9?", {}, ["at_least"] * 2),
+        ("Will trips be greater than or equal to 5 or 9?", {}, ["at_least"] * 2),
+        ("Will trips reach 5 or 9?", {}, ["at_least"] * 2),
+        ("Trips?", {"thresholds": ["> 5", ">= 9"]}, ["above", "at_least"]),
         ("Trips under the new mayor?", {"thresholds": [5, 9]}, ["at_least"] * 2),
         ("Trips at most?", {"thresholds": [5, 9]}, ["at_most"] * 2),
         ("Trips below 5 or 9?", {"thresholdDirection": "at_least"}, ["at_least"] * 2),
@@ -279,3 +285,39 @@ def test_the_id_changes_with_whatever_decides_the_outcome():
 def test_the_id_ignores_the_rest(change):
     same = {"prompt": "Will the café open?", "criteria": "It sells coffee.", "resolver": RESOLVER}
     assert asked(**same | change).id == asked(**same).id
+
+
+def test_a_tie_does_not_exceed_a_threshold():
+    ladder = asked("Will trips exceed 900, 1,200, 1,500 or 2,000?")
+    assert [level.met_by(1200) for level in ladder.thresholds] == [True, False, False, False]
+    sure, _ = ladder.read({"900": 1, "1,200": 0, "1,500": 0, "2,000": 0})
+    assert ladder.score(sure, 1200)["brier"] == 0
+
+
+def test_reaching_a_level_is_at_least_as_likely_as_passing_it():
+    ladder = asked("Trips?", thresholds=["above 5", "at least 5"])
+    assert not ladder.read({"above 5": 0.3, "at least 5": 0.5})[1]
+    assert ladder.read({"above 5": 0.5, "at least 5": 0.3})[1]
+
+
+@pytest.mark.parametrize("fields", [{"marketPrice": 0.62}, {"market": {"price": "0,62"}}])
+def test_a_bare_price_below_one_is_ambiguous(fields):
+    with pytest.raises(BadInput, match=r'write "62%".*write "0.62%"'):
+        parsed(**fields)
+
+
+@pytest.mark.parametrize(
+    ("fields", "kind"),
+    [
+        ({"type": "binary"}, "binary"),
+        ({"options": ["A", "B"]}, "categorical"),
+        ({"unit": "points"}, "numeric"),
+        ({"resolver": RESOLVER}, "binary"),
+        ({"criteria": "Resolves YES if Oslo tops it."}, "binary"),
+        ({"mode": "multi_agent"}, "binary"),
+    ],
+)
+def test_a_headline_needs_its_type_or_a_term_that_shows_it(fields, kind):
+    with pytest.raises(BadInput, match="Give its type"):
+        parsed("League winner")
+    assert asked("League winner", **fields).type == kind

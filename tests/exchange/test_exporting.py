@@ -19,8 +19,8 @@ from oddsmith.ledger.rows import GENESIS, Row
 
 RESOLVER = {"series": "/data/oil.csv", "date": "2024-03-01", "comparison": ">", "threshold": 80}
 ASKED = [
-    ({"prompt": "=1+1 in 東京?", "id": "-7", "tags": ["a, b"], "marketPrice": 0.7}, "yes"),
-    ({"prompt": "'@home?", "id": "-7", "resolver": RESOLVER, "tags": ["x", "y"]}, "annul"),
+    ({"prompt": "=1+1 is 東京?", "id": "-7", "tags": ["a, b"], "marketPrice": "0.7%"}, "yes"),
+    ({"prompt": "'@home is up?", "id": "-7", "resolver": RESOLVER, "tags": ["x", "y"]}, "annul"),
     (
         {"prompt": "How much?", "criteria": '+ "net";\n- gross', "rangeMin": -5, "rangeMax": 9},
         1.234,
@@ -166,4 +166,4 @@ def test_no_text_in_a_csv_begins_like_a_formula(ledger):
     rows = list(csv.DictReader(io.StringIO(exported(ledger, "csv"))))
     risky = {cell for row in rows for cell in row.values() if cell.startswith(tuple("=+-@"))}
     assert risky == {"-5.0", "-3.0"}
-    assert rows[0]["question"] == "'=1+1 in 東京?"
+    assert rows[0]["question"] == "'=1+1 is 東京?"

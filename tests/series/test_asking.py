@@ -90,7 +90,8 @@ def test_no_resolver_is_guessed_or_forced(oddsmith, oil):
     assert "will not settle" in doubtful.notes[0]
     by_hand = ask(library, "Will oil be above 85?", series="oil.csv", resolver="none", **PAST)
     assert by_hand.questions[0].question.resolver is None
-    assert (by_hand.answered, by_hand.notes) == (1, [])
+    assert by_hand.answered == 1
+    assert not any("will not settle" in note for note in by_hand.notes)
 
 
 def test_a_question_on_record_keeps_its_id(cli, oil):

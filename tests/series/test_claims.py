@@ -15,7 +15,8 @@ SINCE = "its value on 2024-06-28"
 
 
 def read(text, level=80, every="day", **terms):
-    question = Request.parse({"prompt": text, "by": "2025-03-01"} | terms).question
+    body = {"prompt": text, "by": "2025-03-01", "series": "s.csv"}
+    question = Request.parse(body | terms).question
     return describe_claim(question.type, read_claim(question, dated([level] * 5, every), TODAY))
 
 
@@ -109,7 +110,6 @@ def test_percentages_months_and_criteria():
         ("Will it be above 90 on 2025-01-01 and 2025-02-01?", "several days"),
         ("Will it be between 70 and 90?", "several levels"),
         ("Will it be above 70 and below 90?", "several levels"),
-        ("Will it be above 70, 80 or 90?", "several levels"),
         ("Will it be above 90 and OPEC meet?", "second condition"),
         ("Will it not be above 90?", "turns it round"),
         ("Will it fail to reach 90?", "turns it round"),
@@ -144,6 +144,11 @@ def test_percentages_months_and_criteria():
 def test_doubtful_wording_is_refused(text, said):
     with pytest.raises(BadInput, match=said):
         read(text)
+
+
+def test_a_ladder_cannot_be_settled_as_yes_or_no():
+    with pytest.raises(BadInput, match="several levels"):
+        read("Will it be above 70, 80 or 90?", type="binary")
 
 
 def test_it_needs_a_day():

@@ -3,6 +3,7 @@ import threading
 from datetime import date
 from html import unescape
 
+import lxml.html
 import pytest
 from scripted_team import part
 from support import wait_until
@@ -116,14 +117,96 @@ def test_the_contract_offers_that_deadline_only_at_first(client):
         assert "2128-06-30" not in client.post("/ask", data=draft | chosen).text
 
 
-def test_a_refused_launch_says_what_became_of_ones_own_forecast(team, client, library):
-    order = confirmed(client) | {"own_forecast": "70%", "max_cost": "2"}  # on an unpriced model
+def test_ones_own_forecast_and_the_launch_stand_or_fall_together(team, client, library):
+    order = confirmed(client) | {"own_forecast": "70%"}
+    reply = client.post("/ask", data=order | {"max_cost": "2"})  # on an unpriced model
+    assert (reply.status_code, 'value="70%"' in reply.text) == (400, True)
+    assert library.verify().records == 0
+    library.record(DRAFT, "60%")
     shown = client.post("/ask", data=order).text
-    assert "Your own forecast is on record, but nothing was launched" in shown
-    assert 'value="70%"' not in shown
-    shown = client.post("/ask", data=order | {"own_forecast": "60%"}).text
     assert ("a forecast of yours already" in shown, "--update" in shown) == (True, False)
     assert library.runs().total == 0
+
+
+def form_of(reply):
+    """Every field of the contract, as a browser would send it."""
+    page = lxml.html.fromstring(reply.text)
+    [form] = page.xpath('//form[@action="/ask"]')
+    return dict(form.form_values()) | {"forecasters": "fox", "launch": "true"}
+
+
+def launched(library):
+    [listed] = library.questions().questions
+    return library.show(listed.id).question
+
+
+@pytest.mark.parametrize(
+    ("drafted", "reworded", "term", "right"),
+    [
+        ("Who: Acme, Borealis or Cirrus?", "Who: Acme or Echo?", "categories", ("Acme", "Echo")),
+        ("If it rains, will it flood?", "If it snows, will it flood?", "condition", "it snows"),
+        ("Will it open in 2127?", "Will it open in 2128?", "resolution_date", date(2128, 12, 31)),
+        ("Will it open?", "Will it open in 2128?", "resolution_date", date(2128, 12, 31)),
+        ("Will trips exceed 5 or 9?", "Will trips exceed 6 or 8?", "thresholds", None),
+    ],
+)
+def test_terms_that_we_filled_in_follow_the_wording(
+    client, library, drafted, reworded, term, right
+):
+    form = form_of(client.post("/ask", data={"prompt": drafted}))
+    client.post("/ask", data=form | {"prompt": reworded})
+    assert getattr(launched(library), term) == (
+        right or library.prepare(reworded).question.thresholds
+    )
+
+
+def test_a_new_type_is_shown_before_it_is_launched(client, library):
+    form = form_of(client.post("/ask", data={"prompt": "Will it open?"}))
+    reply = client.post("/ask", data=form | {"prompt": "When will it open?"})
+    assert ("“Type” has changed" in reply.text, library.verify().records) == (True, 0)
+    client.post("/ask", data=form_of(reply))
+    assert launched(library).type == "date"
+
+
+def test_ones_own_terms_are_kept_and_flagged_when_the_wording_leaves_them(client, library):
+    form = form_of(client.post("/ask", data={"prompt": "Who wins: Acme or Borealis?"}))
+    changes = {"prompt": "Who wins: Acme or Echo?", "categories": "Acme\r\nZenith"}
+    reply = client.post("/ask", data=form | changes)
+    assert "set to Acme, Zenith, but the wording gives Acme, Echo" in reply.text
+    assert library.verify().records == 0
+    client.post("/ask", data=form_of(reply))
+    assert launched(library).categories == ("Acme", "Zenith")
+
+
+def test_a_draft_that_lacks_its_options_shows_the_box_for_them(client, library):
+    form = form_of(client.post("/ask", data={"prompt": "Who will win the league?"}))
+    assert form["type"] == "categorical"  # which is what shows the box
+    client.post("/ask", data=form | {"categories": "Oslo\nBergen"})
+    assert launched(library).categories == ("Oslo", "Bergen")
+
+
+def test_a_headline_is_launched_only_with_a_type(client, library):
+    form = form_of(client.post("/ask", data={"prompt": "Petrol price on election day"}))
+    reply = client.post("/ask", data=form)
+    assert ("Give its type" in reply.text, "--type" in reply.text) == (True, False)
+    assert library.verify().records == 0
+    client.post("/ask", data=form | {"type": "numeric"})
+    assert launched(library).type == "numeric"
+
+
+def test_a_settled_question_says_so_and_can_be_backtested(client, library):
+    library.resolve(library.ask(DRAFT, "fox").questions[0].id, "yes")
+    drafted = client.post("/ask", data=DRAFT)
+    assert "has settled</a>" in drafted.text
+    reply = client.post("/ask", data=form_of(drafted))
+    assert ("Nothing was launched" in reply.text, library.runs().total) == (True, 0)
+    client.post("/ask", data=form_of(reply) | {"as_of": "2025-01-01"})
+    assert library.runs().total == 1
+
+
+def test_an_id_leads_to_its_question(client, library):
+    asked = library.record(DRAFT, "70%").question_id
+    assert client.post("/ask", data={"prompt": asked[:8]}).url.path == f"/forecasts/{asked}"
 
 
 def test_a_run_of_several_questions_links_to_each(client, library):

@@ -167,7 +167,7 @@ def test_research_is_cited_traced_and_in_percent_throughout(team, client, librar
     monkeypatch.chdir(library.home / "files")
     write_page("early.md", f"At the harbour tunnel, {QUOTE}.", "2025-05-01")
     write_page("late.md", "The harbour tunnel lining leaks.", "2025-07-01")
-    terms = {"evidence": "evidence", "cutoff": "2025-06-01", "marketPrice": 0.7}
+    terms = {"evidence": "evidence", "cutoff": "2025-06-01", "marketPrice": "0.7%"}
     links = finish(client, library, QUESTIONS["binary"] | terms)
     found = result(client, links)
     aggregate, state = found["result"], found["result"]["forecastState"]
@@ -364,7 +364,7 @@ def test_resolutions_are_forced_corrected_annulled_and_scored(client, library):
 def test_classify_and_prepare_record_nothing(client, library):
     routed = ok(client.post("/api/classify", json={"question": "Who will win?"}))["classification"]
     assert (routed["mode"], routed["forecastType"]) == ("forecast", "categorical")
-    body = {"prompt": "Will it open soon?", "marketPrice": 0.7}
+    body = {"prompt": "Will it open soon?", "marketPrice": "0.7%"}
     draft = ok(client.post("/api/questions/prepare", json=body))
     assert any("“soon” is vague" in warning for warning in draft["warnings"])
     assert (draft["question"]["market"]["price"], library.verify().records) == (0.7, 0)

@@ -1,7 +1,8 @@
 """Commands that make forecasts."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,9 +11,9 @@ import typer
 from typer import Argument, Option
 
 import oddsmith
-from oddsmith.cli.terminal import AsJson, MaxCost, console, print_json, report
+from oddsmith.cli.terminal import AsJson, MaxCost, console, print_json, report, show_notes
 from oddsmith.cli.working import show_run
-from oddsmith.core.errors import BadInput, NotFound
+from oddsmith.core.errors import BadInput
 from oddsmith.core.links import Link
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ Type = Annotated[
     Option(
         metavar="TYPE",
         help="binary, numeric, date, categorical, thresholded or conditional. "
-        "Read from the wording if not given.",
+        "Needed unless the wording shows it.",
     ),
 ]
 Criteria = Annotated[str | None, Option(metavar="TEXT", help="Exactly what decides the outcome.")]
@@ -160,27 +161,21 @@ def ask(
     settings = _given(
         search=search and ",".join(search), concurrency=concurrency if queue else None
     )
-    with oddsmith.Oddsmith(None, **settings) as library, watching() as watch:
+    with oddsmith.Oddsmith(None, **settings) as library, watching() as watch, _naming_flags():
         requests: Any
         markets = MarketBinder(Settings.load())  # here, to have each option's price to show
-        if text is not None and Link.of(text):
-            requests = markets.bound(Request.parse({"prompt": text} | contract | how))
-        elif text is not None and not _is_id(library, text):
+        if text is not None:
             requests = {"prompt": text} | contract | how
+            requests = markets.bound(Request.parse(requests)) if Link.of(text) else requests
         elif contract:
-            raise BadInput("a file or a question on record has its own terms; drop those flags")
+            raise BadInput("a file has its own terms; drop those flags")
         elif file:
             requests = [markets.bound(request.asked_with(how)) for request in read_requests(file)]
-        else:
-            known = library.show(text or "")
-            # Research that was kept to a folder must not go to the web because a flag was left out.
-            if known.states and not replay:
-                inputs = library.report(known.id).state.provenance.inputs
-                how = {name: value for name, value in inputs.items() if name != "replay"} | how
-            requests = Request(question=known.question).asked_with(how)
         if estimate:
             likely = library.estimate(requests, forecasters or ())
             report(likely, as_json, lambda out, _: out.print(f"{likely.describe()}."))
+            if text is not None and not as_json:
+                show_notes(console(), library.prepare(requests, forecasters or ()).warnings)
             return
         if queue:
             queued = library.submit(requests, forecasters or (), max_cost=max_cost)
@@ -219,7 +214,6 @@ def record(
 ) -> None:
     """Record your own forecast, to be ranked beside the models'."""
     from oddsmith.cli.views import show_record
-    from oddsmith.core.request import Request
 
     contract = _given(
         resolution_date=by,
@@ -230,17 +224,8 @@ def record(
         thresholds=thresholds,
         tags=tags,
     )
-    is_new = bool(contract) or " " in question.strip()
-    with oddsmith.Oddsmith() as library:
-        target: Any = {"prompt": question} | contract if is_new else question
-        if Link.of(question):
-            target = Request(question=library.prepare({"prompt": question} | contract).question)
-        elif (
-            is_new and not contract
-        ):  # the same words, with no terms of their own, mean that question
-            same = library.questions(question, status="open").questions
-            if len(ids := [q.id for q in same if q.text == " ".join(question.split())]) == 1:
-                target = ids[0]
+    with oddsmith.Oddsmith() as library, _naming_flags():
+        target = {"prompt": question} | contract if contract else question
         forecast = library.record(target, answer, name=name, reason=reason, update=update)
         report(library.show(forecast.question_id), as_json, show_record)
 
@@ -270,12 +255,15 @@ def _given(**flags: object) -> dict[str, object]:
     return {name: value for name, value in flags.items() if value is not None}
 
 
-def _is_id(library: "Oddsmith", text: str) -> bool:
-    """Ours, whether or not it is on record, or an outside one that is."""
-    if " " not in text.strip():
-        with suppress(NotFound):
-            return bool(library.show(text))
-    return bool(re.fullmatch(r"[0-9a-f]{4,16}", text))
+@contextmanager
+def _naming_flags() -> Iterator[None]:
+    """The library says what a request lacks, in words for any door."""
+    try:
+        yield
+    except BadInput as error:
+        if not (flag := error.details.get("missing")):
+            raise
+        raise type(error)(f"{error} The flag is --{flag}.", error.details) from None
 
 
 def _series(name: str) -> str:

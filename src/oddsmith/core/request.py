@@ -7,15 +7,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator
 
-from oddsmith.core.base import Frozen, Line, Name, Prose, fold, squeeze
+from oddsmith.core.base import Frozen, Line, Name, Prose, fold, printable, squeeze
 from oddsmith.core.errors import BadInput, located, quoted, suggest
 from oddsmith.core.kinds import KINDS, load_question
 from oddsmith.core.links import Link
 from oddsmith.core.notation import read_number
 from oddsmith.core.question import Market, Resolver
+from oddsmith.core.routing import Routing, infer_type
 from oddsmith.core.times import LIVE_GRACE, Day, Instant, now, ordinary, read_instant, stamp
 from oddsmith.core.views import AnyQuestion
-from oddsmith.core.wording import Routing, infer_type
 
 Treatment = Literal[
     "no_external_research", "shared_frozen_dossier", "independent_research", "shared_plus_followup"
@@ -71,6 +71,10 @@ _SPELLINGS = {
 #: The field that each folded spelling stands for.
 FIELDS = {fold(name): field for field, names in _SPELLINGS.items() for name in (field, *names)}
 _TELLS = {"condition": "conditional", "thresholds": "thresholded", "categories": "categorical"}
+_UNTYPED = (
+    "the wording does not show what type of question this is. Give its type: binary (yes or no), "
+    'numeric, date or categorical. Or word it as "Will …?", "How many …?", "When …?" or "Which …?".'
+)
 _Limit = Annotated[Instant, AfterValidator(ordinary)]
 
 
@@ -123,13 +127,19 @@ class Request(_Moded):
     sitting: Day | None = None
 
     @classmethod
-    def parse(cls, body: object) -> Self:
-        """Read a request as clients write it: camelCase or snake_case, prices in percent."""
+    def parse(cls, body: object, *, is_answered: bool = False) -> Self:
+        """Read a request as clients write it: camelCase or snake_case, prices in percent.
+
+        If it `is_answered` already, the answer will be checked against the type that we guess.
+        """
         fields = _worded(body)
         for name in ("categories", "thresholds", "tags", "search"):
             if name in fields:
                 fields[name] = _listed(name, fields[name])
-        routing = _route(fields)
+        if not (routing := _route(fields)):
+            if not (is_answered or fields.get("mode") == "multi_agent"):
+                raise BadInput(_UNTYPED, {"missing": "type"})
+            routing = Routing("binary", 0.5, "nothing in it points to another type")
         kind = KINDS[routing.type]
         how = {name: fields.pop(name) for name in cls.model_fields if name in fields}
         how["wants_resolver"] = "resolver" not in fields
@@ -169,17 +179,24 @@ class Request(_Moded):
 _HARMLESS = {"categories_exhaustive", "threshold_direction"}
 
 
-def classify(body: object) -> tuple[str, Routing]:
+def classify(body: object) -> tuple[str, Routing | None]:
     """The mode and type of a request, even one that lacks terms which its type needs."""
     fields = _worded(body)
     routing = _route(fields)
     return _Moded.checked({"mode": fields.get("mode", "auto")}).mode, routing
 
 
+def may_be_id(text: str) -> bool:
+    """One word that asks nothing, and is no market's address."""
+    return bool(re.fullmatch(r"[^\s?？]+", text)) and not Link.of(text)
+
+
 def _worded(body: object) -> dict[str, Any]:
     fields = _fields(body)
     if not isinstance(text := fields.get("text"), str):
         raise BadInput('a request needs its question as text, as in {"prompt": "Will …?"}')
+    if not squeeze(printable(text)):
+        raise BadInput("text: is empty; write some text")
     if len(text) > 4_000:
         raise BadInput("the question is over 4,000 characters. Move detail to the background.")
     return fields | {"text": squeeze(text)}
@@ -212,7 +229,7 @@ def _listed(name: str, value: object) -> list[object]:
     return [item.strip() for item in re.split(mark, text) if item.strip()]
 
 
-def _route(fields: dict[str, Any]) -> Routing:
+def _route(fields: dict[str, Any]) -> Routing | None:
     stated = fields.pop("type", None)
     if workflow := fields.pop("workflow", None):
         stated = str(workflow).removesuffix("-forecast")
@@ -228,7 +245,23 @@ def _route(fields: dict[str, Any]) -> Routing:
             return Routing(name, 1.0, f"it comes with {field}")
     if Link.of(fields["text"]):
         return Routing("binary", 0.5, "it is an address, and its market has yet to be read")
-    return infer_type(fields["text"])
+    if may_be_id(fields["text"]):
+        return Routing("binary", 0.5, "it is an id, and its question has yet to be read")
+    return infer_type(fields["text"]) or _implied(fields)
+
+
+def _implied(fields: dict[str, Any]) -> Routing | None:
+    """By terms that suit one type best, for a wording that says nothing."""
+    resolver, criteria = fields.get("resolver"), str(fields.get("criteria", ""))
+    if isinstance(resolver, Mapping) and resolver.get("comparison"):
+        return Routing("binary", 0.8, "it comes with a test to pass")
+    if re.search(r"^yes (?:if|when)\b|\bresolves? (?:to |as )?\W?yes\b", criteria, re.I):
+        return Routing("binary", 0.8, "its criteria say when it is yes")
+    if fields.keys() & {"unit", "range_min", "range_max"}:
+        return Routing("numeric", 0.8, "it comes with a unit or a range")
+    if "series" in fields and re.match(r"(?:what|where) will\b", fields["text"], re.I):
+        return Routing("numeric", 0.8, "it asks for the value of a series")
+    return None
 
 
 def _nested(name: str, value: object, model: type[Frozen]) -> dict[str, Any]:
@@ -246,11 +279,20 @@ def _market(fields: dict[str, Any]) -> Market | None:
             raise BadInput(f"market_{name} repeats market.{name} with another value. Keep one.")
     if "price" in market:
         with located("market price"):
-            if not 0 <= (price := read_number(market["price"])) <= 100:
-                raise BadInput(f"{price:g} is not a percentage from 0 to 100")
-        market["price"] = round(price / 100, 12)
+            market["price"] = _price(market["price"])
     with located("market"):
         return Market.checked(market) if market else None
+
+
+def _price(written: object) -> float:
+    if not 0 <= (price := read_number(written)) <= 100:
+        raise BadInput(f"{price:g} is not a percentage from 0 to 100")
+    if 0 < price < 1 and "%" not in str(written):
+        raise BadInput(
+            f"{price:g} is ambiguous, as prices here are in percent. For {price * 100:g}%, write "
+            f'"{price * 100:g}%". For {price:g} of one percent, write "{price:g}%".'
+        )
+    return round(price / 100, 12)
 
 
 def _resolver(fields: dict[str, Any], how: dict[str, Any]) -> Resolver | None:

@@ -14,12 +14,12 @@ from pydantic import (
 
 from oddsmith.core.base import Frozen, Line, Name, Prose
 from oddsmith.core.errors import BadInput
+from oddsmith.core.kinds.thresholded import Direction
 from oddsmith.core.question import Market, Resolver
 from oddsmith.core.request import Depth, Treatment
 from oddsmith.core.times import Day, Instant
 
 Kind = Literal["binary", "numeric", "date", "categorical", "thresholded", "conditional"]
-Direction = Literal["at_least", "at_most"]
 
 
 class Typed(Frozen):
@@ -57,8 +57,13 @@ _Threshold = Annotated[
 class Terms(Typed):
     """A question, and how it is to be answered. Only `text` is needed."""
 
-    text: Line = Field(description="The question.", examples=["Will the tunnel open in 2030?"])
-    type: Kind | None = Field(None, description="Inferred from the wording if left out.")
+    text: Line = Field(
+        description="The question, or the id of one on record.",
+        examples=["Will the tunnel open in 2030?"],
+    )
+    type: Kind | None = Field(
+        None, description="Needed unless the wording shows it, as Will, How many and When do."
+    )
     criteria: Prose = Field("", description="What decides the outcome, and by which source.")
     resolution_date: Day | None = Field(None, description="The day that it is settled by.")
     background: Prose = Field("", description="Facts that forecasters are shown.")
@@ -102,5 +107,5 @@ class Terms(Typed):
         """As `Request.parse` reads it, which takes a price in percent."""
         body = self.model_dump(mode="json", exclude_defaults=True)
         if self.market and self.market.price is not None:
-            body["market"]["price"] = self.market.price * 100
+            body["market"]["price"] = f"{self.market.price * 100:.12f}%"
         return body

@@ -1,7 +1,6 @@
-"""What a question's wording says about its type, options, thresholds and condition."""
+"""What a question's wording says about its options, thresholds and condition."""
 
 import re
-from typing import NamedTuple
 
 from oddsmith.core.notation import NUMBER
 
@@ -10,10 +9,11 @@ MONTH = (
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
 )
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?\b"
+_DAYS = rf"{_DAY}(?: ?[-–] ?{_DAY})?"
 _YEAR = r"(?:19|20|21)\d\d\b"
 _DATES = re.compile(
     rf"\b\d{{4}}-\d\d(?:-\d\d)?\b|\b\d{{1,2}}([/.])\d{{1,2}}\1\d{{2,4}}\b|\b\d{{1,2}}:\d\d\b"
-    rf"|\b{_DAY} (?:of )?{MONTH}(?:,? {_YEAR})?|\b{MONTH}(?: {_DAY})?(?:,? {_YEAR})?"
+    rf"|\b{_DAYS} (?:of )?{MONTH}(?:,? {_YEAR})?|\b{MONTH}(?: {_DAYS})?(?:,? {_YEAR})?"
     rf"|\b(?:in|by|before|after|during|until|through|since|for|of|end|the|fy|[qh][1-4])[ -]?{_YEAR}"
     rf"(?:(?: or | and | to |[-/–])(?:{_YEAR}|\d\d\b))?"
     rf"|^when\b.*?{_YEAR}(?:,? (?:or )?{_YEAR})+|\baged \d+(?:,? (?:or |and |to )?\d+)*"
@@ -23,79 +23,64 @@ _DATES = re.compile(
 _AMOUNT = rf"(?<![\w.-]){NUMBER}(?![\w-])"
 _LADDER = re.compile(rf"{_AMOUNT}(?:(?:,? (?:or|and) |[,;] | ?/ ?){_AMOUNT})+")
 _MORE, _LESS = r"above|over|(?:more|greater|higher) than", r"below|under|(?:less|fewer|lower) than"
-_AT_LEAST = rf"at least|{_MORE}|not? (?:{_LESS})|exceeds?|reach(?:es)?|>=?|≥"
-_AT_MOST = rf"at most|{_LESS}|not? (?:{_MORE}|exceed)|<=?|≤"
+_EXCEED = r"(?:exceed|surpass)(?:e?s|ing)?"
+#: In the order in which they are tried: "no more than" before "more than", ">=" before ">".
+_COMPARISONS = {
+    "at_least": rf"at least|(?:at|equal to) or (?:{_MORE})|not? (?:{_LESS})"
+    rf"|(?:reach|meet|equal) or exceed|(?:{_MORE}) or equal to|reach(?:es)?|hits?|>=|≥",
+    "at_most": rf"at most|(?:at|equal to) or (?:{_LESS})|not? (?:{_MORE}|exceed)"
+    rf"|(?:{_LESS}) or equal to|<=|≤",
+    "above": rf"{_MORE}|{_EXCEED}|>",
+    "below": rf"{_LESS}|<",
+}
+_UP, _DOWN = (
+    "|".join(_COMPARISONS[name] for name in names)
+    for names in (("at_least", "above"), ("at_most", "below"))
+)
+_COMPARISON = "|".join(_COMPARISONS.values())
 # "Under the new mayor" compares nothing.
 _DIRECTION = re.compile(
-    rf"(?<!\w)(?!(?:under|over) (?!each|these)[a-z])"
-    rf"(?:(?P<most>{_AT_MOST}|or (?:less|fewer))|{_AT_LEAST})(?![a-z])",
+    r"(?<!\w)(?!(?:under|over) (?!each|these)[a-z])(?:"
+    + "|".join(f"(?P<{name}>{words})" for name, words in _COMPARISONS.items())
+    + r")(?![a-z])",
     re.I,
 )
+_OR_BEYOND = re.compile(r"(?P<at_least>\+| or more\b)|(?P<at_most> or (?:less|fewer)\b)", re.I)
 _INTERVAL = re.compile(
-    rf"\b(?:between {_AMOUNT} and|(?:{_AT_LEAST}) {_AMOUNT} (?:and|but) (?:{_AT_MOST})) {_AMOUNT}",
+    rf"\b(?:between {_AMOUNT} and|(?:{_UP}) {_AMOUNT} (?:and|but) (?:{_DOWN})) {_AMOUNT}",
     re.I,
 )
-_COMPARED = re.compile(rf"(?<!\w)(?:{_AT_MOST}|{_AT_LEAST}) ?({_AMOUNT})", re.I)
-_OPENER = r"(?:will|would|is|are|was|were|does|do|did|can|could|has|have|had|should|shall)\b"
-_LEAD = r"(?:if|given(?: that)?|assuming(?: that)?|suppos(?:e|ing)|conditional on|provided that)"
+_COMPARED = re.compile(rf"(?<!\w)(?:{_COMPARISON}) ?({_AMOUNT})", re.I)
+#: Levels that share one comparison, or that end the text after a colon.
+_RUNGS = re.compile(
+    rf"(?<!\w)(?P<word>{_COMPARISON}) ?{_AMOUNT}(?:[,;] (?:(?P=word) ?)?{_AMOUNT})*"
+    rf"(?:,? or | ?/ ?|, {_AMOUNT},? (?:and )?)(?:(?P=word) ?)?{_AMOUNT}"
+    rf"|: {_LADDER.pattern}(?: \w+)?\W*$",
+    re.I,
+)
+_DEADLINE = re.compile(
+    rf"\b(?:by|before) (?:the )?(?:end\b|eo[ymq]\b|\d|{MONTH}|q[1-4]\b|next\b|tomorrow|\w+day\b)",
+    re.I,
+)
+OPENER = r"(?:will|would|is|are|was|were|does|do|did|can|could|has|have|had|should|shall)\b"
+LEAD = r"(?:if|given(?: that)?|assuming(?: that)?|suppos(?:e|ing)|conditional on|provided that)"
 _CONDITIONS = [
-    re.compile(rf"^{_LEAD} (.+?)[,;:] (?:then )?(?:{_OPENER}|wh|how\b)", re.I),
-    re.compile(rf"^{_LEAD} (.+?)(?:[,;:]| then| will) ", re.I),
+    re.compile(rf"^{LEAD} (.+?)[,;:] (?:then )?(?:{OPENER}|wh|how\b)", re.I),
+    re.compile(rf"^{LEAD} (.+?)(?:[,;:]| then| will) ", re.I),
     re.compile(r"^.+?,? (?:if|given(?: that)?|assuming|conditional on) (.+?)\??$", re.I),
 ]
 #: The heading in "League 2025/26: will …?". "Will Smith or Ana" after it is a list of options.
 _HEADING = re.compile(
-    rf"^(?!wh|how\b|{_LEAD} |resolves? )[^?]{{1,60}}?(?::| -) (?=if |will (?!.* or ))", re.I
+    rf"^(?!wh|how\b|{LEAD} |resolves? )[^?]{{1,60}}?(?::| -) (?=if |will (?!.* or ))", re.I
 )
-_PREAMBLE = r"(?:(?!wh|how\b)[^,?]{1,40}(?:, \d{4})?, (?=will )|when (?!will)[^,?]+, (?=will ))"
-_OPENINGS = {
-    "binary": r"\bhow likely\b|^what(?:'s| is| are| will be) the (?:probability|chances?|odds)\b",
-    "date": r"\bwhen\b|\b(?:what|which) (?:date|day|month|year)\b",
-    "numeric": r"\bhow (?:many|much|high|low|large|big|long|far|old|fast)\b"
-    r"|\bwhat (?:number|share|percent\w*|fraction|price|level|value|margin|rate)\b"
-    r"|^what(?:'s| is) the (?:\w+ ){0,2}(?:number|share|price|level|value|rate|total)\b"
-    r"|^what (?:will|is going to) (?:.* )?(?:be|close at|cost)\b(?!.*: .* or )",
-    # Beside lower case, WHO is the health organisation.
-    "categorical": r"\b(?:which|(?!(?-i:WHO.*[a-z]))who)\b|: .+ or (?!not\b)"
-    r"|^what (?:party|team|country|city|company|candidate|film)\b",
-}
-_ASKS = {
-    "binary": "how likely",
-    "date": "when",
-    "numeric": "for a quantity",
-    "categorical": "which or who",
-}
 
 
-class Routing(NamedTuple):
-    """A question's type and how it was chosen. `confidence` is a fixed mark per rule."""
-
-    type: str
-    confidence: float
-    rationale: str
-
-
-def infer_type(text: str) -> Routing:
-    text = _HEADING.sub("", text)
-    if re.match(rf"{_LEAD} ", text, re.I) and condition_in(text):
-        return Routing("conditional", 0.9, "it opens with a condition")
-    if re.match(rf"{_PREAMBLE}?{_OPENER}|resolves? yes if", text, re.I):
-        return Routing("binary", 0.9, "it opens as a yes/no question")
-    if len(thresholds_in(text)) > 1 and not re.match(r"(?:which|who)\b", text, re.I):
-        return Routing("thresholded", 0.8, "it lists several thresholds")
-    found = {
-        name: match
-        for name, pattern in _OPENINGS.items()
-        if (match := re.search(pattern, text, re.I))
-    }
-    if found:  # the first question word leads: "How many will come when it opens?"
-        name = min(found, key=lambda name: found[name].start())
-        return Routing(name, 0.8, f"it asks {_ASKS[name]}")
-    return Routing("binary", 0.5, "nothing in it points to another type")
+def without_heading(text: str) -> str:
+    return _HEADING.sub("", text)
 
 
 def condition_in(text: str) -> str | None:
-    text = _HEADING.sub("", text)
+    text = without_heading(text)
     if re.match(r"resolves? ", text, re.I):
         return None
     return next((match[1] for rule in _CONDITIONS if (match := rule.match(text))), None)
@@ -117,14 +102,35 @@ def thresholds_in(text: str) -> list[str]:
     return list(dict.fromkeys(listed or _COMPARED.findall(undated)))
 
 
-def asks_at_most(text: str, level: str) -> bool:
+def has_ladder(text: str) -> bool:
+    """As in "exceed 900, 1,200 or 1,500". Not "above 9 or below 5", nor "over 50% or 2m votes"."""
+    found = _RUNGS.search(_DATES.sub("|", text))
+    levels = re.findall(_AMOUNT, found[0]) if found else []
+    return bool(levels) and (levels[-1].endswith("%") or not levels[0].endswith("%"))
+
+
+def compares(text: str) -> bool:
+    """Whether it sets something against a number, or between two."""
+    undated = _DATES.sub("|", text)
+    return bool(_COMPARED.search(undated) or _INTERVAL.search(undated))
+
+
+def names_a_deadline(text: str) -> bool:
+    return bool(_DEADLINE.search(text))
+
+
+def direction_in(text: str, level: str) -> str:
     """By the last comparison before `level` in the text, or else the last of all."""
-    before = re.split(rf"(?<![\w.,]){re.escape(level)}(?![.,]?\d)", text)[0]
-    comparisons = list(_DIRECTION.finditer(before)) or list(_DIRECTION.finditer(text))
-    return bool(comparisons and comparisons[-1]["most"])
+    before, *after = re.split(rf"(?<![\w.,]){re.escape(level)}(?![.,]?\d)", text, maxsplit=1)
+    found = (
+        [*filter(None, map(_OR_BEYOND.match, after))]
+        or list(_DIRECTION.finditer(before))
+        or list(_DIRECTION.finditer(text))
+        or list(_OR_BEYOND.finditer(text))
+    )
+    return str(found[-1].lastgroup) if found else "at_least"
 
 
 def without_comparison(label: str) -> str:
     """ "at least 900" and "900+" both leave "900"."""
-    words = rf"^(?:{_AT_MOST}|{_AT_LEAST}) ?|\+$| or (?:more|less|fewer)$"
-    return re.sub(words, "", label, flags=re.I)
+    return re.sub(rf"^(?:{_COMPARISON}) ?|\+$| or (?:more|less|fewer)$", "", label, flags=re.I)

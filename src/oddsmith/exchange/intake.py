@@ -108,7 +108,7 @@ class Intake:
         row.read("text", read_prose)
         cells = {field: cell for field, cell in row.cells.items() if field in _OF_QUESTION}
         plain = _plain_question(row, cells) if binary else None
-        question = plain or request_in(row, cells, binary=binary).question
+        question = plain or request_in(row, cells, binary=binary, is_answered=True).question
         if row.get("simulated", read_yes_no):
             question = load_question(question.model_dump() | {"simulated": True})
         # An export is exempt: a ledger may hold several questions under one outside id.

@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 from oddsmith.core.kinds.thresholded import ThresholdedQuestion
 from oddsmith.core.pools import spread
 from oddsmith.core.question import Answer, Question
+from oddsmith.core.routing import infer_type
 from oddsmith.core.state import ForecastState, Source
-from oddsmith.core.wording import infer_type
 
 #: A number or a word under each name, or None where it does not apply.
 Measures = dict[str, Any]
@@ -41,7 +41,7 @@ def of_routing(fields: dict[str, Any]) -> Measures:
     if fields.get("is_row"):
         return {}
     routing = infer_type(fields["text"])
-    return {"confidence": routing.confidence if routing.type == fields["type"] else 0}
+    return {"confidence": routing.confidence if routing and routing.type == fields["type"] else 0}
 
 
 def of_answer(question: Question, answer: Answer) -> Measures:

@@ -14,6 +14,7 @@ from oddsmith.runs.lineups import line_up
 from oddsmith.runs.markets import MarketBinder
 from oddsmith.runs.plans import Lineup
 from oddsmith.runs.promoted import promoted
+from oddsmith.runs.recall import recalled
 from oddsmith.settings import Settings
 
 _READ_FROM_A_SERIES = ("binary", "thresholded", "numeric", "date")
@@ -29,7 +30,8 @@ def line_up_named(
         panel = registry.panel(names, settings, lambda: ledger.forecasters().values())
         return line_up(settings, ledger, list(some), panel)
 
-    requests = list(map(MarketBinder(settings).bound, requests))
+    bind = MarketBinder(settings).bound
+    requests = [bind(recalled(ledger, request)) for request in requests]
     if chosen or not requests:
         return lined_up(requests, chosen)
     alike = groupby(requests, Defaults(settings, ledger).names)

@@ -1,12 +1,11 @@
 """A contract to confirm before anything is recorded or spent."""
 
 from oddsmith.core.base import Frozen
-from oddsmith.core.lint import warnings
 from oddsmith.core.times import now
 from oddsmith.core.views import AnyQuestion
 from oddsmith.ledger import Ledger
 from oddsmith.runs import asking
-from oddsmith.runs.lineups import unread
+from oddsmith.runs.lineups import unread, warnings_of
 from oddsmith.runs.plans import Lineup
 from oddsmith.runs.results import NO_JUDGEMENT, Estimate
 from oddsmith.settings import Settings
@@ -23,21 +22,24 @@ class Draft(Frozen):
     forecasters: dict[str, str]
     estimate: Estimate
     on_record: bool
+    #: Whether it has an outcome and this is no backtest, so that nobody would be asked.
+    settled: bool
     notes: list[str]
 
 
 def draft(settings: Settings, ledger: Ledger, lineup: Lineup) -> Draft:
     request, panel = lineup
-    question, routing, clock = request.question, request.routing, now()
+    question, routing = request.question, request.routing
     return Draft(
         id=question.id,
         question=question,
-        type_reason=routing.rationale if routing else "it was given",
+        type_reason=routing.rationale if routing else "it is on record",
         type_confidence=routing.confidence if routing else 1.0,
-        warnings=list(warnings(question, (request.backtest_time(clock) or clock).date())),
+        warnings=warnings_of(request),
         forecasters={member.identity.name: member.identity.label for member in panel},
         estimate=asking.estimate(settings, ledger, [lineup]),
         on_record=bool(ledger.questions([question.id])),
+        settled=not request.backtest_time(now()) and bool(ledger.settlements([question.id])),
         notes=[NO_JUDGEMENT] * any(member.identity.kind == "offline" for member in panel)
         + list(unread([lineup])),
     )

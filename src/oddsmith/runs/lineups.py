@@ -1,9 +1,11 @@
 """Who answers each request. The research team takes its shape from the request."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from oddsmith.core.crowd import crowd_odds, is_about_odds
 from oddsmith.core.errors import BadInput
+from oddsmith.core.lint import warnings
 from oddsmith.core.question import Question
 from oddsmith.core.request import Request
 from oddsmith.core.times import now
@@ -19,7 +21,7 @@ from oddsmith.settings import Settings
 MOST_TASKS = 1_000_000
 _UNREAD = (
     "Only the research forecaster reads evidence and series, and it is not on this panel. Add "
-    "-f research:MODEL, or set AGENT_DEFAULT=MODEL."
+    "research:MODEL to the forecasters, or set AGENT_DEFAULT=MODEL."
 )
 
 
@@ -76,13 +78,22 @@ def cautions(lineups: Sequence[Lineup]) -> Iterator[str]:
     """What was asked for that will not do what the asker probably expects."""
     yield from unread(lineups)
     yield from series_cautions(request for request, _ in lineups)
-    today = now().date()
-    for request, _ in lineups:
-        question = request.question
-        if question.type == "numeric" and not question.unit:
-            yield "A quantity with no unit is scored apart from every other. Give --unit."
-        if not request.forecast_as_of and (question.resolution_date or today) < today:
-            yield "A resolution date has passed, so that answer may be memory and not foresight."
+    yield from wording_notes([request for request, _ in lineups])
+
+
+def wording_notes(requests: Sequence[Request]) -> list[str]:
+    """The warnings on a user's own questions, each once. An update does not repeat them."""
+    own = [r for r in requests if not (r.occasion or r.sitting or r.question.round)]
+    found = Counter(warning for request in own for warning in warnings_of(request))
+    if len(own) == 1:
+        return list(found)
+    return [f"{count:,} of {len(own):,} questions: {warning}" for warning, count in found.items()]
+
+
+def warnings_of(request: Request) -> list[str]:
+    """Why its question may be hard to resolve."""
+    clock = now()
+    return list(warnings(request.question, (request.backtest_time(clock) or clock).date()))
 
 
 def _as_it_was(ledger: Ledger, request: Request) -> Request:

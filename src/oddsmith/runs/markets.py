@@ -6,8 +6,8 @@ from oddsmith.core.links import Link
 from oddsmith.core.markets import Prices
 from oddsmith.core.question import Question
 from oddsmith.core.request import Request
+from oddsmith.core.routing import Routing
 from oddsmith.core.times import now
-from oddsmith.core.wording import Routing
 from oddsmith.settings import Settings
 from oddsmith.sources.markets.posing import Poser
 

@@ -1,6 +1,7 @@
 """Requests from a user's file."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from itertools import islice
@@ -36,12 +37,13 @@ RECORD_FIELDS = spellings(
 )
 _OF_RECORDS = frozenset(RECORD_FIELDS.values())
 _PROBABILITIES = ("probability", "probability_percent")
+_BARE_PROBABILITY = re.compile(r"0?[.,]\d+|[\d.,]+ ?%")
 _NAMES = list(dict.fromkeys(["question", *FIELDS.values()]))
 _TIMES = ("forecast_as_of", "evidence_as_of", "cutoff_date")
 _FIGURES: dict[str, Callable[[Any], object]] = {
     "resolution_date": read_date,
     **dict.fromkeys([*_TIMES, "market_price_as_of", "market_creation_date"], read_time),
-    "market_price": read_number,
+    "market_price": lambda cell: f"{read_number(cell)}{'%' * ('%' in str(cell))}",
 }
 _CELL_READERS = _FIGURES | {
     "categories_exhaustive": read_yes_no,
@@ -78,7 +80,9 @@ def read_requests(path: Path) -> list[Request]:
     return requests
 
 
-def request_in(row: Row, cells: dict[str, Any], *, binary: bool) -> Request:
+def request_in(
+    row: Row, cells: dict[str, Any], *, binary: bool, is_answered: bool = False
+) -> Request:
     """The request that these cells of a row make, whether it is asked or imported."""
     fields = dict(cells)
     if row.table.sheet:
@@ -89,16 +93,23 @@ def request_in(row: Row, cells: dict[str, Any], *, binary: bool) -> Request:
             fields[field] = row.read(field, in_unit, figure=True)
     elif "resolution_date" in cells:
         fields["resolution_date"] = row.read("resolution_date", read_date, figure=True)
+    market = fields.get("market")
+    if "ledger_id" in row.cells and isinstance(market, dict) and "price" in market:
+        # We wrote this row, so even a price below 1 is in percent.
+        fields["market"] = market | {"price": f"{market['price']}".removesuffix("%") + "%"}
     if binary and "workflow" not in fields:
         fields.setdefault("type", "binary")
     with located(row.where):
-        return anchored(Request.parse(fields), row.table.path.absolute().parent)
+        request = Request.parse(fields, is_answered=is_answered)
+        return anchored(request, row.table.path.absolute().parent)
 
 
 def gives_probability(row: Row) -> bool:
     """Whether a row states a probability, or is a failure in a file of nothing else."""
     if not row.cells.keys().isdisjoint(_PROBABILITIES):
         return True
+    if "answer" in row.cells:
+        return bool(_BARE_PROBABILITY.fullmatch(str(row.cells["answer"])))
     if "error" not in row.cells or "answer" in row.table.columns:
         return False
     return not row.table.columns.keys().isdisjoint(_PROBABILITIES)

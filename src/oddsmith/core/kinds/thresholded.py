@@ -1,5 +1,6 @@
 """One quantity against several levels. The answer lists a probability for each, in their order."""
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from itertools import accumulate
@@ -13,18 +14,27 @@ from oddsmith.core.errors import BadInput, located
 from oddsmith.core.notation import percent, read_number
 from oddsmith.core.question import Answer, Question, Slot
 from oddsmith.core.rules import brier, log_loss
-from oddsmith.core.wording import asks_at_most, thresholds_in, without_comparison
+from oddsmith.core.wording import direction_in, thresholds_in, without_comparison
 
 _FORMS = {
     "at_least": ("{}", "at least {}", ">= {}", "≥ {}", "{}+", "{} or more"),
     "at_most": ("{}", "at most {}", "<= {}", "≤ {}", "{} or less", "{} or fewer"),
+    "above": ("{}", "above {}", "> {}", ">{}", "over {}", "more than {}", "exceeds {}"),
+    "below": ("{}", "below {}", "< {}", "<{}", "under {}", "less than {}", "fewer than {}"),
 }
+_TESTS = {
+    "at_least": operator.ge,
+    "at_most": operator.le,
+    "above": operator.gt,
+    "below": operator.lt,
+}
+Direction = Literal["at_least", "at_most", "above", "below"]
 
 
 class Threshold(Frozen):
     label: Name
     value: float
-    direction: Literal["at_least", "at_most"]
+    direction: Direction
 
     @property
     def claim(self) -> str:
@@ -36,12 +46,16 @@ class Threshold(Frozen):
         levels = (without_comparison(self.label), f"{self.value:.15g}", f"{self.value:,.15g}")
         return tuple(form.format(level) for form in _FORMS[self.direction] for level in levels)
 
+    @property
+    def is_upward(self) -> bool:
+        return self.direction in ("at_least", "above")
+
     def met_by(self, value: float) -> bool:
-        return value >= self.value if self.direction == "at_least" else value <= self.value
+        return bool(_TESTS[self.direction](value, self.value))
 
     def as_exceedance(self, probability: float) -> float:
         """Turn "at most" into "more than", or back."""
-        return round(probability if self.direction == "at_least" else 1 - probability, 12)
+        return round(probability if self.is_upward else 1 - probability, 12)
 
 
 class ThresholdedQuestion(Question):
@@ -73,6 +87,11 @@ class ThresholdedQuestion(Question):
             raise BadInput("a threshold is listed twice; remove one")
         return levels
 
+    @property
+    def rising(self) -> list[Threshold]:
+        """From the likeliest to be exceeded. At one level, reaching it comes before passing it."""
+        return sorted(self.thresholds, key=lambda t: (t.value, t.met_by(t.value) != t.is_upward))
+
     def terms(self) -> dict[str, str]:
         return super().terms() | {"Thresholds": " | ".join(t.claim for t in self.thresholds)}
 
@@ -83,7 +102,7 @@ class ThresholdedQuestion(Question):
         ]
 
     def assemble(self, values: dict[str, Any], repairs: list[str]) -> Answer:
-        rising = sorted(self.thresholds, key=lambda t: (t.value, t.direction))
+        rising = self.rising
         curve = [t.as_exceedance(values[t.label]) for t in rising]
         # The mean of the nearest falling curves below and above favours neither end.
         below, above = list(accumulate(curve, min)), list(accumulate(curve[::-1], max))[::-1]
@@ -106,7 +125,7 @@ class ThresholdedQuestion(Question):
         return pooled | {"monotonicity_repaired": repaired}
 
     def improvise(self, draw: Callable[[], float], today: date) -> Answer:
-        rising = sorted(self.thresholds, key=lambda t: (t.value, t.direction))
+        rising = self.rising
         falling = sorted((draw() for _ in rising), reverse=True)
         pairs = zip(rising, falling, strict=True)
         return self.assemble({t.label: t.as_exceedance(chance) for t, chance in pairs}, [])
@@ -133,6 +152,6 @@ def _threshold(item: object, stated: object, text: str, unit: str) -> dict[str, 
     given = {key: value for key, value in given.items() if value is not None}
     label = str(given.get("label", given.get("value", ""))).strip()
     bare = without_comparison(label)
-    worded = "at_most" if asks_at_most(text if bare == label else label, bare) else "at_least"
+    worded = direction_in(text if bare == label else label, bare)
     value = read_number(given.get("value", bare), unit)
     return {"direction": stated or worded, **given, "label": label, "value": value}

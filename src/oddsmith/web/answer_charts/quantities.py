@@ -114,16 +114,18 @@ def range_chart(
 
 
 def curve_chart(question: ThresholdedQuestion, lines: list[Line], outcome: Outcome | None) -> Chart:
-    rising = sorted(question.thresholds, key=lambda level: (level.value, level.direction))
-    is_at_most = all(level.direction == "at_most" for level in rising)
+    rising = question.rising
+    is_downward = not any(level.is_upward for level in rising)
     data = []
     for index, line in enumerate(lines):
         said = question.values(line.answer)
-        chances = [said[t.label] if is_at_most else t.as_exceedance(said[t.label]) for t in rising]
+        chances = [said[t.label] if is_downward else t.as_exceedance(said[t.label]) for t in rising]
         trace = line_trace(line.name, index, [level.value for level in rising], chances)
         data.append(trace | {"hovertemplate": "%{x:,}: %{y:.1%}"})
     layout = {"xaxis": _quantity(question), "yaxis": CHANCE_AXIS, "showlegend": len(lines) > 1}
-    caption = f"The chance of ending {'at or below' if is_at_most else 'at or above'} each level."
+    is_strict = all(level.direction in ("above", "below") for level in rising)
+    side = "at or " * (not is_strict) + ("below" if is_downward else "above")
+    caption = f"The chance of ending {side} each level."
     return Chart({"data": data, "layout": layout | outcome_at(outcome)}, caption)
 
 

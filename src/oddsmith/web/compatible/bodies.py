@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Annotated, NamedTuple
 
 from fastapi import Depends
@@ -12,9 +12,9 @@ from pydantic import Field
 
 from oddsmith.backstage import Backstage
 from oddsmith.core.base import Frozen, Name, fold
-from oddsmith.core.errors import BadInput, located, quoted
-from oddsmith.core.request import FIELDS, Request, classify
-from oddsmith.core.wording import Routing
+from oddsmith.core.errors import BadInput, NotFound, located, quoted
+from oddsmith.core.request import FIELDS, Request, classify, may_be_id
+from oddsmith.core.routing import Routing
 from oddsmith.library import Oddsmith
 from oddsmith.sources.objects import read_json
 from oddsmith.web.compatible.wire import Json
@@ -71,10 +71,13 @@ def read_order(library: Oddsmith, body: Json) -> Order:
     try:
         request = Backstage(library).confined(terms)
     except BadInput:
-        if not is_survey or routing.confidence == 1:
+        if not is_survey or (routing and routing.confidence == 1):
             raise
         # "Which firms matter?" can be researched without a list of options.
         request = Backstage(library).confined(terms | {"workflow": None, "forecastType": "binary"})
+    if may_be_id(text := request.question.text):
+        with suppress(NotFound):
+            routing = Routing(library.show(text).type, 1.0, "it is on record")
     forecasters = options.forecasters or ["research"] * is_survey
     return Order(request, forecasters, options.max_cost, _classification(mode, routing))
 
@@ -88,7 +91,8 @@ def blaming(body: Json) -> Iterator[None]:
     try:
         yield
     except BadInput as error:
-        raise type(error)(_blamed(str(error), body), error.details) from None
+        key = "forecastType: " * (error.details.get("missing") == "type")
+        raise type(error)(key + _blamed(str(error), body), error.details) from None
 
 
 def _split(body: Json) -> tuple[Json, _Options]:
@@ -98,14 +102,16 @@ def _split(body: Json) -> tuple[Json, _Options]:
     return terms, _Options.checked({k: v for k, v in options.items() if v is not None})
 
 
-def _classification(mode: str, routing: Routing) -> Json:
+def _classification(mode: str, routing: Routing | None) -> Json:
     is_survey = mode == "multi_agent"
+    unsure = (None, 0.0, "the wording does not show its type, so a run needs forecastType")
+    kind, confidence, rationale = (None, 1.0, "it was given") if is_survey else routing or unsure
     return {
         "mode": mode if is_survey else "forecast",
-        "forecastType": None if is_survey else routing.type,
-        "confidence": 1.0 if is_survey else routing.confidence,
-        "rationale": "it was given" if is_survey else routing.rationale,
-        "workflow": None if is_survey else f"{routing.type}-forecast",
+        "forecastType": kind,
+        "confidence": confidence,
+        "rationale": rationale,
+        "workflow": kind and f"{kind}-forecast",
     }
 
 

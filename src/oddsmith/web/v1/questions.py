@@ -14,6 +14,7 @@ from oddsmith.exchange.outcomes import read_verdict
 from oddsmith.exchange.resolving import Resolved
 from oddsmith.ledger.finding import SORTS
 from oddsmith.reports.questions import Listing, QuestionRecord, SoughtStatus
+from oddsmith.sources.askables import Askable
 from oddsmith.web.context import Library
 from oddsmith.web.v1.conventions import Paged, Paging, errors
 
@@ -122,12 +123,12 @@ def show_question(library: Library, question_id: str) -> QuestionRecord:
 @router.post("/forecasts", status_code=201, responses=errors(404, 409, 413))
 def record_forecast(library: Library, own: OwnForecast) -> ForecastView:
     """Record a person's forecast. A different second answer needs `update`."""
-    with located("question"):
-        question = (
-            Backstage(library).confined(own.question.body())
-            if own.question
-            else str(own.question_id)
-        )
+    question: Askable
+    if own.question:
+        with located("question"):
+            question = Backstage(library).confined(own.question.body())
+    else:
+        question = library.show(str(own.question_id)).question
     answer = own.answer.model_dump_json(exclude_none=True)
     return library.record(question, answer, name=own.name, reason=own.reason, update=own.update)
 

@@ -1,0 +1,37 @@
+"""Binding a request that is only an id to the question on record."""
+
+import re
+
+from oddsmith.core.errors import BadInput, NotFound
+from oddsmith.core.request import Request, may_be_id
+from oddsmith.ledger import Ledger
+
+_OUR_ID = re.compile(r"[0-9a-f]{4,16}", re.I)
+
+
+def recalled(ledger: Ledger, request: Request) -> Request:
+    own, routing = request.question, request.routing
+    if not (routing and may_be_id(own.text)):  # one on record has no routing
+        return request
+    is_typed = routing.confidence == 1
+    try:
+        question = ledger.question(own.text)
+    except NotFound as missing:
+        if _OUR_ID.fullmatch(own.text):
+            raise
+        if is_typed or request.mode == "multi_agent":
+            return request
+        cure = "If this is a new question, give its type."
+        raise NotFound(f"{missing} {cure}", {"missing": "type"}) from None
+    stated = own.model_dump(exclude_defaults=True, exclude={"text"})
+    if terms := [*stated, *["type"] * (is_typed and own.type != question.type)]:
+        raise BadInput(
+            f"{question.id} is a question on record, which has its own terms. "
+            f"Leave out the {', '.join(terms).replace('_', ' ')}."
+        )
+    how: dict[str, object] = {"question": question, "routing": None, "wants_resolver": False}
+    # Research that was kept to a folder must not go to the web because that was not said again.
+    if not request.replay and ledger.states([question.id]):
+        earlier = ledger.state(question.id).provenance.inputs
+        how |= {name: earlier[name] for name in earlier.keys() - {"replay", *request.inputs}}
+    return request.asked_with(how)
