@@ -40,9 +40,7 @@ def test_an_update_follows_a_forecast_under_another_spelling(oddsmith):
     assert library.record(asked, 0.9, name="ada", update=True).snapshot == 1
 
 
-def test_a_double_click_is_one_update_and_a_later_repeat_is_another(
-    database, oddsmith, monkeypatch
-):
+def test_a_double_click_is_one_update_and_a_later_repeat_another(database, oddsmith, monkeypatch):
     library = oddsmith()
     asked = library.record(TUNNEL, 0.7).question_id
     with ThreadPoolExecutor(4) as pool:

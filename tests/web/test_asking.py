@@ -150,14 +150,11 @@ def launched(library):
         ("Will trips exceed 5 or 9?", "Will trips exceed 6 or 8?", "thresholds", None),
     ],
 )
-def test_terms_that_we_filled_in_follow_the_wording(
-    client, library, drafted, reworded, term, right
-):
+def test_filled_in_terms_follow_the_wording(client, library, drafted, reworded, term, right):
     form = form_of(client.post("/ask", data={"prompt": drafted}))
     client.post("/ask", data=form | {"prompt": reworded})
-    assert getattr(launched(library), term) == (
-        right or library.prepare(reworded).question.thresholds
-    )
+    right = right or library.prepare(reworded).question.thresholds
+    assert getattr(launched(library), term) == right
 
 
 def test_a_new_type_is_shown_before_it_is_launched(client, library):
