@@ -18,6 +18,7 @@ WORDINGS = {
         "Conditional on a strike, is the port shut?",
     ],
     "binary": [
+        "The team that is top today will win",
         "I will run this week",
         "I'll know who won by Friday",
         "We ship version 2 before March",
@@ -125,6 +126,11 @@ WORDINGS = {
         "What will be the colour: red or blue?",
     ],
     None: [
+        "The number of cars that will be sold in 2028",
+        "Price of oil when it is June",
+        "Oil price will be?",
+        "I wonder who will win",
+        "Wat is de inflatie in 2028?",
         "League winner",
         "Oslo vs Bergen",
         "Petrol price on election day",

@@ -5,6 +5,7 @@ from html import unescape
 
 import lxml.html
 import pytest
+from live_app import serving
 from scripted_team import part
 from support import wait_until
 
@@ -140,6 +141,7 @@ def launched(library):
     return library.show(listed.id).question
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("drafted", "reworded", "term", "right"),
     [
@@ -157,6 +159,7 @@ def test_filled_in_terms_follow_the_wording(client, library, drafted, reworded, 
     assert getattr(launched(library), term) == right
 
 
+@pytest.mark.slow
 def test_a_new_type_is_shown_before_it_is_launched(client, library):
     form = form_of(client.post("/ask", data={"prompt": "Will it open?"}))
     reply = client.post("/ask", data=form | {"prompt": "When will it open?"})
@@ -165,6 +168,7 @@ def test_a_new_type_is_shown_before_it_is_launched(client, library):
     assert launched(library).type == "date"
 
 
+@pytest.mark.slow
 def test_ones_own_terms_are_kept_and_flagged_when_the_wording_leaves_them(client, library):
     form = form_of(client.post("/ask", data={"prompt": "Who wins: Acme or Borealis?"}))
     changes = {"prompt": "Who wins: Acme or Echo?", "categories": "Acme\r\nZenith"}
@@ -182,6 +186,21 @@ def test_a_draft_that_lacks_its_options_shows_the_box_for_them(client, library):
     assert launched(library).categories == ("Oslo", "Bergen")
 
 
+@pytest.mark.slow
+def test_a_browser_shows_the_options_box_and_follows_a_rewording(tab, library):
+    with serving(library) as url:
+        tab.goto(url)
+        tab.fill("#prompt", "Who will win the league?")
+        with tab.expect_response("**/ask"):
+            tab.get_by_role("button", name="Draft the contract").click()
+        assert tab.wait_for_selector("#categories").is_visible()
+        tab.fill("#prompt", "Who will win: Oslo or Bergen?")
+        tab.get_by_role("button", name="Launch").click()
+        tab.wait_for_url("**/forecasts/*")
+    assert launched(library).categories == ("Oslo", "Bergen")
+
+
+@pytest.mark.slow
 def test_a_headline_is_launched_only_with_a_type(client, library):
     form = form_of(client.post("/ask", data={"prompt": "Petrol price on election day"}))
     reply = client.post("/ask", data=form)
@@ -191,6 +210,7 @@ def test_a_headline_is_launched_only_with_a_type(client, library):
     assert launched(library).type == "numeric"
 
 
+@pytest.mark.slow
 def test_a_settled_question_says_so_and_can_be_backtested(client, library):
     library.resolve(library.ask(DRAFT, "fox").questions[0].id, "yes")
     drafted = client.post("/ask", data=DRAFT)
@@ -201,6 +221,7 @@ def test_a_settled_question_says_so_and_can_be_backtested(client, library):
     assert library.runs().total == 1
 
 
+@pytest.mark.slow
 def test_an_id_leads_to_its_question(client, library):
     asked = library.record(DRAFT, "70%").question_id
     assert client.post("/ask", data={"prompt": asked[:8]}).url.path == f"/forecasts/{asked}"

@@ -39,9 +39,11 @@ _CLAUSE = re.compile(
 )
 #: A relative clause, as in "Ana, who leads, will win". Its question word asks nothing.
 _ASIDE = re.compile(rf", (?:who|which|whose|where) [^,.?]+(?:,(?= {OPENER})|(?=\. ))", re.I)
-#: "Was" and "do" open questions in other languages too.
+#: Openings in languages that share "was", "do" or "is" with English.
 _FALSE_OPENER = re.compile(
-    rf"was {_any('ist sind wird werden hat kann kostet passiert')}|do {_any('kiedy kdy que')}", re.I
+    rf"was {_any('ist sind wird werden hat kann kostet passiert')}|do {_any('kiedy kdy que')}"
+    rf"|{_any('wat wie hoe hoeveel wanneer waar welke?')}",
+    re.I,
 )
 _LIKELIHOOD = re.compile(
     r"(?:how likely|(?:what(?:['’]s| is| are| will be) )?(?:the )?"
@@ -103,6 +105,12 @@ _VERB = re.compile(
     rf"|{_any(_OR_NOUNS, 'e?s')} (?!{_PREPOSITION}|this|next)\w"
     rf"|[a-z]{{2,}}s {_any('the an? its his her their my')})"
     r"|(?i:\b(?:all.time|record) (?:high|low) (?:by|before|in|this)\b)"
+)
+#: A verb that makes no claim: "The team that will win", "The price will be?", "I wonder who …".
+_OPEN_ENDED = re.compile(
+    rf"^(?!{_SUBJECT.pattern})(?:(?!\b{OPENER}).)*\b(?:that|which|who|when(?: \w+)?) {OPENER}"
+    rf"(?!.*\b{OPENER})|\bbe\W*$|\b(?:wonder|to know) {_WH}",
+    re.I,
 )
 _CONTEST = re.compile(rf"\b{_any('vs? versus winners? champions? next first most best top')}", re.I)
 _ENGLISH = re.compile(
@@ -201,8 +209,11 @@ def _is_statement(text: str) -> bool:
 def _of_a_headline(text: str) -> Routing | None:
     """With no question word to open it, a text is yes-or-no only if it claims something."""
     claim = Routing("binary", 0.7, "it states something that will be true or false")
-    if _is_statement(text) and not options_in(text):
-        return claim
+    if not options_in(text):
+        if _OPEN_ENDED.search(text):
+            return None
+        if _is_statement(text):
+            return claim
     if has_ladder(text) or (compares(text) and len(thresholds_in(text)) > 1):
         return _LADDER
     if re.search(r"\bor not\b", text, re.I):

@@ -53,7 +53,7 @@ def contract(request: Request, library: Library, order: Annotated[Order, Form()]
     """Show the contract, or launch it. A mistake comes back with everything that was typed."""
     offered, draft, error = library.forecasters(), None, None
     suggested, doubts = "", order.follow_wording()
-    if not order.key:
+    if is_new := not order.key:
         order.key, order.forecasters = uuid4().hex, library.default_panel()
         if not order.resolution_date:
             order.resolution_date = suggested = suggested_date(order.prompt)
@@ -80,7 +80,7 @@ def contract(request: Request, library: Library, order: Annotated[Order, Form()]
     return page(
         request,
         "market_contract.html" if draft and Link.of(order.prompt) else "contract.html",
-        400 if error or (doubts and order.launch) else 200,
+        400 if (error and not is_new) or (doubts and order.launch) else 200,
         order=order,
         draft=draft,
         error=error,
