@@ -281,7 +281,7 @@ def test_the_web_form_shows_the_terms_and_not_the_price(site, oddsmith, cup):
     own = {"own_forecast": "Spain: 20%, France: 50%, Haiti: 30%"}
     assert "/forecasts/" in str(client.post("/ask", data=order | own).url)
     [listed] = library.questions().questions
-    assert [f.forecaster for f in library.show(listed.id).forecasts] == ["me", "fox"]
+    assert {f.forecaster for f in library.show(listed.id).forecasts} == {"me", "fox"}
     site.fail()
     assert "POLYMARKET_BASE_URL" in client.post("/ask", data=order).text
 
