@@ -4,6 +4,7 @@ import json
 import os
 import re
 import tomllib
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -23,6 +24,8 @@ from oddsmith.core.request import Depth, Treatment
 
 CONFIG_NAME = "oddsmith.toml"
 PREFIX = "ODDSMITH_"
+#: Read by the command line itself, since it must work when the settings cannot be loaded.
+_DEBUG = f"{PREFIX}DEBUG"
 
 
 class ProviderSettings(Frozen):
@@ -165,6 +168,8 @@ class Settings(BaseSettings):
     prompt: Path | None = None
     #: The longest reply, reasoning included. Without it, by each model's profile.
     max_tokens: int | None = Field(default=None, gt=0)
+    #: The cost cap in US dollars, where a command gives none. Without it, three times the estimate.
+    max_cost: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     #: Calls at once, for each run in each process.
     concurrency: int = Field(default=8, ge=1, le=1_000)
     #: For the offline forecasters.
@@ -279,6 +284,19 @@ class Settings(BaseSettings):
         return sorted(spellings, key=len, reverse=True)
 
 
+def unknown_variables() -> dict[str, str]:
+    """Those that look like ours and set nothing, each with the cure."""
+    known = [*(f"{PREFIX}{name.upper()}" for name in Settings.model_fields), _DEBUG]
+    bare = [name.removeprefix(PREFIX) for name in known]  # or the prefix would make all look alike
+
+    def cure(name: str) -> str:
+        close = get_close_matches(name[len(PREFIX) :].upper(), bare, n=1)
+        return f"Did you mean {PREFIX}{close[0]}?" if close else "Correct it or unset it."
+
+    ours = (name for name in _environment() if name.upper().startswith(PREFIX))
+    return {name: cure(name) for name in ours if name not in known}
+
+
 def _spellings(secret: str) -> set[str]:
     """As it is, in an address, in JSON, in Python, and cut short in one of our messages."""
     raw = secret.encode(errors="surrogateescape")
@@ -292,7 +310,7 @@ _PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
 
 def _environment() -> dict[str, str]:
     try:
-        written = dotenv_values(".env", encoding="utf-8-sig")
+        written = dotenv_values(".env", interpolate=False, encoding="utf-8-sig")
     except UnicodeError:
         raise BadInput(".env is not UTF-8 text. Save it as UTF-8.") from None
     return {name: value.strip() for name, value in (written | os.environ).items() if value}

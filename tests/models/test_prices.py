@@ -94,3 +94,12 @@ def test_the_ceiling_covers_the_dearest_reply(server, send, bounds, schema, name
     server.respond = dearest
     estimate, ceiling = bounds(name, prompt(text, schema))
     assert 0 < estimate < send(name, text, schema=schema).cost <= ceiling
+
+
+@pytest.mark.parametrize(
+    ("status", "cost"),
+    [(408, None), (502, None), (504, None), (524, None), (400, 0), (429, 0), (500, 0), (503, 0)],
+)
+def test_a_call_that_a_gateway_gave_up_on_may_have_been_billed(server, send, status, cost):
+    server.respond = lambda request: Raw(status, {"error": {"message": "no"}})
+    assert send("gpt-5").cost == cost

@@ -26,7 +26,7 @@ from oddsmith.cli import (
     working,
 )
 from oddsmith.cli.terminal import fail
-from oddsmith.core.errors import BadInput, OddsmithError
+from oddsmith.core.errors import BadInput, OddsmithError, quoted
 
 app = typer.Typer(
     help="Ask about the future, keep every forecast on record, and score it against what happens."
@@ -66,9 +66,11 @@ def _observed(arguments: Sequence[str]) -> Iterator[None]:
     settings = None
     if arguments and not {"-h", "--help", "--version"}.intersection(arguments):
         from oddsmith import telemetry
-        from oddsmith.settings import Settings
+        from oddsmith.settings import Settings, unknown_variables
 
         with suppress(OddsmithError, OSError):  # a command that needs them will say what is wrong
+            for name, cure in unknown_variables().items():
+                print(f"oddsmith: {quoted(name)} is not a setting. {cure}", file=sys.stderr)
             settings = Settings.load()
     if settings is None:
         yield

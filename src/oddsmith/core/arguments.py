@@ -14,6 +14,11 @@ def several(given: str | Sequence[Item]) -> Sequence[str | Item]:
     return [given] if isinstance(given, str) else given
 
 
+class Allowance(float):
+    """A cost cap from one who keeps account of it, such as a pass of the schedule or a week of the
+    arena. Earlier runs on the same work were paid for already, and are not counted again."""
+
+
 def require_cap(max_cost: float | None) -> None:
     if max_cost is not None and not 0 <= max_cost < math.inf:
         raise BadInput("the cost cap is an amount in US dollars, 0 or more")

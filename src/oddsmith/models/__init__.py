@@ -4,7 +4,7 @@ from oddsmith.models.choosing import choose, resized
 from oddsmith.models.endpoints import Provider, providers
 from oddsmith.models.gateway import Gateway
 from oddsmith.models.health import policy_health
-from oddsmith.models.names import has_search, route, searches_the_web
+from oddsmith.models.names import has_search, is_bounded, route, searches_the_web
 from oddsmith.models.policy import Work, assigned
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "assigned",
     "choose",
     "has_search",
+    "is_bounded",
     "policy_health",
     "providers",
     "resized",

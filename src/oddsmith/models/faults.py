@@ -29,6 +29,8 @@ _LIMIT = re.compile(
     re.I,
 )
 _TOO_HIGH = re.compile(r"too (large|high|big)|at most|maximum|exceed|less than|range|<=", re.I)
+#: Someone on the way gave up waiting or lost the reply, while the model may have gone on.
+_MAY_BE_BILLED = (408, 499, 502, 504, 520, 524, 598, 599)
 _NO_CONTEXT = re.compile(r"context (size|length|window)|prompt is too long", re.I)
 
 
@@ -149,13 +151,14 @@ def _declined(
         cure = f"Lower concurrency or calls_per_minute under [providers.{provider.name}]"
     else:
         cure = "Try again later" if transient else "Check the model's name and settings"
+    cost = None if status in _MAY_BE_BILLED else 0.0
     return Reply(
         fault="transient" if transient else "permanent",
         error=f"{provider.name} gave error {status}{excerpt(error.body, clean)}. {cure}.",
         is_unauthorised=is_bad_key,
         is_too_long=is_too_long,
         retry_after=_retry_after(error),
-        cost=error.cost if isinstance(error, ErrorInSuccess) else 0.0,
+        cost=error.cost if isinstance(error, ErrorInSuccess) else cost,
     )
 
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _ESCAPED = re.compile(r"\\u00(2[d-f]|3[0-9]|[4-7][0-9a-bd-f])", re.I)
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+_ONLINE = ":online"
 _ADDRESS = re.compile(r"https?://\S{1,2000}")
 
 
@@ -68,11 +69,7 @@ class Gateway:
         return self._client(model).retirement(model)
 
     def ceiling(self, model: ModelChoice, prompt: Prompt) -> float | None:
-        """The most that this call can cost, or None if the price is unknown.
-
-        It rests on the server obeying `max_tokens`. xAI applies that to visible text only, so a
-        Grok model that reasons for longer than `max_tokens` costs more than this.
-        """
+        """The most that this call can cost if the model `is_bounded`; None if that is unknown."""
         if agent := self._agent(model):
             return agent.ceiling(model)
         tariff = self._tariff(model)
@@ -81,9 +78,22 @@ class Gateway:
     def cost(self, model: ModelChoice, usage: Usage) -> float | None:
         """At today's price, or None if that is unknown."""
         if agent := self._agent(model):
-            return agent.ceiling(model)
+            return agent.cost(model, usage)
         tariff = self._tariff(model)
         return tariff.cost(usage) if tariff else None
+
+    def likely_cost(self, model: ModelChoice, usage: Usage) -> float | None:
+        """As `cost`. An `:online` model has no listing, so it is its base model and one search."""
+        if (cost := self.cost(model, usage)) is None and model.name.endswith(_ONLINE):
+            base = model.model_copy(update={"name": model.name.removesuffix(_ONLINE)})
+            return self.cost(base, usage._replace(searches=usage.searches or 1))
+        return cost
+
+    def likely_ceiling(self, model: ModelChoice, prompt: Prompt) -> float | None:
+        """As `ceiling`, with a guess for a model that has a price and no ceiling."""
+        if (ceiling := self.ceiling(model, prompt)) is None:
+            return self.likely_cost(model, Usage(prompt.bytes, model.max_tokens))
+        return ceiling
 
     async def send(self, model: ModelChoice, prompt: Prompt) -> Reply:
         """One attempt. Whatever goes wrong is in the reply's `fault`, and is never raised."""

@@ -58,3 +58,9 @@ def has_search(model: ModelChoice) -> bool:
 def searches_the_web(model: ModelChoice) -> bool:
     """Such a model reads today's pages, so it can look up the answer to a past question."""
     return model.web or _SEARCHING.search(model.name) is not None
+
+
+def is_bounded(model: ModelChoice) -> bool:
+    """Whether a call's prompt and `max_tokens` limit its cost. They do not limit Grok's reasoning,
+    whoever serves it, nor an agent, nor the pages that a model's own searches add."""
+    return not (model.profile or searches_the_web(model) or "grok" in model.name.lower())

@@ -21,7 +21,7 @@ from oddsmith.ledger import Ledger
 from oddsmith.models import Gateway, has_search, policy_health, providers
 from oddsmith.models.health import Health
 from oddsmith.reports.live import try_live
-from oddsmith.settings import CONFIG_NAME, PREFIX, Settings
+from oddsmith.settings import CONFIG_NAME, PREFIX, Settings, unknown_variables
 from oddsmith.sources.web import PROBED, by_default, catalogue
 from oddsmith.sources.web.services import FENCES, is_http, services
 
@@ -34,8 +34,6 @@ CONNECT = (
 
 Group = Literal["general", "models", "panel", "policy", "profiles", "sources", "schedule", "live"]
 
-#: Read by the command line itself, since it must work when the settings cannot be loaded.
-_DEBUG = f"{PREFIX}DEBUG"
 _LOG_IN = "To log in: "
 _NEWS = (
     "Give --search provider to use your model's own search, or set TAVILY_API_KEY, EXA_API_KEY, "
@@ -102,10 +100,8 @@ def _setup(settings: Settings) -> Iterator[Health]:
     yield Health("home", "ok", str(settings.home))
     source = str(settings.config.absolute()) if settings.config else f"defaults; no {CONFIG_NAME}"
     yield Health("settings", "ok", source)
-    known = [*(f"{PREFIX}{name.upper()}" for name in Settings.model_fields), _DEBUG]
-    for name in settings.variables:
-        if name.startswith(PREFIX) and name not in known:
-            yield Health(name, "missing", "is not a setting", suggest(name, known))
+    for name, cure in unknown_variables().items():
+        yield Health(name, "missing", "is not a setting", cure)
 
 
 def _ledger(settings: Settings, lend: Callable[[], Ledger] | None) -> Iterator[Health]:

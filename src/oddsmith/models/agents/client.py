@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from oddsmith.core.base import printable
-from oddsmith.core.calls import ModelChoice, Prompt, Reply
+from oddsmith.core.calls import ModelChoice, Prompt, Reply, Usage
 from oddsmith.core.errors import BadInput, quoted, suggest
 from oddsmith.models.agents import process
 from oddsmith.models.agents.claude import Claude
@@ -75,6 +75,11 @@ class AgentClient:
         """An agent adds a prompt of its own and takes no `max_tokens`, so only free is bounded."""
         price = self._price(model)
         return 0.0 if price and price.input == price.output == 0 else None
+
+    def cost(self, model: ModelChoice, usage: Usage) -> float | None:
+        if not (price := self._price(model)):
+            return None
+        return (price.input * usage.input_tokens + price.output * usage.output_tokens) / 1e6
 
     async def send(self, model: ModelChoice, prompt: Prompt) -> Reply:
         try:
@@ -154,9 +159,8 @@ class AgentClient:
 
     def _cost(self, model: ModelChoice, report: Report) -> float | None:
         """The user's price comes first: an agent reports what the API would have charged."""
-        price = self._price(model)
-        if price and (report.input_tokens or self.ceiling(model) == 0):
-            return (price.input * report.input_tokens + price.output * report.output_tokens) / 1e6
+        if self._price(model) and (report.input_tokens or self.ceiling(model) == 0):
+            return self.cost(model, Usage(report.input_tokens, report.output_tokens))
         return report.cost
 
     def _clean(self, text: str) -> str:
