@@ -102,4 +102,4 @@ def test_the_ceiling_covers_the_dearest_reply(server, send, bounds, schema, name
 )
 def test_a_call_that_a_gateway_gave_up_on_may_have_been_billed(server, send, status, cost):
     server.respond = lambda request: Raw(status, {"error": {"message": "no"}})
-    assert send("gpt-5").cost == cost
+    assert send("openai/gpt-4o").cost == cost

@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oddsmith.bench.briefing import request_for
 from oddsmith.bench.lineups import set_up
 from oddsmith.bench.results import BenchRun
 from oddsmith.bench.rounds import known_rounds
 from oddsmith.bench.running import Contest
 from oddsmith.bench.selection import Selection
+from oddsmith.core.arguments import Allowance
 from oddsmith.core.base import Frozen
 from oddsmith.core.benchmark import Item
 from oddsmith.core.errors import BadInput, quoted
@@ -24,6 +26,7 @@ from oddsmith.forecasters.base import DurableForecaster
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.opinions import track_record
 from oddsmith.reports.sheet import Sheet, distinct
+from oddsmith.runs.caps import loose_ends
 from oddsmith.runs.results import Estimate, Watcher
 from oddsmith.settings import Settings
 
@@ -81,11 +84,14 @@ class Planner:
         paid = [member for member in whole.panel if isinstance(member, DurableForecaster)]
         if model and not paid:
             raise BadInput(f"{quoted(model)} is not a model. Name one, or research:MODEL.")
+        max_cost = settings.max_cost if max_cost is None else max_cost
         if paid and (max_cost is None or not 0 <= max_cost < math.inf):
             raise BadInput("say what the model may spend, 0 or more, such as --max-cost 20")
         if paid and paid[0].identity.kind == "model":  # researchers never see a price
             whole = set_up(settings, ledger, [name], Selection(due), "assisted", series)
-        self._due, self._left = due, max((max_cost or 0) - _spent(whole, due), 0)
+        spent = _spent(whole, due)
+        self._due, self._left = due, max((max_cost or 0) - spent, 0)
+        self._cap = {"cap": max_cost, "used": spent}
         self._gains = _gains(whole, due) if paid else {}
         wishes = _most_promising(whole, self._gains) if paid else []
         self._contest = replace(whole, paid=_affordable(whole, wishes, self._left))
@@ -109,21 +115,24 @@ class Planner:
             round=self._due,
             forecaster=contest.panel[0].identity.name,
             sources=shares,
-            estimate=contest.estimate(),
+            estimate=contest.estimate().model_copy(update=self._cap if self._has_model else {}),
             notes=[] if self._has_model else [alone],
         )
 
     def execute(self, concurrency: int | None, watch: Watcher | None) -> Recipe:
         plan = self.plan()
-        run = self._contest.run(concurrency, self._left, watch)
+        run = self._contest.run(concurrency, Allowance(self._left), watch)
         return plan.model_copy(update={"run": run, "notes": [*plan.notes, *run.notes]})
 
 
 def _spent(contest: Contest, due: date) -> float:
     """The cap is the round's, so that doing it again does not spend it again."""
     sheet = Sheet.read(contest.ledger)
-    own = np.isin(sheet.of_forecaster("id"), [member.identity.id for member in contest.panel])
-    return float(np.nansum(sheet["cost"][own & (sheet["round"] == np.datetime64(due))]))
+    members = [member.identity.id for member in contest.panel]
+    own = np.isin(sheet.of_forecaster("id"), members)
+    recorded = float(np.nansum(sheet["cost"][own & (sheet["round"] == np.datetime64(due))]))
+    asked = {request_for(item).question.id for item in contest.items if item.text}
+    return recorded + loose_ends(contest.ledger, members, asked)
 
 
 def _gains(contest: Contest, due: date) -> dict[str, Gain]:

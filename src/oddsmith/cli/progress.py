@@ -25,6 +25,12 @@ def watching() -> Iterator[Watcher]:
             out.print(f"Run {progress.run_id}: {progress.estimate.describe()}.", style="dim")
             lines[progress.run_id] = bar.add_task("", total=progress.estimate.tasks)
         bar.update(lines[progress.run_id], completed=progress.done, description=progress.step)
+        if progress.is_capped:
+            out.print(
+                f"The cost cap stopped run {progress.run_id}. To go on, give the command that "
+                "began it a higher --max-cost, which covers what it has spent too.",
+                style="yellow",
+            )
         if progress.stopping and progress.run_id not in stopping:
             stopping.add(progress.run_id)
             out.print("Stopping once the calls in flight are back. Ctrl-C leaves now.")

@@ -1,18 +1,31 @@
 """Runs: what was asked for, how far it got, and how much of its cap is spoken for."""
 
+from collections.abc import Collection
 from contextlib import AbstractContextManager
+from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple, Protocol
 
 import sqlalchemy as sa
 
 from oddsmith.core.base import printable
 from oddsmith.core.errors import NotFound, quoted
-from oddsmith.ledger.schema import calls, runs
+from oddsmith.core.times import stamp
+from oddsmith.ledger.schema import calls, forecasts, runs
 
 RunStatus = Literal["queued", "running", "interrupted", "cancelled", "failed", "finished"]
 UNFINISHED = ("queued", "running", "interrupted")
 #: Unfinished, and left for a worker.
 IS_WAITING = runs.c.status.in_(UNFINISHED) & runs.c.order_hash.is_not(None)
+_PAID = sa.func.coalesce(sa.func.sum(calls.c.cost), 0.0)
+#: A run with no cap sets nothing aside, so only its calls say what it has used.
+_USED = sa.case(
+    (runs.c.max_cost.is_not(None), runs.c.committed),
+    else_=sa.select(_PAID).where(calls.c.run_id == runs.c.id).correlate(runs).scalar_subquery(),
+)
+#: It has used some of a cap, more than a rounding error, or may yet.
+_HAS_A_SHARE = runs.c.status.in_(UNFINISHED) | (_USED > 1e-9)
+#: How far apart the clocks of a ledger's machines may be.
+_SKEW = timedelta(minutes=5)
 
 
 class Run(NamedTuple):
@@ -77,9 +90,29 @@ class Runs:
 
     def newest(self, limit: int, offset: int) -> tuple[int, list[Run]]:
         """How many there are, and one page of them."""
-        [(total,)] = self._database.select(sa.select(sa.func.count()).select_from(runs))
         page = runs.select().order_by(runs.c.started_at.desc()).limit(limit).offset(offset)
-        return total, [Run(*row) for row in self._database.select(page)]
+        return self.count(), [Run(*row) for row in self._database.select(page)]
+
+    def count(self) -> int:
+        return int(self._one(sa.select(sa.func.count()).select_from(runs)))
+
+    def cut_short(self) -> list[Run]:
+        """Those that may have left tasks open and have a share in a cap, oldest first."""
+        is_short = (runs.c.status != "finished") | runs.c.error.is_not(None)
+        query = runs.select().where(is_short, _HAS_A_SHARE).order_by(runs.c.started_at)
+        return [Run(*row) for row in self._database.select(query)]
+
+    def followers(self, run: Run) -> list[str]:
+        """The later runs whose plans name this one, as those on the same work do."""
+        since = stamp(datetime.fromisoformat(run.started_at) - _SKEW)
+        names_it = runs.c.plan.contains(f'"{run.id}"', autoescape=True)
+        query = sa.select(runs.c.id).where(runs.c.started_at >= since, names_it)
+        return [run_id for (run_id,) in self._database.select(query) if run_id != run.id]
+
+    def with_a_share(self, run_ids: Collection[str]) -> list[str]:
+        """Those of them that have used anything or may yet, oldest first."""
+        query = sa.select(runs.c.id).where(runs.c.id.in_(run_ids), _HAS_A_SHARE)
+        return [run_id for (run_id,) in self._database.select(query.order_by(runs.c.started_at))]
 
     def mark(self, run_id: str, status: RunStatus, error: str | None = None) -> None:
         self._update(runs.c.id == run_id, status=status, error=error)
@@ -94,6 +127,26 @@ class Runs:
 
     def start(self, run_id: str) -> bool:
         return self.mark_if_unfinished(run_id, "running")
+
+    def set_cap(self, run_id: str, cap: float) -> None:
+        """What it has spent so far counts against it."""
+        self._update(runs.c.id == run_id, max_cost=cap, committed=_USED)
+
+    def used(self, run_ids: Collection[str]) -> float:
+        """Spent by these runs, or set aside for their calls that are in flight or were lost."""
+        return float(self._one(sa.select(sa.func.sum(_USED)).where(runs.c.id.in_(run_ids))) or 0)
+
+    def paid_for(self, forecast_ids: Collection[str], run_ids: Collection[str]) -> float:
+        """By these runs, towards these forecasts."""
+        query = sa.select(calls.c.forecast_id, _PAID).where(calls.c.run_id.in_(run_ids))
+        paid = self._database.select(query.group_by(calls.c.forecast_id))
+        return float(sum(cost for forecast_id, cost in paid if forecast_id in forecast_ids))
+
+    def in_forecasts(self, run_id: str) -> float:
+        """How much of its spending the costs of recorded forecasts include."""
+        priced = (forecasts.c.id == calls.c.forecast_id) & forecasts.c.cost.is_not(None)
+        query = sa.select(_PAID).select_from(calls.join(forecasts, priced))
+        return float(self._one(query.where(calls.c.run_id == run_id)))
 
     def reserve(self, run_id: str, cost: float) -> bool:
         """Set `cost` aside if the cap has room for it. One statement, so calls cannot race."""
@@ -110,6 +163,10 @@ class Runs:
         totals = sa.select(sa.func.count(), sa.func.sum(calls.c.cost), sa.func.count(calls.c.cost))
         [(count, cost, priced)] = self._database.select(totals.where(calls.c.run_id == run_id))
         return Spending(count, cost or 0.0, count - priced)
+
+    def _one(self, query: sa.Executable) -> Any:
+        [(value,)] = self._database.select(query)
+        return value
 
     def _update(self, where: sa.ColumnElement[bool], **values: object) -> bool:
         return self._database.change(runs.update().where(where).values(values)) == 1

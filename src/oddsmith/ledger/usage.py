@@ -52,18 +52,20 @@ class Billed(NamedTuple):
     model: str
     step: str
     usage: Usage
+    cost: float | None
 
 
 def latest_calls(ledger: Ledger, limit: int) -> list[Billed]:
     """Newest first, without those whose usage went unreported."""
     answered = (forecasts.c.id == calls.c.forecast_id) & forecasts.c.answer.is_not(None)
-    query = sa.select(calls.c.forecast_id, forecasts.c.forecaster_id, calls.c.body)
+    query = sa.select(calls.c.forecast_id, forecasts.c.forecaster_id, calls.c.cost, calls.c.body)
     query = query.outerjoin(forecasts, answered).order_by(calls.c.seq.desc()).limit(limit)
     found = []
-    for forecast_id, forecaster_id, text in ledger.select(query):
+    for forecast_id, forecaster_id, cost, text in ledger.select(query):
         body = json.loads(text)
         usage = Usage(*(body.get(name, 0) for name in Usage._fields))
-        found.append(Billed(forecast_id, forecaster_id, body["model"], body.get("step", ""), usage))
+        model, step = body["model"], body.get("step", "")
+        found.append(Billed(forecast_id, forecaster_id, model, step, usage, cost))
     return [call for call in found if call.usage.input_tokens]
 
 

@@ -30,7 +30,7 @@ _LIMIT = re.compile(
 )
 _TOO_HIGH = re.compile(r"too (large|high|big)|at most|maximum|exceed|less than|range|<=", re.I)
 #: Someone on the way gave up waiting or lost the reply, while the model may have gone on.
-_MAY_BE_BILLED = (408, 499, 502, 504, 520, 524, 598, 599)
+_MAY_BE_BILLED = (499, 502, 504, 520, 524, 598, 599)
 _NO_CONTEXT = re.compile(r"context (size|length|window)|prompt is too long", re.I)
 
 
@@ -151,7 +151,8 @@ def _declined(
         cure = f"Lower concurrency or calls_per_minute under [providers.{provider.name}]"
     else:
         cure = "Try again later" if transient else "Check the model's name and settings"
-    cost = None if status in _MAY_BE_BILLED else 0.0
+    is_relayed_timeout = status == 408 and provider.name == "openrouter"  # its host was too slow
+    cost = None if status in _MAY_BE_BILLED or is_relayed_timeout else 0.0
     return Reply(
         fault="transient" if transient else "permanent",
         error=f"{provider.name} gave error {status}{excerpt(error.body, clean)}. {cure}.",

@@ -78,12 +78,15 @@ class Gateway:
     def cost(self, model: ModelChoice, usage: Usage) -> float | None:
         """At today's price, or None if that is unknown."""
         if agent := self._agent(model):
-            return agent.cost(model, usage)
+            return agent.ceiling(model)
         tariff = self._tariff(model)
         return tariff.cost(usage) if tariff else None
 
     def likely_cost(self, model: ModelChoice, usage: Usage) -> float | None:
-        """As `cost`. An `:online` model has no listing, so it is its base model and one search."""
+        """As `cost`, with a guess where there is a price to go by: an agent adds tokens of its
+        own, and an `:online` model is taken for its base model and one search."""
+        if agent := self._agent(model):
+            return agent.cost(model, usage)
         if (cost := self.cost(model, usage)) is None and model.name.endswith(_ONLINE):
             base = model.model_copy(update={"name": model.name.removesuffix(_ONLINE)})
             return self.cost(base, usage._replace(searches=usage.searches or 1))

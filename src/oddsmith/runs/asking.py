@@ -1,18 +1,18 @@
 """Asking a panel, and finishing what an earlier command began."""
 
-import math
 from collections.abc import Sequence
 from threading import Event
 from uuid import uuid4
 
+from oddsmith.core.arguments import require_cap
 from oddsmith.core.errors import BadInput, located
 from oddsmith.core.times import now, stamp
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import Forecaster, Panelist
 from oddsmith.ledger import Ledger, listing
-from oddsmith.ledger.runs import UNFINISHED, Run
+from oddsmith.ledger.runs import UNFINISHED, Run, RunStatus, lock_of
 from oddsmith.models import providers
-from oddsmith.runs import shift
+from oddsmith.runs import caps, shift
 from oddsmith.runs.briefs import Briefer
 from oddsmith.runs.derived import record_derived
 from oddsmith.runs.plans import Lineup, Plan, Task, as_failure, as_forecast, make_plan, open_tasks
@@ -23,11 +23,18 @@ from oddsmith.settings import Settings
 from oddsmith.sources.resolvers import check_resolver
 
 
-def estimate(settings: Settings, ledger: Ledger, lineups: Sequence[Lineup]) -> Estimate:
-    """What `ask` would be likely to spend. Nothing is called or recorded."""
+def estimate(
+    settings: Settings, ledger: Ledger, lineups: Sequence[Lineup], max_cost: float | None = None
+) -> Estimate:
+    """What `ask` would be likely to spend, and its cap. Nothing is called or recorded."""
+    require_cap(max_cost)
     plan, members = make_plan(ledger, lineups, settings.concurrency), _members(lineups)
     _, durable = _by_speed(open_tasks(ledger, plan), members)
-    return Work(settings, ledger, plan, durable, members, None).estimate
+    if not durable:
+        return Estimate()
+    work = Work(settings, ledger, plan, durable, members)
+    cap = work.cap(max_cost)
+    return work.estimate.model_copy(update={"cap": cap.amount, "used": cap.used})
 
 
 def ask(
@@ -45,12 +52,31 @@ def ask(
     plan, work = begin(settings, ledger, lineups, concurrency, max_cost)
     if work is None:
         return outcome_of(ledger, plan, None)
-    run = Run(uuid4().hex[:8], "running", stamp(now()), max_cost, 0.0, plan.model_dump_json())
+    run_id, order_hash = uuid4().hex[:8], None
     if not stop and (stop := shift.stop.get()):
-        run = run._replace(order_hash="scheduled")
-    with ledger.presence.hold(run.lock):
-        ledger.runs.add(run)
+        order_hash = "scheduled"
+    with ledger.presence.hold(lock_of(run_id)):
+        run = enter(ledger, run_id, "running", order_hash, plan, work, max_cost)
         return work.finish(run, watch, stop)
+
+
+def enter(
+    ledger: Ledger,
+    run_id: str,
+    status: RunStatus,
+    order_hash: str | None,
+    plan: Plan,
+    work: Work | None,
+    max_cost: float | None,
+) -> Run:
+    """Record a new run with its cap. One at a time, so that two on the same work share one."""
+    with ledger.presence.hold("new-run", often=True):
+        if work:
+            max_cost, funding, _ = work.cap(max_cost)
+            plan = plan.model_copy(update={"funding": funding})
+        run = Run(run_id, status, stamp(now()), max_cost, 0.0, plan.model_dump_json(), order_hash)
+        ledger.runs.add(run)
+    return run
 
 
 def begin(
@@ -61,8 +87,7 @@ def begin(
     max_cost: float | None,
 ) -> tuple[Plan, Work | None]:
     """Record the questions and the instant forecasts, and return the work that is left."""
-    if max_cost is not None and not 0 <= max_cost < math.inf:
-        raise BadInput("the cost cap is an amount in US dollars, 0 or more")
+    require_cap(max_cost)
     if concurrency is not None and not 1 <= concurrency <= 1_000:
         raise BadInput("concurrency is a number of calls from 1 to 1,000")
     plan, members = (
@@ -76,7 +101,9 @@ def begin(
     instant, durable = _by_speed(open_tasks(ledger, plan), members)
 
     # Everything that can be refused is refused before anything is recorded or spent.
-    work = Work(settings, ledger, plan, durable, members, max_cost) if durable else None
+    work = Work(settings, ledger, plan, durable, members) if durable else None
+    if work:
+        work.require_prices(caps.source_of(settings, max_cost))
     briefer, forecasts = Briefer(ledger), []
     for task in instant:
         forecaster = members[task.place.forecaster_id]
@@ -114,23 +141,47 @@ def _by_speed(tasks: list[Task], members: dict[str, Panelist]) -> tuple[list[Tas
 
 
 def resume(
-    settings: Settings, ledger: Ledger, run_id: str | None = None, watch: Watcher | None = None
+    settings: Settings,
+    ledger: Ledger,
+    run_id: str | None = None,
+    watch: Watcher | None = None,
+    max_cost: float | None = None,
 ) -> Asked:
-    """Finish one run, or every run that was interrupted. A cancelled run must be named."""
+    """Finish one run, or every run that was interrupted. A cancelled run must be named.
+
+    `max_cost` replaces the run's cap, and covers what its work has used already.
+    """
+    require_cap(max_cost)
     runs = [ledger.runs.get(run_id)] if run_id else ledger.runs.unfinished()
+    continued = {key for run in runs for key in Plan.funding_in(run.plan).continues}
+    latest = [run.id for run in runs if run.id not in continued]
+    if max_cost is not None and len(latest) > 1:
+        raise BadInput(f"a cost cap is for one run. Name one of: {', '.join(latest)}")
     results = []
-    for run in runs:
+    for run in sorted(runs, key=lambda run: run.id in continued):  # the latest cap comes first
         if ledger.presence.is_held(run.lock):
             results.append(Asked(notes=[f"Run {run.id} is still going in another process."]))
             continue
         with ledger.presence.hold(run.lock), located(f"run {run.id}"):
+            plan = Plan.model_validate_json(run.plan)
+            if max_cost is not None:
+                plan = _with_cap(settings, ledger, run, plan, max_cost)
             if run_id:
                 ledger.runs.mark(run.id, "interrupted")
-            plan = Plan.model_validate_json(run.plan)
-            results.append(carry_on(settings, ledger, run, plan, watch))
+            results.append(carry_on(settings, ledger, ledger.runs.get(run.id), plan, watch))
         if results[-1].status == "interrupted":
             break
     return combined(results)
+
+
+def _with_cap(settings: Settings, ledger: Ledger, run: Run, plan: Plan, max_cost: float) -> Plan:
+    plan = up_to_date(settings, ledger, run.id, plan)
+    plan = plan.model_copy(update={"funding": plan.funding.model_copy(update={"source": "given"})})
+    run = run._replace(max_cost=max_cost, plan=plan.model_dump_json())
+    remaining(settings, ledger, run, plan)  # which may refuse it
+    ledger.runs.replan(run.id, run.plan)
+    ledger.runs.set_cap(run.id, max_cost)
+    return plan
 
 
 def carry_on(
@@ -157,12 +208,20 @@ def remaining(settings: Settings, ledger: Ledger, run: Run, plan: Plan) -> Work 
         return None
     needed = {task.place.forecaster_id for task in tasks}
     members = {who.id: registry.rebuild(who, settings) for who in plan.panel if who.id in needed}
-    work = Work(settings, ledger, plan, tasks, members, run.max_cost)
+    work = Work(settings, ledger, plan, tasks, members)
     for name in work.providers & set(plan.own_addresses) - set(_own_addresses(settings)):
         raise BadInput(
             f"it began with {name} at an address of your own, and would now go to the hosted "
             f"service. Set {name.upper()}_BASE_URL as it was."
         )
+    if run.max_cost is not None:
+        work.require_prices(Plan.funding_in(run.plan).source)
+    elif (cap := work.first_cap(run)) is not None:
+        source = caps.source_of(settings, None)
+        work.require_prices(source)
+        funding = plan.funding.model_copy(update={"source": source})
+        ledger.runs.replan(run.id, plan.model_copy(update={"funding": funding}).model_dump_json())
+        ledger.runs.set_cap(run.id, cap)
     return work
 
 

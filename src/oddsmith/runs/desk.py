@@ -13,6 +13,7 @@ from oddsmith.core.base import digest
 from oddsmith.core.calls import Call, Message, ModelChoice, Prompt, Reply
 from oddsmith.core.errors import Unavailable
 from oddsmith.core.times import now
+from oddsmith.runs.budget import NoRoom, NotYet, Reservation
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Task
 
@@ -73,14 +74,14 @@ class ModelCalls:
         # checkpoints at all.
         if made := await asyncio.to_thread(job.ledger.call, call_id):
             return made
-        ceiling = await self._wait_for_room(model, prompt, held)
+        reserved = await self._wait_for_room(model, prompt, held)
         held.enter_context(job.in_flight())
         started_at, job.step = now(), step
         reply = await self._observed(model, prompt, step)
         if reply.retry_after and reply.retry_after <= LONGEST_WAIT:
             job.gate(model.provider).pause(reply.retry_after)  # the server meant all of us
         if reply.is_unauthorised and job.is_shared:
-            await self._refuse_to_go_on(reply, ceiling, held)
+            await self._refuse_to_go_on(reply, reserved, held)
         job.trials[self._task.place.forecaster_id].hear(self._task, reply)
         messages = prompt.messages
         shared = next((n for n in range(len(messages), 0, -1) if messages[:n] in self._recorded), 0)
@@ -99,40 +100,56 @@ class ModelCalls:
         try:
             await asyncio.to_thread(job.ledger.append, [call])
         finally:
-            if job.budget and ceiling is not None:
-                await job.budget.settle(ceiling, reply.cost)
+            await self._settle(reserved, reply.cost)
         self._recorded |= {messages[:n]: call_id for n in range(shared + 1, len(messages) + 1)}
         return reply
 
     async def _refuse_to_go_on(
-        self, reply: Reply, ceiling: float | None, held: AsyncExitStack
+        self, reply: Reply, reserved: Reservation | None, held: AsyncExitStack
     ) -> None:
         """Stricter than a `Trial`, since the key may be wrong on this worker alone: the others
         could have answered, so no failure is recorded, and the run says which worker to mend."""
-        if self._job.budget and ceiling is not None:
-            await self._job.budget.settle(ceiling, reply.cost)
+        await self._settle(reserved, reply.cost)
         await held.aclose()
         await self._job.blame_this_worker(reply.error)
 
     async def _wait_for_room(
         self, model: ModelChoice, prompt: Prompt, held: AsyncExitStack
-    ) -> float | None:
-        """Within the provider's limits and the run's. Returns what was set aside of the cap."""
+    ) -> Reservation | None:
+        """Within the provider's limits and the run's. A call that waits for money holds no place
+        meanwhile, since other runs need the provider's."""
+        job = self._job
+        while True:
+            try:
+                reserved = await self._take_places(model, prompt, held)
+                break
+            except NotYet as later:
+                await held.aclose()
+                await later.wait()
+            except NoRoom as why:
+                await held.aclose()
+                await job.set_aside(self._task, str(why))
+        if job.stopping:
+            await self._settle(reserved, 0.0)
+        await job.checkpoint()
+        return reserved
+
+    async def _take_places(
+        self, model: ModelChoice, prompt: Prompt, held: AsyncExitStack
+    ) -> Reservation | None:
+        """A model that has no price is outside the cap."""
         job, budget, gate = self._job, self._job.budget, self._job.gate(model.provider)
-        ceiling = job.gateway.ceiling(model, prompt) if budget else None
+        ceiling = job.gateway.likely_ceiling(model, prompt) if budget else None
         await held.enter_async_context(job.shares_of[model.provider])
         await held.enter_async_context(gate.seat())
         async with gate.turn():
             await held.enter_async_context(job.slots)
             await job.checkpoint()
-            fits = not budget or (ceiling is not None and await budget.reserve(ceiling))
-        if budget and not fits:
-            await held.aclose()
-            await job.set_aside(self._task, await budget.why_not(ceiling))
-        if job.stopping and budget and ceiling is not None:
-            await budget.settle(ceiling, 0.0)
-        await job.checkpoint()
-        return ceiling
+            return await budget.reserve(model, ceiling) if budget and ceiling is not None else None
+
+    async def _settle(self, reserved: Reservation | None, cost: float | None) -> None:
+        if self._job.budget and reserved:
+            await self._job.budget.settle(reserved, cost)
 
     async def _observed(self, model: ModelChoice, prompt: Prompt, step: str) -> Reply:
         with telemetry.span("call", model=str(model), step=step or None) as result:

@@ -130,6 +130,18 @@ class Driver:
                 state = await asyncio.to_thread(self.engine.look_into, workflow_id)
                 if state in ("ended", "broken", "missing"):
                     return state == "ended"
+                if state == "working" and await self._is_out_of_money(assignment):
+                    return True
+
+    async def _is_out_of_money(self, assignment: workflows.Assignment) -> bool:
+        """Another process may have set this task aside, and be waiting for one that we have."""
+        job = self.job
+        if not (job.budget and job.unaffordable) or await job.budget.is_in_use():
+            return False
+        if assignment.started.is_set():
+            return False
+        job.unaffordable[assignment.task] = next(iter(job.unaffordable.values()))
+        return True
 
     async def _stop(self, work: asyncio.Task[None]) -> None:
         # DBOS drops the result of a step whose workflow is cancelled, so let steps end first.

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from functools import cached_property
 from statistics import fmean
 
-from oddsmith.core.calls import ModelChoice, Usage
+from oddsmith.core.calls import Message, ModelChoice, Prompt, Usage
 from oddsmith.forecasters.base import DurableForecaster, ExpectedCall
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.usage import Billed, latest_calls
-from oddsmith.models import Gateway
+from oddsmith.models import Gateway, is_bounded
 
-_CALLS_RECALLED = 400
+CALLS_RECALLED = 400
 # For a model that has no calls on record.
 _BYTES_PER_TOKEN = 3.5
 _OUTPUT_TOKENS, _SMALL_OUTPUT_TOKENS = 2_000, 300
@@ -33,12 +33,25 @@ class Estimator:
             self._learnt[key] = self._as_before(forecaster)
         if learnt := self._learnt.get(key):
             return learnt
-        costs = (self._gateway.cost(call.model, self._usage(call, is_team)) for call in calls)
+        costs = (
+            self._gateway.likely_cost(call.model, self._usage(call, is_team)) for call in calls
+        )
         return len(calls), sum(filter(None, costs))
+
+    def room_for(self, call: ExpectedCall) -> float:
+        """What a cap must hold for one call to be made: its ceiling, and that of the second try
+        with twice the tokens that a cut-off reply gets."""
+        model, text = call.model, Message(role="user", text=" " * call.size)
+        prompt = Prompt(messages=(text,), web_search=call.web_search)
+        longer = model.model_copy(update={"max_tokens": 2 * model.max_tokens})
+        tries = [model] if call.web_search else [model, longer]
+        seen = 0.0 if is_bounded(model) else dearest(self._billed, model)
+        ceilings = (self._gateway.likely_ceiling(each, prompt) for each in tries)
+        return sum(max(ceiling, seen) for ceiling in ceilings if ceiling)
 
     @cached_property
     def _billed(self) -> list[Billed]:
-        return latest_calls(self._ledger, _CALLS_RECALLED)
+        return latest_calls(self._ledger, CALLS_RECALLED)
 
     def _as_before(self, team: DurableForecaster) -> tuple[int, float] | None:
         """The mean of its own latest answers, with their rounds and lookups, at today's prices."""
@@ -52,7 +65,7 @@ class Estimator:
             return None
         models = {str(model): model for model in team.models()}
         calls = [call for made in by_forecast.values() for call in made]
-        costs = (self._gateway.cost(models[call.model], call.usage) for call in calls)
+        costs = (self._gateway.likely_cost(models[call.model], call.usage) for call in calls)
         return round(len(calls) / len(by_forecast)), sum(filter(None, costs)) / len(by_forecast)
 
     def _usage(self, call: ExpectedCall, is_team: bool) -> Usage:
@@ -72,3 +85,7 @@ class Estimator:
                     written[number if is_team else call.forecast_id] += call.usage.output_tokens
             self._outputs[key] = fmean(written.values()) if written else None
         return self._outputs[key]
+
+
+def dearest(calls: Sequence[Billed], model: ModelChoice) -> float:
+    return max((call.cost or 0 for call in calls if call.model == str(model)), default=0.0)

@@ -35,6 +35,7 @@ class Job:
         gateway: Gateway,
         stacks: Stacks,
         gates: dict[str, Gate],
+        budget: Budget | None,
         long_tasks: dict[Task, float],
     ) -> None:
         self.run_id, self.plan, self.forecasters = run.id, plan, forecasters
@@ -46,7 +47,7 @@ class Job:
         self.shares_of: dict[str, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(plan.concurrency)
         )
-        self.budget = None if run.max_cost is None else Budget(ledger, run.id, run.max_cost)
+        self.budget = budget
         #: The likely cost of each task that takes several calls.
         self.long_tasks = long_tasks
         #: Set from any thread. Calls in flight finish, and no more start.

@@ -1,9 +1,10 @@
 """A plan: which forecaster is to fill which place in the ledger."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from oddsmith.core.base import Frozen, digest, printable
 from oddsmith.core.benchmark import keys_of
@@ -43,6 +44,21 @@ class Task(NamedTuple):
         return self.place.contest.startswith(LIVE)
 
 
+CapSource = Literal["given", "allowance", "setting", "default"]
+
+
+class Funding(Frozen):
+    """Where a run's cost cap came from, and the earlier runs that it shares one with."""
+
+    source: CapSource = "given"
+    #: Oldest first. Each counts against this run's cap, and this run against theirs.
+    continues: list[str] = []
+    #: This run counts against their caps.
+    part_of: list[str] = []
+    #: What runs that it does not continue had paid towards its tasks.
+    carried: float = 0.0
+
+
 class Plan(Frozen):
     requests: list[Request]
     panel: list[Identity]
@@ -55,6 +71,12 @@ class Plan(Frozen):
     topic_guards: dict[str, TopicGuard] = {}
     #: The evidence and series that it was given: by where each was read, its artifact.
     inputs: dict[str, str] = {}
+    funding: Funding = Funding()
+
+    @staticmethod
+    def funding_in(plan: str) -> Funding:
+        """Without the cost of validating all of a stored plan."""
+        return Funding.model_validate(json.loads(plan).get("funding", {}))
 
     def as_of(self, task: Task, clock: datetime) -> datetime:
         return self.requests[task.request].backtest_time(self.made_at) or clock

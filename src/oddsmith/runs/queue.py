@@ -7,9 +7,8 @@ from uuid import uuid4
 from oddsmith import telemetry
 from oddsmith.core.base import digest
 from oddsmith.core.errors import NotFound, Refused
-from oddsmith.core.times import now, stamp
 from oddsmith.ledger import Ledger
-from oddsmith.ledger.runs import Run
+from oddsmith.ledger.runs import RunStatus
 from oddsmith.runs import asking
 from oddsmith.runs.plans import Lineup
 from oddsmith.settings import Settings
@@ -29,10 +28,9 @@ def submit(
         run = ledger.runs.get(run_id)
     except NotFound:
         plan, work = asking.begin(settings, ledger, line_up(), None, max_cost)
-        started_at, plan_json = stamp(now()), plan.model_dump_json()
-        run = Run(run_id, "queued", started_at, max_cost, 0.0, plan_json, order_hash)
         with suppress(Refused):  # a repeat of this order got there first
-            ledger.runs.add(run if work else run._replace(status="finished"))
+            status: RunStatus = "queued" if work else "finished"
+            asking.enter(ledger, run_id, status, order_hash, plan, work, max_cost)
             telemetry.event("run_queued", run_id=run_id, tasks=len(plan.tasks))
         run = ledger.runs.get(run_id)
     if run.order_hash != order_hash:

@@ -77,13 +77,13 @@ def update(
     team = _team_named(settings, forecaster) if forecaster else None
     changes = _Changes(evidence, team, tuple(search))
     if not execute:
-        return _plan(settings, ledger, followed(ledger, ids), bool(named), changes)[0]
+        return _plan(settings, ledger, followed(ledger, ids), bool(named), changes, max_cost)[0]
     with leasing(ledger, ids) as ours:
         streams = followed(ledger, ours)  # read under the lease, so that nothing is done twice
         problems, notes = Lookout(settings, ledger).check(_posts(streams)), []
         if busy := len(set(ids)) - len(ours):
             notes.append(f"Left to another process that is updating them now: {busy}.")
-        plan, lineups = _plan(settings, ledger, streams, bool(named), changes)
+        plan, lineups = _plan(settings, ledger, streams, bool(named), changes, max_cost)
         result = None
         if lineups:
             result = asking.ask(settings, ledger, lineups, max_cost=max_cost, watch=watch)
@@ -179,11 +179,16 @@ def _posts(streams: list[Followed]) -> list[Post]:
 
 
 def _plan(
-    settings: Settings, ledger: Ledger, streams: list[Followed], by_hand: bool, changes: _Changes
+    settings: Settings,
+    ledger: Ledger,
+    streams: list[Followed],
+    by_hand: bool,
+    changes: _Changes,
+    max_cost: float | None,
 ) -> tuple[Updated, list[Lineup]]:
     clock, problems, notes = now(), [], []
     lineups: list[Lineup] = []
-    estimates, proposing = [], set()
+    proposing = set[str]()
     for stream in streams:
         try:
             lineup = stream.lineup(settings, clock, by_hand)
@@ -191,7 +196,7 @@ def _plan(
                 was, lineup = lineup[1][0], _permitted(settings, lineup, changes)
                 if (moved := _models_of(lineup[1][0])) != _models_of(was):
                     notes.append(f"{stream.question.id} moves from {_models_of(was)} to {moved}.")
-                estimates.append(asking.estimate(settings, ledger, [lineup]))
+                asking.estimate(settings, ledger, [lineup])  # which refuses what cannot be run
                 lineups.append(lineup)
                 proposing |= set() if lineup[0].occasion else {stream.question.id}
         except OddsmithError as error:  # one moved folder or lost key must not hold up the rest
@@ -202,12 +207,7 @@ def _plan(
         due=[entry for entry in entries if entry.action != "wait"],
         waiting=[entry for entry in entries if entry.action == "wait"],
         signposts=sum(not post.view.fired_at for post in _posts(streams)),
-        estimate=Estimate(
-            tasks=len(lineups),
-            calls=sum(estimate.calls for estimate in estimates),
-            cost=sum(estimate.cost for estimate in estimates),
-            unpriced=tuple({name: 0 for estimate in estimates for name in estimate.unpriced}),
-        ),
+        estimate=asking.estimate(settings, ledger, lineups, max_cost),
         problems=problems,
         notes=notes,
     )

@@ -11,6 +11,13 @@ from oddsmith.settings import Settings
 
 
 def up_to_date(settings: Settings, ledger: Ledger, run_id: str, plan: Plan) -> Plan:
+    if (newer := upgraded(settings, ledger, plan)) is not plan:
+        ledger.append(newer.panel)
+        ledger.runs.replan(run_id, newer.model_dump_json())
+    return newer
+
+
+def upgraded(settings: Settings, ledger: Ledger, plan: Plan) -> Plan:
     """What was answered stays with the version that answered it."""
     left = open_tasks(ledger, plan)
     needed = {task.place.forecaster_id for task in left}
@@ -33,10 +40,7 @@ def up_to_date(settings: Settings, ledger: Ledger, run_id: str, plan: Plan) -> P
     tasks = [passed_on(task, moved[task]) if task in moved else task for task in plan.tasks]
     everyone = {who.id: who for who in (*plan.panel, *moved.values())}
     panel = [everyone[key] for key in dict.fromkeys(task.place.forecaster_id for task in tasks)]
-    plan = plan.model_copy(update={"tasks": tasks, "panel": panel})
-    ledger.append(panel)
-    ledger.runs.replan(run_id, plan.model_dump_json())
-    return plan
+    return plan.model_copy(update={"tasks": tasks, "panel": panel})
 
 
 def _blends(ledger: Ledger, plan: Plan, moved: dict[Task, Identity]) -> dict[Task, Identity]:

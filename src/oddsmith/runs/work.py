@@ -1,6 +1,6 @@
 """The paid part of a plan: checked and priced first, then run to its end or stopped cleanly."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from concurrent.futures import Future, wait
 from threading import Event
 
@@ -9,17 +9,18 @@ from oddsmith.core.brief import Brief
 from oddsmith.core.calls import ModelChoice, Usage
 from oddsmith.core.errors import BadInput
 from oddsmith.core.evidence import FOLDER, PROVIDER
-from oddsmith.forecasters.base import DurableForecaster, Panelist
+from oddsmith.forecasters.base import DurableForecaster, ExpectedCall, Panelist
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.patient import PatientLedger
 from oddsmith.ledger.runs import Run
 from oddsmith.models import Gateway, searches_the_web
-from oddsmith.runs import shift
+from oddsmith.runs import caps, shift
 from oddsmith.runs.briefs import Briefer
+from oddsmith.runs.budget import Budget
 from oddsmith.runs.derived import record_derived
 from oddsmith.runs.estimates import Estimator
 from oddsmith.runs.jobs import Job
-from oddsmith.runs.plans import Plan, Task
+from oddsmith.runs.plans import CapSource, Plan, Task
 from oddsmith.runs.results import Asked, Estimate, Progress, Watcher, outcome_of
 from oddsmith.runs.stacks import Stacks
 from oddsmith.settings import Settings
@@ -33,16 +34,15 @@ class Work:
         plan: Plan,
         tasks: list[Task],
         members: Mapping[str, Panelist],
-        max_cost: float | None,
     ) -> None:
-        """Raises `BadInput` for what would fail or overspend. Nothing is called yet."""
+        """Raises `BadInput` for what would fail. Nothing is called yet."""
         self._settings, self._ledger, self._plan, self._tasks = settings, ledger, plan, tasks
         self._gateway, self._stacks = Gateway(settings), Stacks(settings, ledger, plan.inputs)
         self.inputs = self._stacks.inputs
         self._forecasters: dict[str, DurableForecaster] = {}
         self._models: dict[ModelChoice, None] = {}
         briefer, estimator = Briefer(ledger, self.inputs.series), Estimator(ledger, self._gateway)
-        estimates = []
+        estimates, longest = [], dict[tuple[ModelChoice, bool], ExpectedCall]()
         for task in tasks:
             forecaster, request = members[task.place.forecaster_id], plan.requests[task.request]
             assert isinstance(forecaster, DurableForecaster)
@@ -56,26 +56,58 @@ class Work:
             _refuse_browsing(brief, models, forecaster.sources)
             self._models |= models
             estimates.append(estimator.estimate(forecaster, calls))
-        by_task = zip(tasks, estimates, strict=True)
+            for call in calls:
+                kind = call.model, call.web_search
+                longest[kind] = max(longest.get(kind, call), call, key=lambda each: each.size)
+        by_task = list(zip(tasks, estimates, strict=True))
+        self._costs = {task: cost for task, (_, cost) in by_task}
         self._long_tasks = {task: cost for task, (calls, cost) in by_task if calls > 1}
         for model in self._models:
             self._gateway.check(model)
+        self._one_call = max(map(estimator.room_for, longest.values()), default=0.0)
         self.providers = {model.provider for model in self._models}
-        unknown = [model for model in self._models if self._gateway.cost(model, Usage()) is None]
-        unpriced = tuple(dict.fromkeys(map(_price_key, unknown)))
-        if unknown and max_cost is not None:
-            rates = "input = 0\noutput = 0" if unknown[0].profile else "input = 1.0\noutput = 4.0"
-            raise BadInput(
-                f"the price of {', '.join(unpriced)} is unknown, so a cost cap cannot be kept. "
-                "Give US dollars per million tokens in oddsmith.toml (0 for a local model or a "
-                f'subscription):\n[prices."{unpriced[0]}"]\n{rates}'
-            )
+        self._unpriced = [m for m in self._models if self._gateway.likely_cost(m, Usage()) is None]
         self.estimate = Estimate(
             tasks=len(tasks),
             calls=sum(calls for calls, _ in estimates),
-            cost=sum(cost for _, cost in estimates),
-            unpriced=unpriced,
+            cost=sum(self._costs.values()),
+            unpriced=tuple(dict.fromkeys(map(_price_key, self._unpriced))),
         )
+
+    def default_cap(self, tasks: Collection[Task]) -> float:
+        """A call sets aside far more than it is likely to cost, so a small run needs room for one
+        on top of its estimate. 0 if nothing has a price."""
+        if not (cost := sum(self._costs[task] for task in tasks)):
+            return 0.0
+        return max(caps.TIMES_THE_ESTIMATE * cost, cost + self._one_call)
+
+    def cap(self, max_cost: float | None) -> caps.Cap:
+        """For a new run."""
+        cap = caps.cap_for(self._settings, self._ledger, self._tasks, max_cost, self.default_cap)
+        return cap if self.estimate.cost or max_cost is not None else cap._replace(amount=None)
+
+    def first_cap(self, run: Run) -> float | None:
+        """For a run that began with none. It covers what the run has spent, too."""
+        if not self.estimate.cost:
+            return None
+        if self._settings.max_cost is not None:
+            return self._settings.max_cost
+        return self._ledger.runs.used([run.id]) + self.default_cap(self._tasks)
+
+    def require_prices(self, source: CapSource) -> None:
+        """A cap that was asked for must hold for every model. The setting is for all commands,
+        so it lets a local server or a subscription go without a price."""
+        unknown = [] if source == "default" else self._unpriced
+        if source == "setting":
+            own = self._plan.own_addresses
+            unknown = [model for model in unknown if not (model.profile or model.provider in own)]
+        if names := list(dict.fromkeys(map(_price_key, unknown))):
+            rates = "input = 0\noutput = 0" if unknown[0].profile else "input = 1.0\noutput = 4.0"
+            raise BadInput(
+                f"the price of {', '.join(names)} is unknown, so a cost cap cannot be kept. "
+                "Give US dollars per million tokens in oddsmith.toml (0 for a local model or a "
+                f'subscription):\n[prices."{names[0]}"]\n{rates}'
+            )
 
     def finish(self, run: Run, watch: Watcher | None, stop: Event | None = None) -> Asked:
         """Ctrl-C, or a worker's `stop`, lets calls in flight end and returns what there is."""
@@ -97,7 +129,12 @@ class Work:
         from oddsmith.runs.engine import Engine
         from oddsmith.runs.sharing import Share
 
-        progress, ledger = Progress(run.id, self.estimate), PatientLedger(self._ledger, stop)
+        ledger = PatientLedger(self._ledger, stop)
+        run = ledger.runs.get(run.id)  # it may have been given a cap since it was read
+        funding = Plan.funding_in(run.plan)
+        budget = None if run.max_cost is None else Budget(ledger, run, funding)
+        cap = {"cap": budget.cap, "used": max(round(budget.used(), 9), 0.0)} if budget else {}
+        progress = Progress(run.id, self.estimate.model_copy(update=cap))
         watch(progress)
         for model in self._models:
             self._gateway.prepare(model)
@@ -115,6 +152,7 @@ class Work:
                 gateway=self._gateway,
                 stacks=self._stacks,
                 gates=engine.gates,
+                budget=budget,
                 long_tasks=self._long_tasks,
             )
             job.stopping = bool(stop and stop.is_set())
@@ -127,11 +165,15 @@ class Work:
                 _follow(driving, job, progress, watch, stop)
             finally:
                 job.stopping = True
+                if budget:
+                    budget.close()
                 engine.submit(self._gateway.aclose()).result()
                 engine.submit(self._stacks.aclose()).result()
             result["tasks"] = job.finished_tasks
             if job.error:
                 raise job.error
+        if job.is_done and job.unaffordable:
+            watch(progress._replace(done=job.finished_tasks, is_capped=True))
         return job
 
 

@@ -57,7 +57,7 @@ def forecast(
             for key, r in requests.items()
             if key not in batch.cases
         ]
-        estimate = asking.estimate(settings, ledger, wanted)
+        estimate = asking.estimate(settings, ledger, wanted, max_cost)
         return publish(
             ledger, batch, folder, planned, executed=False, estimate=estimate, notes=notes
         )
