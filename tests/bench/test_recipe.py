@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from bench_world import BenchWorld, save
+from model_server import Raw
 
 PRICES = "max_tokens = 500\n[prices.m]\ninput = 0\noutput = 2000"  # $1 a call, at the most
 
@@ -81,3 +82,19 @@ def test_without_a_model_it_is_statistics_alone(cli, world):
 def test_bad_input_names_the_cure(cli, world, flags, cure):
     refused = cli("bench", "recipe", *flags)
     assert (refused.code, cure in refused.text) == (2, True)
+
+
+@pytest.mark.slow
+def test_the_setting_is_its_cap_and_lost_calls_stay_counted(cli, world, server, monkeypatch):
+    monkeypatch.setenv("ODDSMITH_MAX_COST", "2.5")
+    server.respond = lambda request: Raw(504, "", {"retry-after": "0"})
+    for _ in range(2):
+        cli("bench", "recipe", "-f", "m", "--execute")
+    assert len(server.requests) == 2
+
+
+@pytest.mark.slow
+def test_a_round_that_is_run_again_shares_its_cap(cli, world, server):
+    for cap, calls in ((2.5, 2), (2.5, 2), (3.5, 3)):
+        cli("bench", "run", "-f", "m", "--round", "latest", "--max-cost", cap)
+        assert len(server.requests) == calls
