@@ -15,6 +15,7 @@ from oddsmith import BadInput
 from oddsmith.arena import replaying
 from oddsmith.arena.results.books import Books
 from oddsmith.arena.results.curves import totals_at
+from oddsmith.core.notation import dollars
 from oddsmith.sources.market_history import read_history
 
 SUNDAY = date(2025, 6, 1)
@@ -173,6 +174,22 @@ def test_the_cost_cap_stops_a_replay_and_a_higher_one_goes_on(oddsmith, server):
     assert not server.requests
     assert arena.replay(*files, models=["m"], max_cost=1).stopped is None
     assert len(server.requests) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("setting", [None, 0.1])
+def test_a_replay_with_no_cap_given_has_one(oddsmith, server, setting):
+    Path("oddsmith.toml").write_text("[prices.m]\ninput = 0.0\noutput = 1.0")
+    server.respond, server.output_tokens = lambda request: HOLD, 16_000  # 8 times the estimate
+    arena = oddsmith(max_cost=setting).arena
+    files = saved([RAIN | {"outcome": None}], [(1, 7 * week - 1, 0.25) for week in range(8)])
+    for _ in range(2):
+        played = arena.replay(*files, models=["m", "unpriced"])
+    cap = setting or 8 * 0.002 + 0.048  # the estimate, and room for one decision
+    assert f"cost cap of {dollars(cap)} has no room for m" in played.stopped
+    assert 0 < played.agents[0].cost <= cap
+    assert played.agents[1].decided > played.agents[0].decided
+    assert arena.replay(*files, models=["m"], max_cost=1).stopped is None
 
 
 @pytest.mark.slow

@@ -159,6 +159,26 @@ def test_the_interval_resamples_events_and_says_when_there_are_too_few(
         assert (float(luck.low), float(luck.high)) == pytest.approx((-796, 796), rel=0.07)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("price", "stated", "outcome", "is_clear"),
+    [(0.97, 0.99, 1, False), (0.03, 0.1, 0, False), (0.3, 0.9, 1, True)],
+)
+def test_an_interval_allows_for_a_rare_result_that_has_yet_to_come(
+    oddsmith, server, says, price, stated, outcome, is_clear
+):
+    venue = PaperVenue(**{f"m{n}": price for n in range(10)})
+    paper = PaperArena(oddsmith(), venue, "m")
+    says(bet(*((key, "YES", 100 + n, stated) for n, key in enumerate(venue.standings))))
+    paper.decide()
+    for key in venue.standings:
+        venue.resolve(key, outcome)
+    paper.settle()
+    row = family(oddsmith().arena)
+    assert (not row.interval.low <= 0 <= row.interval.high) == is_clear
+    assert (row.brier.high < 0) == is_clear
+
+
 def test_an_archived_cohort_leaves_rankings_charts_and_feeds_and_stays_linkable(
     arena, says, results
 ):

@@ -265,3 +265,17 @@ def test_a_notice_is_green_only_for_work_that_was_done_whole(visit, world):
     assert notice("run-decisions", execute=True)[0] == "warn"
     world.replies.clear()
     assert [notice("run-decisions", execute=True)[0] for _ in range(2)] == ["good", "accent"]
+
+
+@pytest.mark.slow
+def test_logging_in_from_an_open_review_leads_back_to_it(visit):
+    client, page = visit(), {"Referer": "http://127.0.0.1/arena/admin/lineup"}
+    reply = client.post("/arena/admin/lineup/x/approve", headers=page)
+    assert reply.headers["location"] == "/login?next=/arena/admin/lineup"
+
+
+@pytest.mark.slow
+def test_strangers_do_not_use_up_the_admins_limit(admin):
+    stranger = TestClient(admin.app, "http://127.0.0.1", client=("127.0.0.1", 1))
+    assert [stranger.get("/api/admin/stats").status_code for _ in range(31)][-2:] == [401, 429]
+    assert admin.get("/api/admin/stats").status_code == 200

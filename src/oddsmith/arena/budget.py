@@ -1,16 +1,34 @@
 """How much of the budget an agent may set aside: the week's, or a whole replay's."""
 
 import math
+from collections.abc import Iterable
 
 from oddsmith.arena.annals import Annals, Outlay
-from oddsmith.core.arena import Agent, sunday_of
+from oddsmith.core.arena import Agent, Cohort, sunday_of
+from oddsmith.core.calls import ModelChoice
 from oddsmith.core.markets import Venue
 from oddsmith.core.notation import dollars
 from oddsmith.ledger import Ledger
+from oddsmith.ledger.arena import dearest_attempt
+from oddsmith.models import is_bounded
 from oddsmith.settings import CONFIG_NAME
 
 #: A model that has lost a call is asked again unbidden only while no more than this is reserved.
 _AT_RISK = 0.5
+
+
+def dearest_call(ledger: Ledger, agent: Agent) -> float | None:
+    """For a model whose calls have no ceiling, its dearest in the arena, or 0 before its first
+    bill. None for any other agent."""
+    if agent.kind != "model" or is_bounded(ModelChoice.checked(agent.frozen)):
+        return None
+    annals = Annals.read(ledger)
+    own = _seats_of(annals.cohorts.values(), agent.release)
+    return dearest_attempt(ledger, [key for key, c in annals.claims.items() if c.agent_id in own])
+
+
+def _seats_of(cohorts: Iterable[Cohort], release: str) -> set[str]:
+    return {c.agent_id(agent) for c in cohorts for agent in c.agents if agent.release == release}
 
 
 class Budget:
@@ -57,8 +75,7 @@ class Budget:
         if agent.kind != "model":
             return False
         annals, sunday = Annals.read(self._ledger), sunday_of(self._venue.now())
-        cohorts = annals.of_venue(self._venue.name)
-        own = {c.agent_id(a) for c in cohorts for a in c.agents if a.release == agent.release}
+        own = _seats_of(annals.of_venue(self._venue.name), agent.release)
         last = next((d for d in reversed(annals.decisions.values()) if d.agent_id in own), None)
         is_news = last and last.id not in self._seen and sunday_of(last.at) == sunday
         return bool(last and is_news and last.cost_range and not last.action)

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from oddsmith.arena import upkeep
 from oddsmith.arena.annals import Annals
-from oddsmith.arena.budget import Budget
+from oddsmith.arena.budget import Budget, dearest_call
 from oddsmith.arena.fills import Broker
 from oddsmith.arena.forecasting import ForecasterMind, frozen_forecaster
 from oddsmith.arena.minds import Mind, Stopped
@@ -77,9 +77,20 @@ class Sitting:
         self._listed: dict[int, tuple[datetime, tuple[Offer, ...]]] = {}
 
     def decide(self, cohorts: Sequence[Cohort]) -> list[Turn]:
+        """A model whose calls have no ceiling goes first and alone, until it has had a bill."""
+        seats = [_Seat(cohort, agent) for cohort in cohorts for agent in cohort.agents]
+        turns, others = list[Turn](), []
+        for seat in seats:
+            if self.budget is not None and dearest_call(self.ledger, seat.agent) == 0:
+                with self.ledger.presence.hold("first-call", often=True):
+                    turns += self._side_by_side([seat])
+            else:
+                others.append(seat)
+        others.sort(key=lambda seat: _shares_what_is_left(seat.agent))
+        return turns + self._side_by_side(others)
+
+    def _side_by_side(self, waiting: Sequence[_Seat]) -> list[Turn]:
         """Those that the budget has no room for wait, and are tried when the others have paid."""
-        waiting = [_Seat(cohort, agent) for cohort in cohorts for agent in cohort.agents]
-        waiting.sort(key=lambda seat: _shares_what_is_left(seat.agent))
         turns: list[Turn] = []
         is_short = False
         with ThreadPoolExecutor(AT_ONCE) as threads:

@@ -7,6 +7,7 @@ from oddsmith.arena.minds import Mind, Stopped
 from oddsmith.arena.orders import Order, Situation
 from oddsmith.arena.staking import kelly_order
 from oddsmith.core.arena import Agent, Claim, sunday_of
+from oddsmith.core.arguments import Allowance
 from oddsmith.core.errors import OddsmithError
 from oddsmith.core.markets import NO, YES
 from oddsmith.core.records import Identity
@@ -60,7 +61,7 @@ class ForecasterMind(Mind):
 
     def order(self, claim: Claim, max_cost: float | None) -> Order:
         self.cost = None if self._is_paid else 0.0
-        cap = max_cost if self._is_paid else None
+        cap = Allowance(max_cost) if self._is_paid and max_cost is not None else None
         asked = asking.ask(
             self._settings, self._ledger, self._lineups, max_cost=cap, stop=self._stop
         )

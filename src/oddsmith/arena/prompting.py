@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack
 from string import Template
 from threading import Event
 
+from oddsmith.arena.budget import dearest_call
 from oddsmith.arena.minds import Mind, Stopped
 from oddsmith.arena.orders import Order, Situation, read_order
 from oddsmith.core.arena import Agent, Attempt, Claim, Rules
@@ -50,11 +51,12 @@ class ModelMind(Mind):
         self._gate = provider_gate(settings, ledger, self._model.provider)
         self._prompt = Prompt(messages=(Message(role="user", text=prompt_for(situation)),))
         self._known = self._most = 0.0
+        self._dearest = dearest_call(ledger, agent) or 0.0
 
     def ceiling(self, left: float) -> float:
         longest = _again(self._prompt, "\U0010ffff" * _ECHO, "\U0010ffff" * _LONGEST_ERROR)
-        first = self._gateway.ceiling(self._model, self._prompt)
-        second = self._gateway.ceiling(self._roomier, longest)
+        first = self._ceiling(self._model, self._prompt)
+        second = self._ceiling(self._roomier, longest)
         if first is None or second is None:
             raise BadInput(
                 f"the price of {self._model.name} is unknown, so the budget cannot be kept. Give "
@@ -106,7 +108,7 @@ class ModelMind(Mind):
                     raise Stopped
             await waiting
             reply = await self._gateway.send(model, prompt)
-        self._count(reply.cost, self._gateway.ceiling(model, prompt))
+        self._count(reply.cost, self._ceiling(model, prompt))
         attempt = Attempt(
             **dict(reply),
             decision_id=claim.id,
@@ -118,11 +120,17 @@ class ModelMind(Mind):
         self._ledger.append([attempt])
         return reply
 
+    def _ceiling(self, model: ModelChoice, prompt: Prompt) -> float | None:
+        ceiling = self._gateway.likely_ceiling(model, prompt)
+        return None if ceiling is None else max(ceiling, self._dearest)
+
     def _can_afford(self, model: ModelChoice, prompt: Prompt, max_cost: float | None) -> bool:
-        ceiling = self._gateway.ceiling(model, prompt) or 0.0
+        ceiling = self._ceiling(model, prompt) or 0.0
         return max_cost is None or self._most + ceiling <= max_cost
 
     def _count(self, cost: float | None, ceiling: float | None) -> None:
+        if cost and cost > (ceiling or 0):
+            self._dearest = cost
         self._known += cost or 0.0
         self._most += (ceiling or 0.0) if cost is None else cost
         self.cost = None if self.cost is None or cost is None else self._known

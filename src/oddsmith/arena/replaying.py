@@ -6,8 +6,9 @@ from pathlib import Path
 
 from oddsmith.arena import cohorts, upkeep
 from oddsmith.arena.annals import Annals
-from oddsmith.arena.deciding import Sitting
+from oddsmith.arena.deciding import Sitting, Turn
 from oddsmith.arena.recorded import RecordedVenue, insulated
+from oddsmith.arena.replay_cap import ReplayCap, cap_of
 from oddsmith.arena.results.books import REPLAY, Books
 from oddsmith.arena.results.rankings import agent_row
 from oddsmith.arena.results.views import Replay, ReplayAgent
@@ -16,7 +17,8 @@ from oddsmith.core.arena import METHODOLOGY, Agent, Cohort, Decision, Rules, sun
 from oddsmith.core.arguments import require_cap
 from oddsmith.core.base import digest
 from oddsmith.core.errors import BadInput, located
-from oddsmith.core.notation import counted
+from oddsmith.core.markets import Standing
+from oddsmith.core.notation import counted, dollars
 from oddsmith.core.records import OFFLINE
 from oddsmith.forecasters import registry
 from oddsmith.forecasters.base import DurableForecaster, Panelist
@@ -66,6 +68,11 @@ def replay(
         cohort = cohorts.start(ledger, venue, agents, rules)
         stopped = sitting.play(cohort, last)
 
+    if sitting.cap.estimate:
+        notes.append(
+            f"Its models were estimated to cost {dollars(sitting.cap.estimate)} in all, and were "
+            f"capped at {dollars(sitting.cap.amount)}."
+        )
     if settings.arena.rules.fills == "book":
         notes.append("Recorded history has no order books, so trades are made at its prices.")
     notes += [NO_JUDGEMENT] * any(agent.label == OFFLINE for agent in agents)
@@ -92,25 +99,29 @@ class _Replayer:
         max_cost: float | None,
         panel: Sequence[Panelist],
     ) -> None:
-        self._settings, self._ledger, self._venue, self._cap = settings, ledger, venue, max_cost
+        self._settings, self._ledger, self._venue = settings, ledger, venue
+        self._max_cost, self.cap = max_cost, ReplayCap(None, frozenset())
         self._panel = {member.identity.name: member for member in panel}
 
     def play(self, cohort: Cohort, last: date) -> str | None:
         """From the last day that left a record. Returns why it had to stop early, if so."""
         venue, decision_days = self._venue, self._decision_days(cohort, last)
+        lists = list(decision_days.values())
+        self.cap = cap_of(self._settings, cohort, self._panel, lists, self._max_cost)
         for day in venue.days(self._reached(cohort), last):
             keep_up(self._ledger, venue)
             if day in decision_days and (obstacle := self._decide(cohort)):
                 return f"stopped on {day}: {obstacle} Run it again to go on from there."
         return None
 
-    def _decision_days(self, cohort: Cohort, last: date) -> set[date]:
-        """The first day of each week on which any market has a price."""
-        firsts: dict[date, date] = {}
+    def _decision_days(self, cohort: Cohort, last: date) -> dict[date, list[Standing]]:
+        """The first day of each week on which any market has a price, with those markets."""
+        firsts: dict[date, tuple[date, list[Standing]]] = {}
         for day in self._venue.days(cohort.started_at.date(), last):
-            if (week := sunday_of(self._venue.now())) not in firsts and self._venue.top(1):
-                firsts[week] = day
-        return set(firsts.values())
+            week = sunday_of(self._venue.now())
+            if week not in firsts and (top := self._venue.top(cohort.rules.universe)):
+                firsts[week] = day, top
+        return dict(firsts.values())
 
     def _reached(self, cohort: Cohort) -> date:
         """No earlier day may be played again: its accounts would now hold later payouts."""
@@ -125,15 +136,30 @@ class _Replayer:
     def _decide(self, cohort: Cohort) -> str | None:
         """An agent that could not be asked holds the replay up, as its week will not come back."""
         due = tuple(agent for agent in cohort.agents if self._is_due(cohort, agent))
-        sitting = Sitting(self._settings, self._ledger, self._venue, self._cap, self._panel)
-        turns = sitting.decide([cohort.model_copy(update={"agents": due})])
+        held = [agent for agent in due if agent.family in self.cap.families]
+        turns = self._sit(cohort, held, self._budget(cohort))
+        turns += self._sit(cohort, [agent for agent in due if agent not in held], None)
         waiting = {agent.family for agent in due if self._is_due(cohort, agent)}
         for turn in turns:
             if turn.status == "over_budget":
-                return f"the cost cap has no room for {turn.family}. Raise --max-cost."
+                cap = dollars(self.cap.amount)
+                return f"the cost cap of {cap} has no room for {turn.family}. Raise --max-cost."
             if turn.status == "failed" and turn.family in waiting:
                 return f"{turn.family} could not decide: {(turn.error or '').rstrip('.')}."
         return None
+
+    def _sit(self, cohort: Cohort, agents: Sequence[Agent], budget: float | None) -> list[Turn]:
+        sitting = Sitting(self._settings, self._ledger, self._venue, budget, self._panel)
+        return sitting.decide([cohort.model_copy(update={"agents": tuple(agents)})])
+
+    def _budget(self, cohort: Cohort) -> float | None:
+        """A sitting counts all that the venue's agents have spent, and the cap only its own."""
+        if self.cap.amount is None:
+            return None
+        annals = Annals.read(self._ledger)
+        others = {cohort.agent_id(a) for a in cohort.agents if a.family not in self.cap.families}
+        theirs = (key for key, claim in annals.claims.items() if claim.agent_id in others)
+        return self.cap.amount + sum(sum(annals.outlay_on(key)) for key in theirs)
 
     def _is_due(self, cohort: Cohort, agent: Agent) -> bool:
         """Whether it has yet to come to a decision this week, or to a failure of its own."""

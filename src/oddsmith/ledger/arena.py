@@ -33,6 +33,13 @@ def attempts_of(ledger: Ledger, decision_id: str) -> list[Attempt]:
     return ledger.records(attempts, attempts.c.decision_id == decision_id)
 
 
+def dearest_attempt(ledger: Ledger, decision_ids: Sequence[str]) -> float:
+    """Of the latest of these decisions; 0 if none has had a bill."""
+    chosen = attempts.c.decision_id.in_(decision_ids[-BATCH:])
+    [(cost,)] = ledger.select(sa.select(sa.func.max(attempts.c.cost)).where(chosen))
+    return float(cost or 0)
+
+
 def latest_ticks(ledger: Ledger, market_ids: Iterable[str], until: datetime) -> dict[str, Tick]:
     listings, own = CHAINED["listings"], ticks.alias().c
     latest = sa.select(own.id).where(own.market_id == listings.c.id, own.at <= stamp(until))

@@ -45,12 +45,12 @@ class Bot:
         self._entries: dict[int, Entry] = {}
         self._items: dict[int, Item] = {}
 
-    def plan(self, limit: int | None) -> Entered:
+    def plan(self, limit: int | None, max_cost: float | None) -> Entered:
         self._survey(limit)
         if not self._has_voice():
             return self._result(executed=False, notes=[_NO_MODEL])
         lineups = self._line_up()
-        estimate = asking.estimate(self._settings, self._ledger, lineups)
+        estimate = asking.estimate(self._settings, self._ledger, lineups, max_cost)
         notes = [NO_JUDGEMENT] if any(Voices.of(panel).is_offline for _, panel in lineups) else []
         return self._result(executed=False, estimate=estimate, notes=notes)
 
@@ -59,7 +59,7 @@ class Bot:
             raise BadInput(_NO_MODEL)
         self._survey(limit)
         lineups = self._line_up()
-        estimate = asking.estimate(self._settings, self._ledger, lineups)
+        estimate = asking.estimate(self._settings, self._ledger, lineups, max_cost)
         for item in self._having("unexplained"):
             if not self._poster.lockout:
                 self._entries[item.id] = self._poster.make_up(item, self._entries[item.id])

@@ -37,7 +37,7 @@ class Tournament:
         chosen = several(forecasters)
         bot = Bot(self._settings, self._ledger, Metaculus(self._settings), str(tournament), chosen)
         if not execute:
-            return bot.plan(limit)
+            return bot.plan(limit, max_cost)
         # A second command waits, and then sees what this one posted.
         with self._ledger.presence.hold("tournament", often=True):
             return bot.execute(limit, max_cost, watch)

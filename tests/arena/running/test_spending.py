@@ -3,8 +3,8 @@
 import time
 
 import pytest
-from live_arena import ONE_MODEL, at, configure
-from model_server import HANG_UP, chat_completion
+from live_arena import ONE_MODEL, at, configure, listed
+from model_server import HANG_UP, Raw, chat_completion
 from paper_venue import HOLD
 
 pytestmark = pytest.mark.slow
@@ -64,3 +64,20 @@ def test_one_run_does_not_lose_the_budget_on_a_model_in_cohort_after_cohort(odds
 def test_a_reply_that_is_cut_off_names_the_setting_that_cohorts_read(oddsmith, world):
     world.replies["acme/one"] = chat_completion("", stop="length")
     assert "max_tokens under [arena.rules]" in decide(oddsmith()).error
+
+
+def test_a_504_is_reserved_and_not_free(oddsmith, world):
+    world.replies["acme/one"] = Raw(504, "Gateway Timeout")
+    decide(library := oddsmith())
+    status = library.arena.status()
+    assert (status.spent, status.reserved) == (0, pytest.approx(0.034, abs=0.002))
+
+
+@pytest.mark.parametrize(("text", "budget", "calls"), [(HOLD, 1, 2), ("No JSON.", 0.5, 1)])
+def test_grok_goes_first_and_then_reserves_its_dearest_call(oddsmith, world, text, budget, calls):
+    families = (f'[arena.families.{name}]\nrelease = "x-ai/grok-4"\n' for name in "abcd")
+    configure(f"budget = {budget}", "".join(families))  # its limits say 0.10 a decision
+    world.catalog = [listed("x-ai/grok-4")]
+    world.replies["x-ai/grok-4"] = chat_completion(text, output_tokens=150_000)  # 0.30
+    decide(library := oddsmith())
+    assert (len(world.chats), library.arena.status().spent <= budget) == (calls, True)

@@ -5,11 +5,15 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from statistics import fmean
 
+import numpy as np
+
 from oddsmith.arena.annals import Annals
 from oddsmith.arena.results.views import Brier, Luck, Merit
 from oddsmith.core.arena import Trade
-from oddsmith.core.markets import cents
+from oddsmith.core.markets import NO, cents
 from oddsmith.scoring.intervals import FEWEST_FAMILIES, clustered_mean
+
+_DRAWS = 2_000
 
 
 def merit_of(
@@ -27,7 +31,7 @@ def merit_of(
         trades=len(trades),
         resolved_bets=len(judged),
         win_rate=fmean(won for _, won in judged) if judged else None,
-        interval=_luck(annals, profits),
+        interval=_luck(annals, trades, profits),
         brier=_brier(annals, judged),
     )
 
@@ -38,7 +42,24 @@ def _event(annals: Annals, market_id: str) -> str:
     return f"event {listing.event}" if listing.event else f"market {listing.external_id}"
 
 
-def _luck(annals: Annals, profits: Iterable[tuple[str, Decimal]]) -> Luck:
+def _chance(annals: Annals, weighted: Sequence[tuple[Trade, float]]) -> tuple[float, float]:
+    """The 95% range of the sum of weight x (won - midpoint), were every midpoint the true chance.
+
+    Resampling knows only the outcomes that occurred, so it cannot allow for a rare one that has
+    yet to. An event's trades share one draw.
+    """
+    _, event = np.unique([_event(annals, t.market_id) for t, _ in weighted], return_inverse=True)
+    weights = np.array([weight for _, weight in weighted])
+    prices = np.array([float(trade.midpoint) for trade, _ in weighted])
+    draws = np.random.default_rng(0).random((event.max() + 1, _DRAWS), np.float32)[event]
+    is_no = np.array([trade.side == NO for trade, _ in weighted])
+    draws[is_no] = 1 - draws[is_no]
+    sums = np.einsum("t,td->d", weights, draws < prices[:, None]) - weights @ prices
+    low, high = np.quantile(sums, (0.025, 0.975), method="nearest")
+    return float(low), float(high)
+
+
+def _luck(annals: Annals, trades: Sequence[Trade], profits: Iterable[tuple[str, Decimal]]) -> Luck:
     by_event = defaultdict[str, Decimal](Decimal)
     for market_id, profit in profits:
         by_event[_event(annals, market_id)] += profit
@@ -48,7 +69,14 @@ def _luck(annals: Annals, profits: Iterable[tuple[str, Decimal]]) -> Luck:
     if each.low is None or each.high is None:
         why = f"too few events for an interval: {events} of the {FEWEST_FAMILIES} that it takes"
         return Luck(events=events, note=why)
-    low, high = (cents(Decimal(end * events)) + 0 for end in (each.low, each.high))
+    shares = [(t, float(t.shares if t.kind == "buy" else -t.shares)) for t in trades]
+    least, most = _chance(annals, shares)
+    total, rounding = each.mean * events, 0.01 * len(trades)  # amounts are whole cents
+    ends = (
+        min(each.low * events, total - most - rounding),
+        max(each.high * events, total - least + rounding),
+    )
+    low, high = (cents(Decimal(end)) + 0 for end in ends)
     return Luck(events=events, low=low, high=high)
 
 
@@ -62,12 +90,17 @@ def _brier(annals: Annals, judged: Sequence[tuple[Trade, bool]]) -> Brier | None
         [ours - theirs for ours, theirs in zip(own, market, strict=True)],
         [_event(annals, trade.market_id) for trade, _, _ in stated],
     )
+    low, high = gap.low, gap.high
+    if low is not None and high is not None:
+        slopes = [(trade, 2 * (float(trade.midpoint) - p) / gap.n) for trade, p, _ in stated]
+        least, most = _chance(annals, slopes)
+        low, high = min(low, gap.mean - most), max(high, gap.mean - least)
     return Brier(
         bets=gap.n,
         events=gap.families,
         own=fmean(own),
         market=fmean(market),
         difference=gap.mean,
-        low=gap.low,
-        high=gap.high,
+        low=low,
+        high=high,
     )

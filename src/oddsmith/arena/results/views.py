@@ -28,7 +28,7 @@ class Venues(Frozen):
 
 
 class Luck(Frozen):
-    """The 95% interval of a profit, from resampling whole events."""
+    """The 95% interval of a profit, from resampling whole events and from the prices traded."""
 
     events: int
     low: Number | None = None

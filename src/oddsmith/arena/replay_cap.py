@@ -1,0 +1,75 @@
+"""The cost cap of a whole replay: the one given, the setting, or a multiple of its estimate."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from oddsmith.core.arena import Agent, Cohort, Rules
+from oddsmith.core.calls import Message, ModelChoice, Prompt, Usage
+from oddsmith.core.markets import Standing
+from oddsmith.forecasters.base import DurableForecaster, Panelist
+from oddsmith.forecasters.blend import with_members
+from oddsmith.models import Gateway, providers
+from oddsmith.runs.caps import TIMES_THE_ESTIMATE
+from oddsmith.settings import Settings
+
+_BYTES_PER_TOKEN, _OUTPUT_TOKENS = 3.5, 2_000
+#: A market's line of the prompt without its wording; and room for positions and a second try.
+_BYTES_PER_MARKET, _SPARE_BYTES = 170, 20_000
+
+
+class ReplayCap(NamedTuple):
+    amount: float | None
+    #: The agents that it holds. A forecaster that is left out has the default cap of each run.
+    families: frozenset[str]
+    #: What the default rests on.
+    estimate: float | None = None
+
+
+def cap_of(
+    settings: Settings,
+    cohort: Cohort,
+    panel: Mapping[str, Panelist],
+    lists: Sequence[Sequence[Standing]],
+    max_cost: float | None,
+) -> ReplayCap:
+    """`lists` has the markets of each decision day."""
+    if max_cost is not None:
+        return ReplayCap(max_cost, frozenset(agent.family for agent in cohort.agents))
+    gateway = Gateway(settings)
+    own = {provider.name for provider in providers(settings) if not provider.at_default_url}
+
+    def is_local(model: ModelChoice) -> bool:
+        is_unpriced = gateway.likely_cost(model, Usage()) is None
+        return is_unpriced and bool(model.profile or model.provider in own)
+
+    if settings.max_cost is not None:  # which, as in a run, lets local models go without a price
+        held = (a for a in cohort.agents if not all(map(is_local, _models(a, panel))))
+        return ReplayCap(settings.max_cost, frozenset(agent.family for agent in held))
+    sizes = [_prompt_bytes(cohort.rules, markets) for markets in lists]
+    longest = Prompt(messages=(Message(role="user", text=" " * (max(sizes) + _SPARE_BYTES)),))
+    estimates, room = {}, 0.0
+    for agent in (agent for agent in cohort.agents if agent.kind == "model"):
+        [model] = _models(agent, panel)
+        written = min(_OUTPUT_TOKENS, model.max_tokens)
+        usages = (Usage(round(size / _BYTES_PER_TOKEN), written) for size in sizes)
+        if cost := sum(gateway.likely_cost(model, usage) or 0 for usage in usages):
+            estimates[agent.family] = cost
+            roomier = model.model_copy(update={"max_tokens": 2 * model.max_tokens})
+            tries = (gateway.likely_ceiling(each, longest) or 0 for each in (model, roomier))
+            room = max(room, sum(tries))
+    if not (estimate := sum(estimates.values())):
+        return ReplayCap(None, frozenset())
+    amount = max(TIMES_THE_ESTIMATE * estimate, estimate + room)
+    return ReplayCap(amount, frozenset(estimates), estimate)
+
+
+def _models(agent: Agent, panel: Mapping[str, Panelist]) -> list[ModelChoice]:
+    if agent.kind == "model":
+        return [ModelChoice.checked(agent.frozen)]
+    members = with_members([panel[agent.family]] if agent.kind == "forecaster" else [])
+    return [m for each in members if isinstance(each, DurableForecaster) for m in each.models()]
+
+
+def _prompt_bytes(rules: Rules, markets: Sequence[Standing]) -> int:
+    texts = (seen.listing.question + seen.listing.rules[: rules.rules_length] for seen in markets)
+    return len(rules.prompt) + sum(len(text.encode()) + _BYTES_PER_MARKET for text in texts)
