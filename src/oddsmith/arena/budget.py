@@ -13,6 +13,7 @@ from oddsmith.ledger.arena import dearest_attempt
 from oddsmith.models import is_bounded
 from oddsmith.settings import CONFIG_NAME
 
+ABANDONED = "whoever claimed it did not finish in time"
 #: A model that has lost a call is asked again unbidden only while no more than this is reserved.
 _AT_RISK = 0.5
 
@@ -77,5 +78,6 @@ class Budget:
         annals, sunday = Annals.read(self._ledger), sunday_of(self._venue.now())
         own = _seats_of(annals.of_venue(self._venue.name), agent.release)
         last = next((d for d in reversed(annals.decisions.values()) if d.agent_id in own), None)
-        is_news = last and last.id not in self._seen and sunday_of(last.at) == sunday
-        return bool(last and is_news and last.cost_range and not last.action)
+        if not last or last.id in self._seen or sunday_of(last.at) != sunday:
+            return False
+        return bool(last.cost_range) and not last.action and last.error != ABANDONED

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from oddsmith.arena import upkeep
 from oddsmith.arena.annals import Annals
-from oddsmith.arena.budget import Budget, dearest_call
+from oddsmith.arena.budget import ABANDONED, Budget, dearest_call
 from oddsmith.arena.fills import Broker
 from oddsmith.arena.forecasting import ForecasterMind, frozen_forecaster
 from oddsmith.arena.minds import Mind, Stopped
@@ -30,7 +30,6 @@ from oddsmith.settings import Settings
 
 AT_ONCE = 64
 _DATED = timedelta(minutes=5)
-_ABANDONED = "whoever claimed it did not finish in time"
 
 
 class Turn(Frozen):
@@ -128,7 +127,7 @@ class Sitting:
         try:
             mind, left = self._mind(agent, situation), self._budget.left_for(agent)
             reserved = 0.0 if self.budget is None else mind.ceiling(left / sharing)
-            if is_short and mind.least <= left:
+            if is_short and mind.first_call and mind.first_call <= left:
                 reserved = min(reserved, left)
         except Exception as error:  # one agent's fault must not stop the others
             is_ours = self.ledger.append([claim])["claims"]
@@ -138,7 +137,8 @@ class Sitting:
             if reserved and reserved > self._budget.left_for(agent):
                 return None
             expires_at = self.venue.now() + timedelta(seconds=mind.seconds)
-            claim = claim.model_copy(update={"expires_at": expires_at, "reserved": reserved})
+            held = {"reserved": reserved, "first_call": mind.first_call}
+            claim = claim.model_copy(update={"expires_at": expires_at} | held)
             return (claim, mind) if self.ledger.append([claim])["claims"] else seat.turn("skipped")
 
     def _next_number(self, agent_id: str, week: int) -> int | None:
@@ -151,9 +151,14 @@ class Sitting:
             return len(own) if decision.error else None
         if own[-1].expires_at < self.venue.now() or self.venue.is_recorded:  # whose clock stands
             with suppress(Refused):  # it has finished after all
-                self.ledger.append([self._decision(own[-1], error=_ABANDONED)])
+                self.ledger.append([self._abandoned(own[-1])])
                 return len(own)
         return None
+
+    def _abandoned(self, claim: Claim) -> Decision:
+        """A second call is made only once the first is on record."""
+        first = None if stored.attempts_of(self.ledger, claim.id) else claim.first_call
+        return self._decision(claim, error=ABANDONED, cost_range=(0.0, first) if first else None)
 
     def _situation(self, seat: _Seat, week: int, is_repeat: bool) -> Situation:
         cohort, at = seat.cohort, self.venue.now()

@@ -1,6 +1,5 @@
 """What every kind of agent does: look at a situation and give an order."""
 
-import math
 from abc import ABC, abstractmethod
 
 from oddsmith.arena.orders import Order, Situation
@@ -23,7 +22,7 @@ class Mind(ABC):
     #: If so, the least and the most that it can be.
     cost_range: tuple[float, float] | None = None
     #: The ceiling of its first call, if it can make do with that when the budget is short.
-    least: float = math.inf
+    first_call: float | None = None
     #: How long another worker must wait before it takes over.
     seconds: float
 

@@ -63,7 +63,7 @@ class ModelMind(Mind):
                 f'US dollars per million tokens in oddsmith.toml:\n[prices."{self._model.name}"]\n'
                 "input = 1.0\noutput = 4.0"
             )
-        self.least = first
+        self.first_call = first
         return first + second
 
     def order(self, claim: Claim, max_cost: float | None) -> Order:

@@ -158,6 +158,8 @@ class Claim(_Turn):
     expires_at: Instant
     #: The most that it can cost. That counts against the budget until its cost is known.
     reserved: float = 0.0
+    #: For a model, how much of that its first call can cost.
+    first_call: float | None = None
 
 
 class Decision(_Turn):

@@ -149,6 +149,7 @@ def test_a_killed_workers_slot_and_decision_are_taken_again(oddsmith, world, dat
     with turned_back_to(datetime.now(UTC) + slots.PAUSES[1]):  # after its second try
         assert "run-decisions" in tick(library)
     assert (len(world.chats), library.arena.status().cohorts[-1].trades) == (2, 3)
+    assert Annals.read(library._ledger).outlay(VENUE, None).reserved < 0.04  # one call, not two
 
 
 @pytest.mark.slow
