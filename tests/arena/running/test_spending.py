@@ -21,7 +21,7 @@ def test_a_timeout_is_reserved_and_not_spent_and_its_advice_works(oddsmith, cli,
     ran = decide(library := oddsmith())
     assert "Raise timeout under [providers.openrouter]" in ran.error
     status, total = library.arena.status(), library.arena.admin.costs().total
-    assert (len(world.chats), status.spent, total.cost) == (1, 0, 0)
+    assert (total.calls, status.spent, total.cost) == (1, 0, 0)
     assert status.reserved == pytest.approx(total.reserved) == pytest.approx(0.034, abs=0.002)
     assert ran.budget_left == pytest.approx(0.11 - status.reserved)
     assert "Reserved: $0.03" in cli("arena", "status").text
