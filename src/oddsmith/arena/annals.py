@@ -96,14 +96,17 @@ class Annals:
         has_decided = any(d.cohort_id == cohort.id and not d.error for d in self.decisions.values())
         return "completed" if has_decided and not self.held([cohort]) else "tracking_only"
 
-    def outlay(self, venue: str, sunday: date | None) -> Outlay:
+    def claims_in(self, venue: str, sunday: date | None) -> list[str]:
         """In one week, or ever."""
-        parts = [
-            self.outlay_on(key)
+        return [
+            key
             for key, claim in self.claims.items()
             if sunday in (None, sunday_of(claim.at))
             and self.cohorts[claim.cohort_id].venue == venue
         ]
+
+    def outlay(self, venue: str, sunday: date | None) -> Outlay:
+        parts = [self.outlay_on(key) for key in self.claims_in(venue, sunday)]
         return Outlay(sum(p.spent for p in parts), sum(p.reserved for p in parts))
 
     def outlay_on(self, claim_id: str) -> Outlay:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from datetime import date
 
 from oddsmith.arena.annals import Annals, Outlay
 from oddsmith.core.arena import Agent, Cohort, sunday_of
@@ -46,14 +47,14 @@ class Budget:
     def left_for(self, agent: Agent) -> float:
         if self._amount is None:
             return math.inf
-        outlay = self.outlay()
+        outlay = self._outlay()
         left = outlay.left_of(self._amount)
         if self._has_lost_a_call(agent):
             return min(left, max(_AT_RISK * self._amount - outlay.reserved, 0.0))
         return left
 
     def why_not(self, agent: Agent) -> str:
-        spent, reserved = self.outlay()
+        spent, reserved = self._outlay()
         parts = f"{dollars(spent)} is spent"
         if reserved:
             parts += f", and {dollars(reserved)} is reserved for calls whose cost is not known"
@@ -67,9 +68,17 @@ class Budget:
             f"Raise budget under [arena] in {CONFIG_NAME}, and run the decisions again."
         )
 
-    def outlay(self) -> Outlay:
-        sunday = None if self._venue.is_recorded else sunday_of(self._venue.now())
-        return Annals.read(self._ledger).outlay(self._venue.name, sunday)
+    def has_lost_calls(self) -> bool:
+        """Their reserves, unlike those of calls in flight, are never released."""
+        annals = Annals.read(self._ledger)
+        ended = annals.decisions.keys() & annals.claims_in(self._venue.name, self._sunday())
+        return any(annals.outlay_on(key).reserved for key in ended)
+
+    def _outlay(self) -> Outlay:
+        return Annals.read(self._ledger).outlay(self._venue.name, self._sunday())
+
+    def _sunday(self) -> date | None:
+        return None if self._venue.is_recorded else sunday_of(self._venue.now())
 
     def _has_lost_a_call(self, agent: Agent) -> bool:
         """In this release's latest decision of the week, in any cohort."""

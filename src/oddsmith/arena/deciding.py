@@ -104,7 +104,7 @@ class Sitting:
                     else:
                         unfunded.append(seat)
                 turns += [future.result() for future in going]
-                if not going and (is_short or not self._budget.outlay().reserved):
+                if not going and (is_short or not self._budget.has_lost_calls()):
                     why = self._budget.why_not
                     return turns + [s.turn("over_budget", error=why(s.agent)) for s in unfunded]
                 is_short = is_short or not going
