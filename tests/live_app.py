@@ -4,6 +4,8 @@ import threading
 from contextlib import contextmanager
 
 import uvicorn
+from fastapi import FastAPI
+from fastapi.testclient import TestClient
 from support import wait_until
 
 from oddsmith.web.app import create_app, listen
@@ -28,3 +30,16 @@ def serving(library, **options):
         finally:
             server.should_exit = True
             thread.join()
+
+
+def inner_app(app):
+    """Found through the wrappers by a request, so that their nesting is nobody's business."""
+    seen = []
+
+    async def spy(scope, receive, send):
+        await app(scope, receive, send)
+        seen.append(scope["app"])
+
+    TestClient(spy, "http://127.0.0.1").get("/static/icon.svg")
+    assert isinstance(seen[0], FastAPI)
+    return seen[0]

@@ -66,3 +66,30 @@ def missing(why):
 def service(variable):
     """The address of something that .ci/run starts."""
     return os.environ.get(variable) or missing(f"{variable} is not set")
+
+
+def _store():
+    from oddsmith.keeping.store import Store
+    from oddsmith.settings import Settings
+
+    return Store(Settings.load())
+
+
+def import_file(ledger, path):
+    """Into a bare ledger, with the home's store."""
+    from oddsmith.exchange import importing
+
+    return importing.import_file(ledger, _store(), path)
+
+
+def export(ledger, out, format):
+    from oddsmith.exchange import exporting
+
+    return exporting.export(ledger, _store(), out, format)
+
+
+def artifacts_of(library):
+    from oddsmith.ledger.copying import snapshot
+
+    with snapshot(library._ledger) as contents:
+        return contents.artifacts()

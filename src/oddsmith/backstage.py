@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TextIO
 from oddsmith.core.request import Request
 from oddsmith.exchange import exporting, resolving
 from oddsmith.ledger import finding
+from oddsmith.ledger.sessions import Sessions
 from oddsmith.library import Oddsmith
 from oddsmith.reports import overview as overviews
 from oddsmith.runs import monitor, retrying
@@ -19,6 +20,10 @@ if TYPE_CHECKING:  # this brings numpy
 class Backstage:
     def __init__(self, library: Oddsmith) -> None:
         self._library, self.settings = library, library._settings
+
+    @property
+    def sessions(self) -> Sessions:
+        return Sessions(self._library._ledger)
 
     def confined(self, body: object) -> Request:
         """Read a request from someone who may name only what is in the home's folder `files`."""

@@ -101,7 +101,9 @@ def pack(library):
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder, chdir(folder), ModelServer(Team()) as server:
-        kept = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
+        kept = {
+            name: os.environ[name] for name in ("PATH", "HOME", "PYTHONPATH") if name in os.environ
+        }
         os.environ.clear()
         os.environ.update(kept, ODDSMITH_HOME=f"{folder}/home", ODDSMITH_SEARCH="none")
         play_arena()

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 from scripted_team import Team, evidence_folder, part
+from support import artifacts_of
 
 from oddsmith.ledger import schema
-from oddsmith.ledger.copying import artifacts_of
 from oddsmith.ledger.database import MIGRATIONS
 from oddsmith.ledger.rows import decode, encode
 
@@ -24,13 +24,16 @@ def pinned(request, tmp_path):
 
 
 def assert_as_pinned(library, pinned):
-    verified = library.verify()
-    assert (verified.problems, verified.digest) == ([], pinned["digest"])
-    assert (verified.records, len(artifacts_of(library._ledger))) == (pinned["records"], 1)
+    verified = library.verify(pinned["digest"])
+    assert (verified.problems, verified.published_records) == ([], pinned["records"])
+    added = 2 if pinned["format"] == "0001" else 0  # records of the evidence of its two runs
+    assert (verified.records, len(artifacts_of(library))) == (pinned["records"] + added, 1)
     if pinned["format"] == schema.FORMAT:
         assert [table for table in schema.CHAINED if not verified.counts[table]] == []
     for link in library._ledger.links():
-        assert encode(decode(link.row)).cells["id"] == link.row.cells["id"]
+        again = encode(decode(link.row))
+        assert again.cells["id"] == link.row.cells["id"]
+        assert again == link.row or again.table != "inputs"
     # Whichever table a row stands in. A baseline is worked out for each, and is not on record.
     board = library.score()
     rows = [row for table in (board, *board.tables) for row in table.forecasters]
@@ -40,12 +43,13 @@ def assert_as_pinned(library, pinned):
     assert [row for row in recorded if row not in scores] == []
 
 
-def assert_its_run_finishes(library, server):
+def assert_its_run_finishes(library, server, pinned):
     server.respond = Team()
     [question] = library.resume().questions
     assert question.forecasts[0].status == "answered"
-    # The release that began it had other prompts, so today's version of its team starts again.
-    assert (part(server.requests[0]), part(server.requests[-1])) == ("planner", "reviewer")
+    # The first release had other prompts, so today's version of its team starts again.
+    first = "planner" if pinned["format"] == "0001" else "evaluator"
+    assert (part(server.requests[0]), part(server.requests[-1])) == (first, "reviewer")
     assert library.resume().questions == []
     assert (
         library.update(question.id, evidence=evidence_folder(), execute=True).result.answered == 1
@@ -64,7 +68,7 @@ def test_a_home_reads_as_it_did(oddsmith, pinned):
 
 @pytest.mark.slow
 def test_a_homes_unfinished_run_finishes(oddsmith, pinned, server):
-    assert_its_run_finishes(oddsmith(), server)
+    assert_its_run_finishes(oddsmith(), server, pinned)
 
 
 @pytest.mark.slow
@@ -72,4 +76,4 @@ def test_a_backup_restores_and_its_run_finishes(oddsmith, pinned, database, serv
     library = oddsmith(home=tmp_path / "new")
     library.restore("backup.zip")
     assert_as_pinned(library, pinned)
-    assert_its_run_finishes(library, server)
+    assert_its_run_finishes(library, server, pinned)

@@ -58,6 +58,7 @@ def team(server, monkeypatch):
 @pytest.fixture
 def fill():
     """Records whose order matters to the ledger's rules, and rows that are not in the chain."""
+    from oddsmith.core.evidence import Input
     from oddsmith.keeping import artifacts
     from oddsmith.keeping.store import Store
     from oddsmith.ledger import logs
@@ -75,7 +76,9 @@ def fill():
         library.record(second.id, 0.4)
         library.resolve(second.id, "yes")
         logs.write(library._ledger, "job", "backup", "Noted.")
-        plan = {"inputs": {"a": artifacts.put(Store(Backstage(library).settings), b"evidence")}}
+        artifact = artifacts.put(Store(Backstage(library).settings), b"evidence")
+        library._ledger.append([Input(artifact=artifact, path="a", planned_at="2026-01-01")])
+        plan = {"inputs": {"a": artifact}, "made_at": "2026-01-01"}
         text = json.dumps(plan, separators=(",", ":"))
         library._ledger.runs.add(Run("r1", "finished", "2026-01-01", 1.5, 0.1, text))
         Path(library.home, "files/notes").mkdir(parents=True)
@@ -87,12 +90,13 @@ def fill():
 
 @pytest.fixture
 def tables():
-    """Every row of every table, read without the code under test."""
+    """Every row, read without the code under test, but for the logouts that a restore adds to."""
     from oddsmith.ledger import schema
 
     return lambda library: {
         name: sorted(map(tuple, library._ledger.select(table.select())))
         for name, table in schema.metadata.tables.items()
+        if name != "logouts"
     }
 
 

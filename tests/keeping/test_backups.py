@@ -53,14 +53,12 @@ def room_for(size):
 
 
 def test_either_database_restores_the_others_backup(database, library, elsewhere, tables):
-    library.tokens.create("ci")
     made = library.backup("b.zip")
     restored = elsewhere.restore("b.zip")
     assert tables(elsewhere) == tables(library)
     assert elsewhere.verify() == library.verify()
     assert (library.verify().ok, library.verify().digest) == (True, made.digest)
     assert (restored.digest, restored.artifacts, restored.files) == (made.digest, 1, 1)
-    assert restored.notes[-1].startswith("API tokens that work here: ci. If one was revoked")
     assert (elsewhere.home / "files/notes/é.md").read_text() == "Mine."
     assert Path("b.zip").stat().st_mode & 0o077 == 0
     logs.write(elsewhere._ledger, "job", "backup", "Its id follows those restored.")
@@ -229,3 +227,12 @@ def test_a_new_ledger_prunes_none_of_a_lost_ones_backups(database, oddsmith, fil
     new.arena.backup()
     latest = new.arena.backup().path
     assert set((home / "backups").iterdir()) == {Path(lost), Path(latest)}
+
+
+def test_a_restore_revives_no_token(library, elsewhere):
+    secret = library.tokens.create("ci").token
+    library.backup("b.zip")
+    library.tokens.revoke("ci")
+    assert elsewhere.restore("b.zip").notes[-1].endswith("makes new ones: ci.")
+    assert elsewhere.tokens.check(secret) is None
+    assert elsewhere.tokens.check(elsewhere.tokens.create("ci").token).name == "ci"

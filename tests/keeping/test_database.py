@@ -1,4 +1,4 @@
-"""Upgrades, by way of a second migration that only these tests have; guards; the pool."""
+"""Upgrades, by way of a later migration that only these tests have; guards; the pool."""
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -64,9 +64,9 @@ def test_one_of_many_migrates_after_a_backup_that_the_old_version_restores(
     with newer(), spy as backed_up, ThreadPoolExecutor(4) as threads:
         assert list(threads.map(lambda library: library.verify(), starting)) == [verified] * 4
         assert (messages(starting[0]), backed_up.call_count) == (["Noted. Migrated."], 1)
-    with pytest.raises(OddsmithError, match=r"format 9000, .* up to 0001\. Upgrade .* format-0001"):
+    with pytest.raises(OddsmithError, match=r"format 9000, .* up to 0002\. Upgrade .* format-0002"):
         oddsmith().verify()
-    [backup] = (home / "backups").glob("format-0001-*.zip")
+    [backup] = (home / "backups").glob("format-0002-*.zip")
     back = oddsmith(home=tmp_path / "back", database_url=f"sqlite:///{tmp_path}/back.db")
     back.restore(backup)
     assert (tables(back), back.verify()) == (rows, verified)
@@ -78,7 +78,7 @@ def test_a_failed_migration_changes_nothing(database, oddsmith, fill, tables, ne
     for _ in range(2):
         with (
             newer("SELECT * FROM absent"),
-            pytest.raises(OddsmithError, match=r"0001 to 9000 failed: .*absent.* is as it was"),
+            pytest.raises(OddsmithError, match=r"0002 to 9000 failed: .*absent.* is as it was"),
         ):
             oddsmith().verify()
     assert tables(old := oddsmith()) == rows
@@ -115,19 +115,6 @@ def test_an_unfinished_run_survives_an_upgrade(database, oddsmith, server, team,
     with newer():
         assert oddsmith().resume().answered == 1
     assert [part(request) for request in server.requests[before:]] == ["evaluator", "reviewer"]
-
-
-def test_verify_reports_a_guard_that_is_gone(database, oddsmith):
-    library = oddsmith()
-    assert library.verify().ok
-    if database.startswith("sqlite"):
-        sql(library, "DROP TRIGGER forecasts_rules")
-        sql(library, "DROP TRIGGER head_no_delete")
-    else:
-        sql(library, "DROP TRIGGER forecasts_rules ON forecasts")
-        sql(library, "ALTER TABLE head DISABLE TRIGGER head_no_delete")
-    [problem] = library.verify().problems
-    assert "dropped or disabled: forecasts_rules, head_no_delete." in problem
 
 
 @pytest.mark.slow

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import pytest
 from scripted_team import evidence_folder, has_looked, part
-from support import questions_file, start, wait_until
+from support import artifacts_of, questions_file, start, wait_until
 
 from oddsmith.backstage import Backstage
-from oddsmith.ledger.copying import artifacts_of
 
 pytestmark = pytest.mark.slow
 
@@ -40,7 +39,7 @@ def test_a_worker_that_shares_only_postgres_and_s3_finishes_an_apps_run(
     assert {forecast.status for forecast in question.forecasts} == {"answered"}
     seen = "".join(request.text for request in server.requests)
     assert ("EARLYMARK" in seen, "2025-03-28: 4228" in seen) == (True, True)
-    assert (worker.verify().ok, len(artifacts_of(worker._ledger))) == (True, 2)
+    assert (worker.verify().ok, len(artifacts_of(worker))) == (True, 2)
     assert not list(worker.home.rglob("*"))
 
 
@@ -54,7 +53,7 @@ def test_a_run_keeps_the_evidence_that_it_began_with(oddsmith, server, team):
         {"prompt": "Will the tunnel open?", "evidence": evidence_folder()},
     )
     runs = [library.submit(request | {"prompt": f"Will tunnel {n} open?"}) for n in (1, 2)]
-    assert len(artifacts_of(library._ledger)) == 1
+    assert len(artifacts_of(library)) == 1
     Path("evidence/early.md").write_text("CHANGEDMARK. The tunnel lining.")
     assert library.resume(runs[0].id).succeeded
     seen = "".join(request.text for request in server.requests)

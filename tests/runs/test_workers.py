@@ -229,18 +229,26 @@ def test_research_is_shared_and_a_dead_workers_researchers_are_adopted(fleet, se
     assert fleet.events(kept, "tickets_adopted")
 
 
-def test_a_worker_forgets_the_checkpoints_of_old_finished_work(server, database, monkeypatch):
-    from oddsmith.runs import engine
+@pytest.mark.parametrize("by", ["an idle worker", "a command"])
+def test_old_checkpoints_are_pruned(server, database, monkeypatch, by):
+    from oddsmith.ledger import checkpoints
 
+    table = "workflow_status" if database.startswith("sqlite") else "dbos.workflow_status"
     with Oddsmith() as library:
+
+        def left():
+            return len(library._ledger.select(sa.text(f"SELECT 1 FROM {table}")))
+
         library.ask("Will it ship?", "m")
-        with engine.Engine.running(library._ledger, is_worker=False):
-            assert not engine._forget_some() and len(engine.glance()) == 1
-        monkeypatch.setattr(engine, "KEPT", timedelta(seconds=-5))
-        with engine.Engine.running(library._ledger, is_worker=True):
-            wait_until(lambda: not engine.glance())
-        library.ask("Will it ship?", "m")
-    assert len(server.requests) == 1
+        assert left() == 1
+        monkeypatch.setattr(checkpoints, "KEPT", timedelta(seconds=-5))
+        if by == "a command":
+            library.ask("Will it sink?", "m")
+        else:
+            with library.working(on_schedule=False):
+                wait_until(lambda: not left())
+        assert left() == 0
+        assert library.ask("Will it ship?", "m").calls == 0
 
 
 @on_postgres

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
+from live_app import inner_app
 from starlette.routing import Mount
 from starlette.websockets import WebSocketDisconnect
 from support import wait_until
@@ -65,7 +65,7 @@ def walk(team, server, oddsmith, monkeypatch):
 
     def walk(headers=None, *, more=lambda app: None, only=None, **settings):
         served = oddsmith(password=PASSWORD, **settings)
-        more(inner := _fastapi(app := create_app(served)))
+        more(inner := inner_app(app := create_app(served)))
         client = TestClient(app, "https://oddsmith.example", follow_redirects=False)
         opened, before = set(), state()
         for path in only or _paths(inner, names):
@@ -82,19 +82,6 @@ def walk(team, server, oddsmith, monkeypatch):
 
     walk.library = library
     return walk
-
-
-def _fastapi(app):
-    """Found through the wrappers by a request, so that their nesting is nobody's business."""
-    seen = []
-
-    async def spy(scope, receive, send):
-        await app(scope, receive, send)
-        seen.append(scope["app"])
-
-    TestClient(spy, "http://127.0.0.1").get("/static/icon.svg")
-    assert isinstance(seen[0], FastAPI)
-    return seen[0]
 
 
 def _paths(app, names):
@@ -169,6 +156,6 @@ def test_a_new_route_is_closed_and_a_get_that_writes_is_noticed(walk):
 
 def test_a_new_websocket_is_closed(oddsmith):
     app = create_app(oddsmith(password=PASSWORD))
-    _fastapi(app).router.add_websocket_route("/socket", lambda socket: socket.accept())
+    inner_app(app).router.add_websocket_route("/socket", lambda socket: socket.accept())
     with pytest.raises(WebSocketDisconnect), TestClient(app).websocket_connect("/socket"):
         pass

@@ -48,7 +48,7 @@ def test_a_page_leads_to_the_login_and_back(visit):
     flags = set(reply.headers["set-cookie"].lower().split("; "))
     assert flags & {"httponly", "samesite=lax", "secure"} == {"httponly", "samesite=lax"}
     shown = client.get("/forecasts")
-    assert ("Log out" in shown.text, shown.headers["cache-control"]) == (True, "private, no-cache")
+    assert ("Log out" in shown.text, shown.headers["cache-control"]) == (True, "no-store")
     for elsewhere in ("//x.example", "/\\x.example", "/\t/x.example", "https://x.example", "/a\n"):
         assert client.get("/login", params={"next": elsewhere}).headers["location"] == "/"
     assert log_in(client, next="//x.example").headers["location"] == "/"
@@ -183,7 +183,7 @@ def test_a_database_that_is_away_is_a_503_that_tells_strangers_nothing(visit, mo
     replies = [stranger.get("/api/health"), stranger.get("/performance")]
     replies += [stranger.get("/metrics", headers=bearer("x")), member.get("/api/v1/runs")]
     assert {(r.status_code, r.headers["retry-after"]) for r in replies} == {(503, "5")}
-    assert ["db.internal" in reply.text for reply in replies] == [False, False, False, True]
+    assert ["db.internal" in reply.text for reply in replies] == [False] * 4
 
 
 @pytest.mark.slow
@@ -248,3 +248,41 @@ def test_logging_in_and_out_in_the_browser(tab, oddsmith):
         tab.get_by_role("link", name="Log in").wait_for()
         links = tab.get_by_label("Main").get_by_role("link").all_inner_texts()
         assert links == ["Performance", "Bench", "Arena"]
+
+
+def test_logging_out_ends_that_session_on_every_server(visit, database):
+    mine, theirs, copied = visit(), visit(), visit()
+    log_in(mine), log_in(theirs)
+    copied.cookies.set(COOKIE, mine.cookies[COOKIE])
+    assert copied.get("/api/v1/runs").status_code == 200
+    mine.post("/logout")
+    assert [each.get("/api/v1/runs").status_code for each in (copied, theirs)] == [401, 200]
+
+
+@pytest.mark.slow
+def test_a_restore_ends_the_sessions_from_before_it(visit, oddsmith, tmp_path):
+    log_in(before := visit())
+    oddsmith().backup("b.zip")
+    oddsmith(home=tmp_path / "new").restore("b.zip")
+    after = visit(home=tmp_path / "new")
+    after.cookies.update(before.cookies)
+    assert after.get("/api/v1/runs").status_code == 401
+    log_in(after)
+    assert after.get("/api/v1/runs").status_code == 200
+
+
+@pytest.mark.slow
+def test_back_shows_no_private_page_after_logging_out(chromium, oddsmith):
+    library = oddsmith(password=PASSWORD)
+    library.ask("Will Project Heron ship?", "parrot")
+    # With no routes of its own, which would switch the browser's cache off.
+    with serving(library) as url, chromium.new_context() as context:
+        tab = context.new_page()
+        tab.goto(f"{url}/forecasts")
+        tab.get_by_label("Password").fill(PASSWORD)
+        tab.keyboard.press("Enter")
+        tab.get_by_text("Project Heron").wait_for()
+        tab.get_by_role("button", name="Log out").click()
+        tab.get_by_label("Password").wait_for()
+        tab.go_back()
+        assert ("/login" in tab.url, "Heron" in tab.content()) == (True, False)

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 import oddsmith
-from oddsmith.cli.terminal import AsJson, print_json, report
+from oddsmith.cli.terminal import AsJson, console, print_json, report
 from oddsmith.core.errors import BadInput
 from oddsmith.core.notation import tally
 from oddsmith.sources.saving import whole
@@ -97,6 +97,8 @@ def export(
         raise BadInput(f"{file} exists. Choose another name, or add --force to replace it.")
     with oddsmith.Oddsmith() as library:
         if file is None:
+            if format == "csv" and sys.stdout.isatty():  # which its cells could steer
+                raise BadInput("name a file for the CSV, or send it to one with >")
             library.export(sys.stdout, format)
             return
         # Excel reads CSV as UTF-8 only after a byte order mark.
@@ -107,7 +109,7 @@ def export(
     if as_json:
         print_json(counts)
     else:
-        print(f"Wrote {file}: {tally(counts)}")
+        console().print(f"Wrote {file}: {tally(counts)}", soft_wrap=True)
 
 
 @app.command()

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import oddsmith
 from oddsmith.cli.terminal import AsJson, MaxCost, print_json, report
-from oddsmith.core.errors import BadInput
+from oddsmith.core.errors import BadInput, inert
 from oddsmith.core.notation import counted
 
 app = typer.Typer()
@@ -31,9 +31,9 @@ def show_research(
         raise BadInput("choose --markdown or JSON, not both")
     with oddsmith.Oddsmith() as library:
         if trace:
-            print(library.trace(reference).model_dump_json())
+            print_json(library.trace(reference).model_dump(mode="json"))
         elif markdown:
-            print(library.markdown(reference), end="")
+            print(inert(library.markdown(reference)), end="")
         else:
             report(library.report(reference), as_json, show_report)
 

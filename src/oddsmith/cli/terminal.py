@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from oddsmith.core.errors import inert
+
 if TYPE_CHECKING:
     from pydantic import BaseModel
     from rich.console import Console
@@ -26,9 +28,9 @@ Result = TypeVar("Result", bound="BaseModel")
 
 def console(*, stderr: bool = False) -> "Console":
     """Markup is off: brackets in a user's question are only brackets."""
-    from rich.console import Console
+    from oddsmith.cli.inert import InertConsole
 
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    return InertConsole(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 def report(result: Result, as_json: bool, show: Callable[["Console", Result], Any]) -> None:
@@ -49,7 +51,7 @@ def show_notes(out: "Console", notes: Iterable[str]) -> None:
 
 
 def fail(message: str, code: int, as_json: bool, details: Mapping[str, object] = {}) -> int:
-    print(f"oddsmith: {message}", file=sys.stderr)
+    print(f"oddsmith: {inert(message)}", file=sys.stderr)
     if as_json:
         print_json({"error": message, **details})
     return code

@@ -10,12 +10,15 @@ OddsmithError           the work could not be done (exit 1)
 """
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import islice
 
 _SHOWN = 60
+
+_STEERING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class OddsmithError(Exception):
@@ -77,3 +80,8 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if close := get_close_matches(word, names, n=1):
         return f"Did you mean {close[0]}?"
     return f"Use one of: {', '.join(names[:30])}." if names else "There are none yet."
+
+
+def inert(text: str) -> str:
+    """For a terminal: without what could move the cursor, or reorder the text around it."""
+    return _STEERING.sub("", text)

@@ -101,3 +101,16 @@ class Lookup(Frozen):
     error: str | None = None
     started_at: Instant
     seconds: float
+
+
+class Input(Frozen):
+    """A folder or a series that a run was given, by the SHA-256 of its artifact."""
+
+    artifact: str
+    #: Where it was read.
+    path: str
+    planned_at: Instant
+
+    @property
+    def id(self) -> str:
+        return digest("input", stamp(self.planned_at), self.path)

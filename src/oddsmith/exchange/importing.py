@@ -1,9 +1,11 @@
 """Adding a file's forecasts and outcomes to the ledger: all of them, or none."""
 
 import gc
+import os
+from codecs import BOM_UTF8
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -14,7 +16,8 @@ from oddsmith.core.errors import BadInput, quoted
 from oddsmith.core.question import Question
 from oddsmith.core.records import Forecast, Mode, Place, Resolution
 from oddsmith.core.times import end_of, now, stamp
-from oddsmith.exchange.archive import is_archive, restore
+from oddsmith.exchange.archive import HEADER, is_archive, restore
+from oddsmith.exchange.exporting import COLUMNS
 from oddsmith.exchange.intake import (
     IMPORT_FIELDS,
     IMPORTED,
@@ -24,11 +27,13 @@ from oddsmith.exchange.intake import (
     imported_forecaster,
 )
 from oddsmith.exchange.outcomes import Verdict
+from oddsmith.keeping.store import Store
 from oddsmith.ledger import Ledger, listing
 from oddsmith.ledger.finding import outside_ids
 from oddsmith.ledger.rows import Row, encode, encode_import
 from oddsmith.sources.cells import read_prose
 from oddsmith.sources.tables import Table
+from oddsmith.sources.text import LARGEST_FILE, ExportFile
 
 #: Questions whose records are in memory at once.
 _BATCH = 500
@@ -62,15 +67,26 @@ def _uncollected() -> Iterator[None]:
 
 
 @_uncollected()
-def import_file(ledger: Ledger, path: Path) -> Imported:
-    table = Table(path, IMPORT_FIELDS)
+def import_file(ledger: Ledger, store: Store, path: Path) -> Imported:
+    table = Table(path, IMPORT_FIELDS, ExportFile(path) if _is_as_exported(path) else None)
     if not table.sheet and is_archive(table.file):
-        rows, added = restore(ledger, table.file)
+        rows, added = restore(ledger, store, table.file)
         return _counted(rows, added, rows - added.total(), [])
     intake = Intake(table)
     del table  # the file's bytes
     added = ledger.append_rows(_Merge(ledger, intake, path).rows())
     return _counted(intake.rows, added, intake.rows - added["forecasts"], intake.notes)
+
+
+def _is_as_exported(path: Path) -> bool:
+    """A CSV export that a spreadsheet can hold may have been saved again, in any encoding."""
+    if not os.path.isfile(path):  # noqa: PTH113 (unlike Path.is_file, it never raises)
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        start = file.readline(1_000).removeprefix(BOM_UTF8).strip()
+        is_csv = start == ",".join(COLUMNS).encode() and path.stat().st_size > LARGEST_FILE
+        return is_csv or bool(HEADER.fullmatch(start))
+    return False
 
 
 def _counted(rows: int, added: Counter[str], unchanged: int, notes: list[str]) -> Imported:

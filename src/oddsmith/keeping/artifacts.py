@@ -1,12 +1,18 @@
-"""Artifacts: content that lasts, named by its SHA-256, which the ledger's runs note."""
+"""Artifacts: content that lasts, named by its SHA-256, which the ledger has on record."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from oddsmith.core.errors import NotFound, OddsmithError
 from oddsmith.keeping.store import Store
 
 FOLDER = "artifacts"
+#: Begins an artifact that only lists others, a line for each.
+_INDEX = b"parts\n"
+#: A folder has thousands of parts, and S3 takes its time over each.
+_AT_ONCE = 16
 
 
 class Lost(OddsmithError):
@@ -15,7 +21,10 @@ class Lost(OddsmithError):
 
 def put(store: Store, content: bytes) -> str:
     sha256 = hashlib.sha256(content).hexdigest()
-    store.put(f"{FOLDER}/{sha256}", content)
+    try:
+        get(store, sha256)
+    except Lost:
+        store.put(f"{FOLDER}/{sha256}", content)
     return sha256
 
 
@@ -30,10 +39,34 @@ def get(store: Store, sha256: str) -> bytes:
     return content
 
 
+def put_parts(store: Store, parts: Iterable[bytes]) -> str:
+    """Each is an artifact of its own, so one that has not changed takes no more room."""
+    with ThreadPoolExecutor(_AT_ONCE) as threads:
+        return put(store, _INDEX + "\n".join(threads.map(partial(put, store), parts)).encode())
+
+
+def get_parts(store: Store, sha256: str) -> list[bytes]:
+    """An artifact that was stored whole is its own only part."""
+    content = get(store, sha256)
+    with ThreadPoolExecutor(_AT_ONCE) as threads:
+        return list(threads.map(partial(get, store), _listed(content))) or [content]
+
+
 def intact(store: Store, noted: Iterable[str], losses: list[str]) -> Iterator[tuple[str, bytes]]:
-    """Each by its key. What is wrong with the others is added to `losses`."""
-    for sha256 in noted:
+    """Each by its key, and its parts. What is wrong with the others is added to `losses`."""
+    waiting, seen = list(noted), set()
+    while waiting:
+        if (sha256 := waiting.pop()) in seen:
+            continue
+        seen.add(sha256)
         try:
-            yield f"{FOLDER}/{sha256}", get(store, sha256)
+            content = get(store, sha256)
         except Lost as loss:
             losses.append(str(loss))
+        else:
+            waiting += _listed(content)
+            yield f"{FOLDER}/{sha256}", content
+
+
+def _listed(content: bytes) -> list[str]:
+    return content.removeprefix(_INDEX).decode().split() if content.startswith(_INDEX) else []

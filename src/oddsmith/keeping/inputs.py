@@ -37,12 +37,21 @@ class Inputs:
 
     def keep(self) -> dict[str, str]:
         """Store all that has been read. Returns what to give another process as `kept`."""
-        return {key: artifacts.put(self._store, _packed(read)) for key, read in self._read.items()}
+        return {key: self._put(read) for key, read in self._read.items()}
+
+    def _put(self, read: Folder | Series) -> str:
+        if isinstance(read, Series):
+            return artifacts.put(self._store, _packed(read))
+        parts = [Folder([], read.notes), *(Folder([page], []) for page in read.pages)]
+        return artifacts.put_parts(self._store, map(_packed, parts))
 
     def _once(self, key: str, kind: type[Input], read: Callable[[], Input]) -> Input:
         if key in self._kept and key not in self._read:
-            packed = artifacts.get(self._store, self._kept[key])
-            self._read[key] = _adapter(kind).validate_json(gzip.decompress(packed))
+            packed = artifacts.get_parts(self._store, self._kept[key])
+            whole, *rest = (_adapter(kind).validate_json(gzip.decompress(p)) for p in packed)
+            for part in rest:
+                whole.pages.extend(part.pages)
+            self._read[key] = whole
         elif key not in self._read:
             self._read[key] = read()
         found: Input = self._read[key]

@@ -15,9 +15,10 @@ from oddsmith.keeping.results import Copied
 from oddsmith.keeping.store import Store, room_in, scratch_file
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.copying import Contents, filling, upgraded
-from oddsmith.ledger.tokens import Tokens
 from oddsmith.settings import Settings
 from oddsmith.sources.saving import whole
+
+_REVOKED = "These API tokens were revoked, and `oddsmith token create NAME` makes new ones"
 
 
 def restore(settings: Settings, ledger: Ledger, source: str) -> Copied:
@@ -28,8 +29,11 @@ def restore(settings: Settings, ledger: Ledger, source: str) -> Copied:
         manifest, files = archive.manifest, _new_files(archive, settings.home)
         _fill(target, archive, settings.home)
         found = target.verify()
-        if not found.ok or (found.records, found.digest) != (manifest.records, manifest.digest):
+        # A migration may have added records.
+        if not found.ok or target.digest_at(manifest.records) != manifest.digest:
             raise archive.damaged()
+        # A backup cannot know which have been revoked, or logged out, since it was made.
+        revoked = target.revoke_access()
         # These cannot be rolled back, so they come last. Trying again finds them and goes on.
         for member in manifest.within(artifacts.FOLDER):
             with archive.open(member) as content:
@@ -49,7 +53,7 @@ def restore(settings: Settings, ledger: Ledger, source: str) -> Copied:
         notes=[
             *(f"Not in the backup: {loss}" for loss in losses),
             *unfinished(ledger),
-            *_live_tokens(ledger),
+            *([f"{_REVOKED}: {', '.join(revoked)}."] if revoked else []),
         ],
     )
 
@@ -57,13 +61,6 @@ def restore(settings: Settings, ledger: Ledger, source: str) -> Copied:
 def unfinished(ledger: Ledger) -> list[str]:
     count = len(ledger.runs.unfinished())
     return [f"Unfinished runs: {count}. `oddsmith resume` finishes them."] if count else []
-
-
-def _live_tokens(ledger: Ledger) -> list[str]:
-    """A backup cannot know which of them have been revoked since it was made."""
-    names = ", ".join(token.name for token in Tokens(ledger).list().tokens if not token.revoked_at)
-    cure = "If one was revoked after the backup, repeat `oddsmith token revoke NAME`."
-    return [f"API tokens that work here: {names}. {cure}"] if names else []
 
 
 @contextmanager

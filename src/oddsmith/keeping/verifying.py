@@ -4,18 +4,21 @@ from oddsmith.keeping import artifacts
 from oddsmith.keeping.store import Store
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.chain import Verification
-from oddsmith.ledger.copying import artifacts_of
-from oddsmith.ledger.guards import missing_guards
+from oddsmith.ledger.copying import snapshot
+from oddsmith.ledger.guards import broken_guards
 
 
 def verify(ledger: Ledger, store: Store, published: str | None) -> Verification:
     found = ledger.verify(published)
-    problems, noted = list(found.problems), artifacts_of(ledger)
-    if guards := missing_guards(ledger):
+    problems = list(found.problems)
+    if guards := broken_guards(ledger):
         problems.append(
-            f"triggers that guard the records were dropped or disabled: {', '.join(guards)}. "
-            "A backup restored into a new ledger has them again."
+            "triggers that guard the records were dropped, disabled or replaced: "
+            f"{', '.join(guards)}. A backup restored into a new ledger has them again."
         )
+    with snapshot(ledger) as contents:
+        noted, runs = contents.artifacts(), contents.misplanned()
+    problems += [f"run {run} names other evidence than the ledger has on record" for run in runs]
     for _ in artifacts.intact(store, noted, problems):
         pass
     return found.model_copy(update={"ok": not problems, "problems": problems})

@@ -5,7 +5,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import groupby, islice
+from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -16,7 +16,8 @@ from oddsmith.core.errors import Refused
 from oddsmith.ledger.rows import COLUMNS, GENESIS, Row
 from oddsmith.ledger.schema import CHAINED, head
 
-BATCH = 2_000
+#: A batch ends at so many rows, or characters of body: a row may be a whole page.
+BATCH, BATCH_SIZE = 2_000, 4_000_000
 # What must match for a row to be one that the ledger already has, and not a rival to it.
 _SUBSTANCE = {"forecasts": ("answer",), "resolutions": ("status", "outcome")}
 _SUBSTANCE |= dict.fromkeys(("reviews", "papers", "decisions", "trades"), ("body",))
@@ -46,7 +47,7 @@ def extend(connection: sa.Connection, rows: Iterable[Row]) -> Counter[str]:
     with _roomy(connection):
         for name, same_table in groupby(rows, attrgetter("table")):
             columns = COLUMNS[name]
-            while batch := list(islice(same_table, BATCH)):
+            while batch := _batch(same_table):
                 values = []
                 for row in _unseen(connection, name, batch):
                     seq, previous = seq + 1, row.hash_after(previous)
@@ -56,6 +57,16 @@ def extend(connection: sa.Connection, rows: Iterable[Row]) -> Counter[str]:
                     added[name] += len(values)
     connection.execute(_MOVE_HEAD, {"seq": seq, "hash": previous})
     return added
+
+
+def _batch(rows: Iterator[Row]) -> list[Row]:
+    batch, size = [], 0
+    for row in rows:
+        batch.append(row)
+        size += len(row.cells["body"])
+        if len(batch) == BATCH or size > BATCH_SIZE:
+            break
+    return batch
 
 
 # Built once: a run appends a row or two at a time, many times a second.
@@ -112,7 +123,7 @@ def links(connection: sa.Connection, last: int) -> Iterator[Link]:
     def of(table: sa.Table) -> Iterator[Link]:
         name, columns = table.name, COLUMNS[table.name]
         query = table.select().where(table.c.seq <= last).order_by(table.c.seq)
-        for seq, hash, *values in connection.execute(query.execution_options(yield_per=BATCH)):
+        for seq, hash, *values in connection.execute(query.execution_options(yield_per=200)):
             cells = {
                 c: value for c, value in zip(columns, values, strict=True) if value is not None
             }

@@ -10,10 +10,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from oddsmith.core.errors import Refused
+from oddsmith.core.evidence import Input
+from oddsmith.core.times import now, stamp
 from oddsmith.ledger import chain, schema
 from oddsmith.ledger.database import engine_for, format_of, migrate_to, translated
 from oddsmith.ledger.ledger import Ledger
 from oddsmith.ledger.rows import GENESIS
+from oddsmith.ledger.sessions import EVERY_SESSION
 
 #: Its table, and its values in the order of that table's columns.
 Stored = tuple[str, Sequence[Any]]
@@ -49,7 +52,25 @@ class Contents:
         return chain.verify(self._connection, None)
 
     def artifacts(self) -> list[str]:
-        return _noted(self._connection)
+        """The SHA-256 of each. Format 0001 named them only in its runs' plans."""
+        if "inputs" not in self.columns:
+            return sorted({each.artifact for _, each in self._planned()})
+        return sorted(self._connection.scalars(sa.select(schema.inputs.c.artifact).distinct()))
+
+    def misplanned(self) -> list[str]:
+        """The runs whose plans name another artifact than the one on record."""
+        inputs = schema.inputs.c
+        found = self._connection.execute(sa.select(inputs.id, inputs.artifact))
+        recorded = set(map(tuple, found))
+        wrong = (run for run, each in self._planned() if (each.id, each.artifact) not in recorded)
+        return list(dict.fromkeys(wrong))
+
+    def revoke_access(self) -> list[str]:
+        """End every token and session. Returns the tokens' names."""
+        tokens, at = schema.tokens, stamp(now())
+        live = tokens.update().where(tokens.c.revoked_at.is_(None)).values(revoked_at=at)
+        self._connection.execute(schema.logouts.insert().values(session=EVERY_SESSION, at=at))
+        return sorted(self._connection.scalars(live.returning(tokens.c.name)))
 
     def rows(self) -> Iterator[Stored]:
         """Records come in the order of the chain, since the rules on inserts depend on it."""
@@ -83,6 +104,14 @@ class Contents:
         if self._connection.dialect.name == "postgresql":  # its counter has not seen those ids
             counter = "pg_get_serial_sequence('logs', 'id')"
             execute(sa.text(f"SELECT setval({counter}, max(id)) FROM logs"))
+
+    def _planned(self) -> Iterator[tuple[str, Input]]:
+        runs = schema.runs.c
+        query = sa.select(runs.id, runs.plan).where(runs.plan.contains('"inputs"'))
+        for run_id, text in self._connection.execute(query.execution_options(yield_per=10)):
+            plan = json.loads(text)
+            for path, artifact in plan.get("inputs", {}).items():
+                yield run_id, Input(artifact=artifact, path=path, planned_at=plan["made_at"])
 
     def _table(self, name: str) -> sa.TableClause:
         return sa.table(name, *map(sa.column, self.columns[name]))
@@ -124,16 +153,3 @@ def upgraded(url: str, format: str, rows: Iterable[Stored]) -> Iterator[Contents
             yield Contents(connection)
     finally:
         engine.dispose()
-
-
-def artifacts_of(ledger: Ledger) -> list[str]:
-    with translated(), ledger.engine.connect() as connection:
-        return _noted(connection)
-
-
-def _noted(connection: sa.Connection) -> list[str]:
-    """The SHA-256 of each artifact that a run's plan names."""
-    plan = schema.runs.c.plan
-    query = sa.select(plan).where(plan.contains('"inputs":{"')).execution_options(yield_per=10)
-    noted = (json.loads(text).get("inputs", {}).values() for text in connection.scalars(query))
-    return sorted({sha256 for each in noted for sha256 in each})

@@ -10,7 +10,7 @@ from oddsmith.core.arena import Attempt, Claim, Cohort, Decision, Slate, Trade
 from oddsmith.core.base import canonical
 from oddsmith.core.benchmark import Item, Snapshot
 from oddsmith.core.calls import Call
-from oddsmith.core.evidence import Lookup, Page
+from oddsmith.core.evidence import Input, Lookup, Page
 from oddsmith.core.kinds import load_question
 from oddsmith.core.lineup import Lineup, LineupReview, Release
 from oddsmith.core.markets import Listing, Payout, Tick
@@ -22,7 +22,7 @@ from oddsmith.core.times import stamp
 from oddsmith.ledger.schema import CHAINED
 
 _Forecasting = Question | Label | Identity | Forecast | Resolution | Call | Review | Paper
-_Research = Page | Lookup | ForecastState | Signpost | Sighting
+_Research = Input | Page | Lookup | ForecastState | Signpost | Sighting
 _Arena = Listing | Tick | Payout | Cohort | Slate | Claim | Attempt | Decision | Trade
 _Lineups = Release | Lineup | LineupReview
 Record = _Forecasting | _Research | Item | Snapshot | _Arena | _Lineups
@@ -34,6 +34,7 @@ _TABLES: dict[type[Record], str] = {
     Forecast: "forecasts",
     Resolution: "resolutions",
     Call: "calls",
+    Input: "inputs",
     Page: "pages",
     Lookup: "lookups",
     ForecastState: "states",

@@ -8,7 +8,7 @@ from sqlalchemy import BigInteger, Column, Double, Integer, MetaData, Table, Tex
 from sqlalchemy.types import TypeEngine
 
 #: The latest migration.
-FORMAT = "0001"
+FORMAT = "0002"
 
 metadata = MetaData()
 SEQ = BigInteger().with_variant(Integer, "sqlite")  # SQLite's own row id
@@ -80,6 +80,7 @@ trades = _chained("trades", agent_id=Text, decision_id=Text, market_id=Text)
 releases = _chained("releases", family=Text, model=Text)
 lineups = _chained("lineups", name=Text)
 lineup_reviews = _chained("lineup_reviews", at=Text)
+inputs = _chained("inputs", artifact=Text)
 
 CHAINED = dict(metadata.tables)
 
@@ -154,6 +155,9 @@ tokens = Table(
     Column("used_at", Text),
     Column("revoked_at", Text),
 )
+
+#: Sessions that were ended before their cookies ran out.
+logouts = Table("logouts", metadata, Column("session", Text), Column("at", Text))
 
 #: What the arena's jobs and its admin have done lately.
 logs = Table(

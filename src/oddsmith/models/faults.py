@@ -13,7 +13,7 @@ from oddsmith.core.calls import Reply
 from oddsmith.models.complaints import ABOUT_SCHEMAS, TOO_LONG, Clean, Unreached, excerpt
 from oddsmith.models.endpoints import Provider
 from oddsmith.models.retirement import Retirement
-from oddsmith.models.screening import ErrorInSuccess, NotAReply
+from oddsmith.models.screening import LARGEST_BODY, ErrorInSuccess, NotAReply, TooLarge
 from oddsmith.settings import CONFIG_NAME
 
 #: Reasons to stop that pydantic-ai does not class: Gemini's, Anthropic's and vLLM's.
@@ -97,10 +97,13 @@ def failed(
     server = f"{provider.name} at {provider.base_url}"
     *_, origin = causes = list(_causes(error))
     # The SDKs report whatever screening raised as a connection error.
-    telling = errors.ModelHTTPError | NotAReply | GoogleAuthError
+    telling = errors.ModelHTTPError | NotAReply | TooLarge | GoogleAuthError
     match next((cause for cause in causes if isinstance(cause, telling)), error):
         case errors.ModelHTTPError() as declined:
             return _declined(declined, provider, retirement, clean)
+        case TooLarge():
+            cause = f"{server} sent over {LARGEST_BODY // 10**6} MB, which is more than any reply"
+            return Reply(fault="permanent", error=f"{cause}. Check {provider.url_setting}.")
         case errors.ModelConnectionError(phase="connect" | "pool") | TransportError():
             cause = f"Could not connect to {server}{excerpt(origin, clean)}"
             cure = f"Check that it is running, and {provider.url_setting}"

@@ -1,11 +1,14 @@
 """The HTTP client that the SDKs are given."""
 
 import socket
+from contextlib import aclosing
 from typing import Any
 
 import httpx2
 
-from oddsmith.models.screening import screen
+from oddsmith.models.screening import LARGEST_BODY, TooLarge, screen
+
+_OF_THE_WIRE = (b"content-encoding", b"content-length", b"transfer-encoding")
 
 
 class Pool(httpx2.AsyncClient):
@@ -26,8 +29,8 @@ class Pool(httpx2.AsyncClient):
         request.extensions["trace"] = _keep_alive
         try:
             # A redirect would carry the key to whatever host it names.
-            whole: dict[str, Any] = {"stream": False, "follow_redirects": False}
-            response = await lane.send(request, **options | whole)
+            ours: dict[str, Any] = {"stream": True, "follow_redirects": False}
+            response = await _read(await lane.send(request, **options | ours))
         finally:
             self._idle.append(lane)
         screen(response)
@@ -41,6 +44,19 @@ class Pool(httpx2.AsyncClient):
     def _new_lane(self) -> httpx2.AsyncClient:
         self._lanes.append(httpx2.AsyncClient(verify=self._certificates))
         return self._lanes[-1]
+
+
+async def _read(response: httpx2.Response) -> httpx2.Response:
+    body = bytearray()
+    async with aclosing(response):
+        async for piece in response.aiter_bytes():
+            body += piece
+            if len(body) > LARGEST_BODY:
+                raise TooLarge
+    headers = [(k, v) for k, v in response.headers.raw if k.lower() not in _OF_THE_WIRE]
+    return httpx2.Response(
+        response.status_code, headers=headers, content=bytes(body), request=response.request
+    )
 
 
 async def _keep_alive(event: str, facts: dict[str, Any]) -> None:

@@ -6,6 +6,8 @@ from typing import Any
 import httpx2
 from pydantic_ai.exceptions import ModelHTTPError
 
+#: In bytes: room for the longest reply that is read, in JSON's escapes, with its reasoning.
+LARGEST_BODY = 10_000_000
 #: A reply of any of the APIs has one of these.
 _REPLY_FIELDS = (
     "choices",
@@ -30,6 +32,10 @@ _STATUS_BY_NAME = {
 
 class NotAReply(Exception):
     """Holds the text of the body."""
+
+
+class TooLarge(Exception):
+    """The rest of the body was not read."""
 
 
 class ErrorInSuccess(ModelHTTPError):

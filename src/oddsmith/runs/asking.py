@@ -117,7 +117,8 @@ def begin(
         forecasts.append(as_forecast(task, forecaster.identity, brief, judgement))
     if work:  # a worker on another machine has none of our files
         plan = plan.model_copy(update={"inputs": work.inputs.keep()})
-    ledger.append([*listing(request.question for request, _ in lineups), *plan.panel, *forecasts])
+    questions = listing(request.question for request, _ in lineups)
+    ledger.append([*questions, *plan.panel, *plan.given(), *forecasts])
     if not work:
         record_derived(ledger, plan, None)
     return plan, work

@@ -6,7 +6,6 @@ import threading
 from collections.abc import Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
-from datetime import timedelta
 from functools import partial
 from typing import Any, ClassVar, Literal, TypeVar
 from uuid import uuid4
@@ -15,7 +14,6 @@ from dbos import DBOS, WorkflowStatus
 
 from oddsmith.core.errors import OddsmithError, Unavailable
 from oddsmith.core.gate import Gate
-from oddsmith.core.times import now
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.checkpoints import driver_options
 from oddsmith.ledger.database import translated
@@ -24,8 +22,6 @@ from oddsmith.ledger.database import translated
 WORKFLOW_VERSION = "1"
 #: The queue that all workers take from.
 TICKETS = "tickets"
-#: How long the checkpoints of finished work stay. The ledger has all that they say.
-KEPT = timedelta(days=7)
 T = TypeVar("T")
 State = Literal["working", "ended", "orphaned", "broken", "missing"]
 
@@ -56,8 +52,6 @@ class Engine:
             stack.callback(DBOS.destroy)
             self.submit(self._launch()).result()
             self._shutdown = stack.pop_all()
-        if is_worker:
-            self.submit(_keep_tidy())
 
     @classmethod
     @contextmanager
@@ -155,23 +149,6 @@ class Engine:
 def _owner(workflow: WorkflowStatus) -> str | None:
     owners = {"ENQUEUED": workflow.queue_name, "PENDING": workflow.executor_id}
     return owners.get(workflow.status)
-
-
-async def _keep_tidy() -> None:
-    while True:
-        with suppress(Unavailable), translated():
-            while await asyncio.to_thread(_forget_some):
-                pass
-        await asyncio.sleep(3_600)
-
-
-def _forget_some() -> bool:
-    before = (now() - KEPT).isoformat()
-    if old := glance(
-        name=["answer", "ticket"], status="SUCCESS", completed_before=before, limit=200
-    ):
-        DBOS.delete_workflows([each.workflow_id for each in old], delete_children=True)
-    return bool(old)
 
 
 async def _cancel_the_rest() -> None:

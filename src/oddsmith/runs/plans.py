@@ -11,6 +11,7 @@ from oddsmith.core.benchmark import keys_of
 from oddsmith.core.brief import Brief, Judgement
 from oddsmith.core.corrections import TopicGuard
 from oddsmith.core.errors import BadInput, OddsmithError
+from oddsmith.core.evidence import Input
 from oddsmith.core.question import Answer, Question
 from oddsmith.core.records import OFFLINE, Forecast, Identity, Place
 from oddsmith.core.request import Request
@@ -77,6 +78,11 @@ class Plan(Frozen):
     def funding_in(plan: str) -> Funding:
         """Without the cost of validating all of a stored plan."""
         return Funding.model_validate(json.loads(plan).get("funding", {}))
+
+    def given(self) -> list[Input]:
+        """A plan can change, so its inputs are also put on record."""
+        kept = self.inputs.items()
+        return [Input(artifact=sha256, path=path, planned_at=self.made_at) for path, sha256 in kept]
 
     def as_of(self, task: Task, clock: datetime) -> datetime:
         return self.requests[task.request].backtest_time(self.made_at) or clock

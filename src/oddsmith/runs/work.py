@@ -2,15 +2,16 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from threading import Event
 
 from oddsmith import telemetry
 from oddsmith.core.brief import Brief
 from oddsmith.core.calls import ModelChoice, Usage
-from oddsmith.core.errors import BadInput
+from oddsmith.core.errors import BadInput, Unavailable
 from oddsmith.core.evidence import FOLDER, PROVIDER
 from oddsmith.forecasters.base import DurableForecaster, ExpectedCall, Panelist
-from oddsmith.ledger import Ledger
+from oddsmith.ledger import Ledger, checkpoints
 from oddsmith.ledger.patient import PatientLedger
 from oddsmith.ledger.runs import Run
 from oddsmith.models import Gateway, searches_the_web
@@ -117,6 +118,8 @@ class Work:
             job.ledger.runs.mark(run.id, "finished", job.excuses)
         else:
             job.ledger.runs.mark_if_unfinished(run.id, "interrupted")
+        with suppress(Unavailable):  # more than it added, so that none pile up without a worker
+            checkpoints.prune(self._ledger, 2 * len(self._tasks))
         return outcome_of(job.ledger, self._plan, run.id)
 
     def share(self, run: Run, stop: Event) -> bool:

@@ -10,7 +10,7 @@ from threading import Event
 
 from oddsmith import telemetry
 from oddsmith.core.times import now
-from oddsmith.ledger import Ledger, slots
+from oddsmith.ledger import Ledger, checkpoints, slots
 from oddsmith.runs import shift
 from oddsmith.runs.attending import THREADS, Attendant
 from oddsmith.runs.plans import as_failure
@@ -18,6 +18,8 @@ from oddsmith.settings import Settings
 
 POLL_SECONDS = 0.2
 DUTY_SECONDS = 10
+#: Few enough not to hold up a worker that is stopping.
+PRUNED_AT_ONCE, PRUNING_SECONDS = 2_000, 300
 
 log = logging.getLogger("oddsmith")
 
@@ -37,12 +39,14 @@ def working(
     stop, period = Event(), 60 * settings.schedule.minutes
     pool = partial(ThreadPoolExecutor, initializer=partial(shift.stop.set, stop))
     # The loops end first, since one of them may be handing out a run as we stop.
-    with pool(THREADS) as threads, pool(2 + len(duties)) as loops, ExitStack() as ending:
+    with pool(THREADS) as threads, pool(3 + len(duties)) as loops, ExitStack() as ending:
         shift.workers.append(stop)
         ending.callback(shift.workers.remove, stop)
         ending.callback(stop.set)
         attendant = Attendant(settings, ledger, threads, stop)
         loops.submit(_repeat, attendant.take_runs, POLL_SECONDS, settings, stop)
+        tidy = partial(checkpoints.prune, ledger, PRUNED_AT_ONCE)
+        loops.submit(_repeat, tidy, PRUNING_SECONDS, settings, stop)
         if chores:
             once = partial(_once_a_period, ledger, chores, period)
             loops.submit(_repeat, once, min(period, DUTY_SECONDS), settings, stop)

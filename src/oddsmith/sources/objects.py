@@ -11,6 +11,9 @@ from oddsmith.sources.text import TextFile
 
 LONGEST_VALUE = 100_000_000
 DEEPEST = 20
+#: In one document or line. Python takes 70 to 200 bytes for each, however short its text.
+MOST_NESTS, MOST_VALUES = 2_000_000, 10_000_000
+_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
 _SPACE = re.compile(r"\s*")
 _TOO_DEEP = f"the JSON is nested more than {DEEPEST} deep. Flatten it."
 
@@ -23,11 +26,14 @@ def objects(file: TextFile) -> Iterator[tuple[str, dict[str, Any]]]:
                 f"{file.path}, {place}: {quoted(value)} is not an object. "
                 'Write each record as {"key": "value"}.'
             )
+        if not value:
+            raise BadInput(f"{file.path}, {place}: this record is empty. Fill it in, or remove it.")
         yield place, value
 
 
 def read_json(text: str) -> Any:
     """One JSON value, such as a cell holds."""
+    _refuse_too_many(text)
     value, end = _decode(text, 0)
     if end < len(text):
         raise BadInput(f"{quoted(text[end:])} follows the JSON. Remove it.")
@@ -48,18 +54,28 @@ def _values(file: TextFile) -> Iterator[tuple[str, Any]]:
 
 def _document(file: TextFile) -> Iterator[tuple[str, Any]]:
     """Values that span lines. There may be several, as `jq` prints them."""
-    lines, size = [], 0
-    for line in file.lines(LONGEST_VALUE):
-        if (size := size + len(line)) > LONGEST_VALUE:
-            raise BadInput(f"{file.path} is over the 100 MB limit for JSON. Write JSON Lines.")
-        lines.append(line)
-    text, position, count = "".join(lines).rstrip(), 0, 0
+    if len(text := file.read(LONGEST_VALUE + 1)) > LONGEST_VALUE:
+        raise BadInput(f"{file.path} is over the 100 MB limit for JSON. Write JSON Lines.")
+    with located(str(file.path)):
+        _refuse_too_many(text := text.rstrip())
+    position, count = 0, 0
     while position < len(text):
         with located(str(file.path)):
             value, position = _decode(text, position)
         for item in value if isinstance(value, list) else [value]:
             count += 1
             yield f"item {count}", item
+
+
+def _refuse_too_many(text: str) -> None:
+    def is_over(json: str) -> bool:
+        return json.count("{") + json.count("[") > MOST_NESTS or json.count(",") > MOST_VALUES
+
+    if len(text) > MOST_NESTS and is_over(text) and is_over(_STRING.sub("", text)):
+        raise BadInput(
+            f"this JSON is over the limit of {MOST_NESTS:,} objects and lists, or {MOST_VALUES:,} "
+            "values. Write JSON Lines, with one record to a line."
+        )
 
 
 def _decode(text: str, position: int) -> tuple[Any, int]:

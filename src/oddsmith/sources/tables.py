@@ -60,10 +60,10 @@ class Row(NamedTuple):
 class Table:
     """A file's rows, which can be gone through more than once. `fields` is from `spellings`."""
 
-    def __init__(self, path: Path, fields: Mapping[str, str]) -> None:
+    def __init__(self, path: Path, fields: Mapping[str, str], file: TextFile | None = None) -> None:
         self.path = path
         self._fields = fields
-        self.file = TextFile(path)
+        self.file = file or TextFile(path)
         self._conventions: dict[str, Conventions] = {}
         first = next(filter(None, map(str.strip, self.file.lines(LONGEST_VALUE))), None)
         if first is None:

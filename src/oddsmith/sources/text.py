@@ -30,8 +30,12 @@ class TextFile:
             raise BadInput(f"{path} {_NOT_TEXT}")
         self._encoding = min(fitting, key=_ENCODINGS.index)
 
+    def read(self, longest: int) -> str:
+        """Its start, or all of it."""
+        return self._open().read(longest).replace("\n\ufeff", "\n").removeprefix("\ufeff")
+
     def lines(self, longest: int) -> Iterator[str]:
-        stream = io.TextIOWrapper(io.BytesIO(self._bytes), self._encoding, newline="")
+        stream = self._open()
         for number, line in enumerate(iter(lambda: stream.readline(longest + 1), ""), 1):
             if "\0" in line:
                 raise BadInput(f"{self.path} {_NOT_TEXT}")
@@ -41,6 +45,21 @@ class TextFile:
                     "Put each record on a line of its own."
                 )
             yield line.removeprefix("\ufeff")  # files joined end to end have one mark each
+
+    def _open(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BytesIO(self._bytes), self._encoding, newline="")
+
+
+class ExportFile(TextFile):
+    """One that Oddsmith wrote. It has no limits, and is never in memory whole."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def lines(self, longest: int) -> Iterator[str]:
+        # A byte that is damaged is left for the record's own check to find.
+        with self.path.open(encoding="utf-8-sig", errors="replace", newline="") as stream:
+            yield from stream
 
 
 def _read(path: Path) -> bytes:

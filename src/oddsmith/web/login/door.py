@@ -6,6 +6,7 @@ from ipaddress import IPv6Address, IPv6Network
 from typing import Annotated, NamedTuple, cast
 
 from fastapi import Depends, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
@@ -13,6 +14,7 @@ from limits.strategies import MovingWindowRateLimiter
 from oddsmith import telemetry
 from oddsmith.backstage import Backstage
 from oddsmith.core.errors import Unavailable
+from oddsmith.ledger.sessions import new_session
 from oddsmith.ledger.tokens import hashed
 from oddsmith.library import Oddsmith
 from oddsmith.web.login.keys import SESSION_SECONDS, Keys, Role
@@ -61,7 +63,7 @@ class Door:
         schemes = request.scope["scheme"], request.headers.get("origin", "").partition(":")[0]
         response.set_cookie(
             COOKIE,
-            self.keys.signed(role, "session"),
+            self.keys.signed(f"{role} {new_session()}", "session"),
             max_age=SESSION_SECONDS,
             secure="https" in schemes,
             httponly=True,
@@ -69,13 +71,17 @@ class Door:
         )
 
     def log_out(self, request: Request, response: Response) -> None:
+        if session := self._cookie(request)[1]:
+            Backstage(self._library).sessions.end(session)
+            telemetry.event("logout", address=_address(request))
         if COOKIE in request.cookies:
             response.delete_cookie(COOKIE, httponly=True)
-        if request.state.caller.name == "session":
-            telemetry.event("logout", address=_address(request))
 
-    def by_cookie(self, request: Request) -> Caller:
-        if role := self.keys.unsigned(request.cookies.get(COOKIE, ""), "session"):
+    async def by_cookie(self, request: Request) -> Caller:
+        role, session = self._cookie(request)
+        # The assets hold nothing private, and must style the page that says the ledger is lost.
+        is_asset = request.scope["path"].startswith("/static/")
+        if session and (is_asset or not await run_in_threadpool(self._has_ended, session)):
             return Caller(cast("Role", role), "session")
         return Caller("visitor", "visitor") if self.keys.is_locked else Caller("member", "local")
 
@@ -101,6 +107,14 @@ class Door:
         telemetry.event("token_refused", logging.WARNING, address=_address(request))
         why = "Send the header Authorization: Bearer, with the server's CRON_SECRET."
         raise HTTPException(401, why, CHALLENGE)
+
+    def _cookie(self, request: Request) -> tuple[str, str]:
+        signed = self.keys.unsigned(request.cookies.get(COOKIE, ""), "session") or ""
+        role, _, session = signed.partition(" ")
+        return role, session
+
+    def _has_ended(self, session: str) -> bool:
+        return Backstage(self._library).sessions.has_ended(session)
 
 
 async def _door(request: Request) -> Door:

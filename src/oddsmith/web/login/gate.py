@@ -11,7 +11,7 @@ from starlette.websockets import WebSocketClose
 from oddsmith.core.errors import OddsmithError, Unavailable
 from oddsmith.web.errors import respond, wants_json
 from oddsmith.web.login import public
-from oddsmith.web.login.door import CHALLENGE, NO_PASSWORD, Door, bearer
+from oddsmith.web.login.door import CHALLENGE, NO_PASSWORD, Caller, Door, bearer
 from oddsmith.web.rendering import see
 from oddsmith.web.safety import READING, with_headers
 
@@ -45,17 +45,17 @@ class Gate:
             instead = respond(
                 request, Unavailable("The ledger cannot be read. Run oddsmith doctor.")
             )
-        # No shared cache may hand a page to someone whom this gate has not seen.
-        if scope["path"].startswith(ADMIN):
+        # No cache may show a page to someone whom this gate has not seen, as Back would.
+        is_private = self._keys.is_locked and not scope["path"].startswith("/static/")
+        if is_private or scope["path"].startswith(ADMIN):
             send = with_headers(send, {"Cache-Control": "no-store"})
-        elif self._keys.is_locked and not scope["path"].startswith("/static/"):
-            send = with_headers(send, {"Cache-Control": "private, no-cache"})
         return await (instead or self._app)(scope, receive, send)
 
     async def _instead(self, request: Request) -> Response | None:
         """What the caller gets in place of the route; None lets them through."""
         door, method, path = self._door, request.method, request.scope["path"]
-        request.state.caller = caller = door.by_cookie(request)
+        request.state.caller = Caller("visitor", "visitor")  # to the page for an error
+        request.state.caller = caller = await door.by_cookie(request)
         if (method, path) in _OPEN:
             return None
         if path.startswith(_CRON):

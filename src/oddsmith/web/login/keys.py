@@ -9,10 +9,11 @@ from unicodedata import normalize
 from itsdangerous import BadData, URLSafeTimedSerializer
 
 from oddsmith.core.errors import BadInput
+from oddsmith.ledger.sessions import LIFETIME
 from oddsmith.settings import Settings
 
 SHORTEST_PASSWORD = 12
-SESSION_SECONDS = 7 * 24 * 3_600
+SESSION_SECONDS = int(LIFETIME.total_seconds())
 
 #: Only an admin may run the arena.
 Role = Literal["visitor", "member", "admin"]

@@ -1,0 +1,114 @@
+"""Reading never writes: every method of the library that reads, and every GET route."""
+
+import inspect
+import io
+import re
+from contextlib import suppress
+from operator import attrgetter
+
+import pytest
+from bench_world import BenchWorld
+from fastapi.routing import iter_route_contexts
+from fastapi.testclient import TestClient
+from live_app import inner_app
+from model_server import ANSWER, Raw
+from scripted_team import Team, evidence_folder
+from starlette.routing import Mount
+
+from oddsmith import OddsmithError
+from oddsmith.demo import open_town
+from oddsmith.ledger import schema
+from oddsmith.web.app import create_app
+
+pytestmark = pytest.mark.slow
+
+#: By façade. A method that is not here must be read below, so a new one has to be placed.
+WRITING = {
+    "": "ask submit submit_update working resume cancel record resolve confirm resolve_file "
+    "resolve_automatically import_file restore move close",
+    "arena": "run_job sync_markets start_cohort check_resolutions take_snapshots "
+    "check_model_lineup backup replay",
+    "arena.admin": "note_login archive restore cancel_market approve dismiss add_release "
+    "add_lineup make_default rollover",
+    "bench": "fetch import_files run",
+    "lab": "review calibrate promote_candidate roll_back review_guard propose_guard replay_guard "
+    "suite decide propose",
+    "tokens": "create revoke",
+}
+
+
+@pytest.fixture
+def world(oddsmith, server, home, tmp_path):
+    """The demo's town, a benchmark round, research, and runs that later answers could add to."""
+    home.mkdir()
+    open_town(home, 0).close()
+    library = oddsmith(home=home / "demo-0-app")
+    library.bench.fetch(BenchWorld(tmp_path / "bench", rounds=1, markets=4, datasets=1).folder)
+    library.bench.run(["parrot", "drunk"], [day := str(library.bench.rounds().rounds[0].due)])
+    server.respond = Team()
+    asking = {"prompt": "Will the tunnel open?", "evidence": evidence_folder()}
+    [researched] = library.ask(asking, "research:m").questions
+    server.respond = lambda request: Raw(400) if request.model == "c" else ANSWER
+    [run] = library.ask("Will it rain?", ["a", "b", "c", "blend:a+c"]).run_ids
+    server.respond = lambda request: ANSWER
+    library.ask("Will it rain?", "c")
+    decision = library.arena.decisions().decisions[0]
+    row = library.bench.questions().questions[0]
+    return library, {
+        **dict.fromkeys(["question_id", "question_ids", "reference"], researched.id),
+        **dict.fromkeys(["run_id", "task_id"], run),
+        **dict.fromkeys(["request", "requests"], "Will it snow?"),
+        **dict.fromkeys(["cohort", "cohort_id"], decision.cohort_id),
+        **dict.fromkeys(["forecaster", "a"], "parrot"),
+        "b": "drunk",
+        "family": decision.family,
+        "decision_id": decision.id,
+        "market_id": library.arena.markets().markets[0].id,
+        "artifact_id": f"{run}-output",
+        "benchmark": library.lab.benchmarks().benchmarks[0].id,
+        "suite": library.lab.suites().suites[0].name,
+        "round": day,
+        "rounds": [day],
+        "source": row.source,
+        "external_id": row.external_id,
+        "forecasters": ["parrot"],
+        "out": io.StringIO(),
+    }
+
+
+def state(library):
+    tables = (schema.head, schema.runs)
+    return [library._ledger.select(table.select()) for table in tables]
+
+
+def methods(library):
+    for path, writing in WRITING.items():
+        facade = attrgetter(path)(library) if path else library
+        names = {name for name, _ in inspect.getmembers(type(facade), inspect.isfunction)}
+        assert names >= set(writing.split())
+        for name in sorted(names - set(writing.split())):
+            if not name.startswith("_"):
+                yield f"{path}.{name}", getattr(facade, name)
+
+
+def test_no_reading_changes_the_digest(world, server):
+    library, given = world
+    before, calls, refused = state(library), len(server.requests), set()
+    for name, method in methods(library):
+        wanted = inspect.signature(method).parameters.values()
+        needed = {p.name: given.get(p.name, "x") for p in wanted if p.default is p.empty}
+        refused.add(name)
+        with suppress(OddsmithError):
+            method(**needed)
+            refused.remove(name)
+        assert state(library) == before, name
+    assert refused == set()
+
+    client, answered = TestClient(app := create_app(library), "http://127.0.0.1"), []
+    for route in iter_route_contexts(inner_app(app).routes):
+        if not isinstance(route.original_route, Mount) and "GET" in route.methods:
+            path = re.sub(r"{(\w+).*?}", lambda found: given.get(found[1], "x"), route.path)
+            answered.append((client.get(path).status_code, route.path))
+            assert state(library) == before, path
+    assert [(code, path) for code, path in answered if code != 200] == []
+    assert len(server.requests) == calls
