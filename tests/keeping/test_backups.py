@@ -112,7 +112,7 @@ def test_a_damaged_backup_restores_nothing(library, empty, tables):
         lambda: Path("b.zip").write_bytes(good[:-30]),
         lambda: Path("b.zip").write_bytes(good[:200] + b"\0\0" + good[202:]),
         lambda: rewrite("backup.json", lambda old: b"[]"),
-        lambda: rewrite("backup.json", lambda old: old.replace(b'"0001"', b'"0000"')),
+        lambda: rewrite("backup.json", lambda old: old.replace(b'"0002"', b'"0000"')),
         lambda: rewrite("backup.json", lambda old: old.replace(b'"digest": "', b'"digest": "0')),
         lambda: rewrite(artifact, lambda old: b"other"),
         lambda: rewrite("ledger.jsonl", lambda old: old.replace(b"Noted", b"Other")),
@@ -160,7 +160,7 @@ def test_what_else_a_restore_refuses(library, empty):
     with pytest.raises(Refused, match="has API tokens"):
         empty.restore("b.zip")
     rewrite("backup.json", lambda old: b'{"format": "9999", "more": 1}')
-    with pytest.raises(BadInput, match=r"format 9999, and this Oddsmith reads up to 0001\. Upgr"):
+    with pytest.raises(BadInput, match=r"format 9999, and this Oddsmith reads up to 0002\. Upgr"):
         empty.restore("b.zip")
 
 

@@ -35,7 +35,7 @@ def test_a_home_in_use_is_not_moved(cli, oddsmith, fill, postgres, monkeypatch):
     with library._ledger.presence.hold(run.lock):
         assert "r2 is being worked on" in cli.json("move", url, code=2)["error"]
     with monkeypatch.context() as patched:
-        patched.setattr(chain, "verify", lambda *a: library.ask("Hail?", "parrot") and verify(*a))
+        patched.setattr(chain, "verify", lambda *a: library.ask("Is it?", "parrot") and verify(*a))
         assert "added meanwhile" in cli.json("move", url, code=2)["error"]
     moved = cli.json("move", url)
     assert moved["digest"] == library.verify().digest

@@ -124,18 +124,18 @@ def test_versions_follow_the_data_and_only_the_latest_can_be_promoted(library, p
 
 
 def test_promotion_adds_a_forecast_beside_later_answers_until_rolled_back(library, passed):
-    assert ask(library, text="Early?").calibrated == []
+    assert ask(library, text="Is it early?").calibrated == []
     library.lab.promote_candidate(passed.id[:8], note="Proven.", reviewer="owner")
-    assert ask(library, text="Early?").calibrated == []
+    assert ask(library, text="Is it early?").calibrated == []
     assert ask(library, [Bold(version=2)]).calibrated == []
 
-    asked = ask(library, text="Late?")
+    asked = ask(library, text="Is it late?")
     [raw], [beside] = asked.forecasts, asked.calibrated
     assert raw.answer == {"probability": 0.99}
     assert beside.answer["probability"] == pytest.approx(0.6, abs=0.01)
     assert (beside.forecaster, beside.parents) == ("bold/calibrated", (raw.id,))
-    again = library.ask({"text": "Late?", "by": "2099-01-01"}, [Bold()])
-    assert again.questions[0].calibrated == [beside] and "raw 99%" in again.notes[-1]
+    again = library.ask({"text": "Is it late?", "by": "2099-01-01"}, [Bold()])
+    assert again.questions[0].calibrated == [beside] and "raw 99%" in " ".join(again.notes)
     assert Backstage(library).overview(asked.id).headline.answer == raw.answer
 
     library.resolve(asked.id, "no")

@@ -52,7 +52,7 @@ def world(oddsmith, server, home, tmp_path):
     [run] = library.ask("Will it rain?", ["a", "b", "c", "blend:a+c"]).run_ids
     server.respond = lambda request: ANSWER
     library.ask("Will it rain?", "c")
-    decision = library.arena.decisions().decisions[0]
+    decision = library.arena.decisions(venue="demo").decisions[0]
     row = library.bench.questions().questions[0]
     return library, {
         **dict.fromkeys(["question_id", "question_ids", "reference"], researched.id),
@@ -61,9 +61,10 @@ def world(oddsmith, server, home, tmp_path):
         **dict.fromkeys(["cohort", "cohort_id"], decision.cohort_id),
         **dict.fromkeys(["forecaster", "a"], "parrot"),
         "b": "drunk",
-        "family": decision.family,
+        "venue": "demo",
+        "family": decision.family_slug,
         "decision_id": decision.id,
-        "market_id": library.arena.markets().markets[0].id,
+        "market_id": library.arena.markets(venue="demo").markets[0].id,
         "artifact_id": f"{run}-output",
         "benchmark": library.lab.benchmarks().benchmarks[0].id,
         "suite": library.lab.suites().suites[0].name,
@@ -96,7 +97,8 @@ def test_no_reading_changes_the_digest(world, server):
     before, calls, refused = state(library), len(server.requests), set()
     for name, method in methods(library):
         wanted = inspect.signature(method).parameters.values()
-        needed = {p.name: given.get(p.name, "x") for p in wanted if p.default is p.empty}
+        required = (p.name for p in wanted if p.default is p.empty or p.name == "venue")
+        needed = {parameter: given.get(parameter, "x") for parameter in required}
         refused.add(name)
         with suppress(OddsmithError):
             method(**needed)
@@ -108,7 +110,8 @@ def test_no_reading_changes_the_digest(world, server):
     for route in iter_route_contexts(inner_app(app).routes):
         if not isinstance(route.original_route, Mount) and "GET" in route.methods:
             path = re.sub(r"{(\w+).*?}", lambda found: given.get(found[1], "x"), route.path)
-            answered.append((client.get(path).status_code, route.path))
+            statuses = [client.get(path + query).status_code for query in ("", "?venue=demo")]
+            answered.append((min(statuses), route.path))
             assert state(library) == before, path
     assert [(code, path) for code, path in answered if code != 200] == []
     assert len(server.requests) == calls
