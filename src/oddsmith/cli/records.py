@@ -1,7 +1,7 @@
 """Commands that read, move and check the ledger."""
 
 import sys
-from io import TextIOWrapper
+from io import StringIO, TextIOWrapper
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import oddsmith
 from oddsmith.cli.terminal import AsJson, console, print_json, report
-from oddsmith.core.errors import BadInput
+from oddsmith.core.errors import BadInput, inert
 from oddsmith.core.notation import tally
 from oddsmith.sources.saving import whole
 
@@ -97,9 +97,7 @@ def export(
         raise BadInput(f"{file} exists. Choose another name, or add --force to replace it.")
     with oddsmith.Oddsmith() as library:
         if file is None:
-            if format == "csv" and sys.stdout.isatty():  # which its cells could steer
-                raise BadInput("name a file for the CSV, or send it to one with >")
-            library.export(sys.stdout, format)
+            library.export(_Terminal() if sys.stdout.isatty() else sys.stdout, format)
             return
         # Excel reads CSV as UTF-8 only after a byte order mark.
         with whole(file) as binary:
@@ -142,3 +140,8 @@ def doctor(
         diagnosis = library.doctor(live=live)
     report(diagnosis, as_json, show_diagnosis)
     raise typer.Exit(0 if diagnosis.ok else 1)
+
+
+class _Terminal(StringIO):
+    def write(self, text: str) -> int:
+        return sys.stdout.write(inert(text))

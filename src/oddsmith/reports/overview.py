@@ -20,7 +20,7 @@ from oddsmith.ledger.runs import UNFINISHED, RunStatus
 from oddsmith.reports import research
 from oddsmith.reports.document import Point, Section, as_markdown, sections
 from oddsmith.reports.headline import headline, is_part, made_at
-from oddsmith.reports.questions import Background, Listed, later_backgrounds, scored, summaries
+from oddsmith.reports.questions import Background, Listed, later_backgrounds, summaries
 
 _STALE_DAYS = 30
 
@@ -136,10 +136,10 @@ def overview(ledger: Ledger, reference: str, state_id: str | None) -> Overview:
     [listed], authors = summaries(ledger, [question], forecasts), ledger.forecasters()
     if state_id and state_id not in states:
         raise NotFound(f"this question has no research state {quoted(state_id)}.")
-    top = listed.headline
+    top, settlement = listed.headline, ledger.settlements([question.id]).get(question.id)
     if state_id:
         made = [f for f in forecasts if f.id == states[state_id].forecast_id]
-        top = headline(question, made, authors) or top
+        top = headline(question, made, authors, settlement) or top
     elif states:
         behind = (key for key, s in states.items() if top and s.forecast_id == top.forecast_id)
         state_id = next(behind, list(states)[-1])
@@ -155,8 +155,12 @@ def overview(ledger: Ledger, reference: str, state_id: str | None) -> Overview:
         **dict(listed) | {"headline": top},
         question=question,
         later_backgrounds=later_backgrounds(ledger, question, forecasts),
-        forecasts=[scored(question, authors[f.forecaster_id], f, listed.outcome) for f in own],
-        parts=[scored(question, authors[f.forecaster_id], f, listed.outcome) for f in parts],
+        forecasts=[
+            ForecastView.scored(question, authors[f.forecaster_id], f, settlement) for f in own
+        ],
+        parts=[
+            ForecastView.scored(question, authors[f.forecaster_id], f, settlement) for f in parts
+        ],
         resolutions=ledger.resolutions([question.id]),
         report=report,
         milestones=[
@@ -181,7 +185,9 @@ def markdown(found: Overview) -> str:
         (
             f"{f.forecaster} ({f.label}, {f.mode}, {f.track})",
             f"{f.as_of:%Y-%m-%d}" if f.as_of else "",
-            question.describe(f.answer) if f.answer else "failed",
+            question.describe(f.answer) + " (hindsight)" * bool(f.hindsight)
+            if f.answer
+            else "failed",
             figure(round(score, 4)) if (score := _score(question, f)) is not None else "",
             f.error or f.rationale,
         )
@@ -195,7 +201,8 @@ def markdown(found: Overview) -> str:
     ]
     said = "No forecast"
     if top:
-        said = f"{top.shown} ({top.by}, {top.mode}{f'; {OFFLINE}' * top.is_offline})"
+        made = top.mode + ", hindsight" * top.hindsight
+        said = f"{top.shown} ({top.by}, {made}{f'; {OFFLINE}' * top.is_offline})"
     title = question.text + " (simulated)" * question.simulated
     return as_markdown(title, said, [part for part in parts if any(part[1:])])
 

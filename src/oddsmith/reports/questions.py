@@ -8,7 +8,7 @@ from oddsmith.core.calls import Call
 from oddsmith.core.errors import BadInput, quoted, suggest
 from oddsmith.core.kinds import KINDS
 from oddsmith.core.question import Outcome, Question
-from oddsmith.core.records import Forecast, Identity, Resolution
+from oddsmith.core.records import Forecast, Resolution
 from oddsmith.core.times import Day, Instant, now
 from oddsmith.core.views import AnyQuestion, ForecastView
 from oddsmith.ledger import Ledger
@@ -91,12 +91,14 @@ def question_record(ledger: Ledger, reference: str) -> QuestionRecord:
     question = ledger.question(reference)
     forecasts = ledger.forecasts([question.id])
     [listed], authors = summaries(ledger, [question], forecasts), ledger.forecasters()
+    settlement = ledger.settlements([question.id]).get(question.id)
     return QuestionRecord(
         **dict(listed),
         question=question,
         later_backgrounds=later_backgrounds(ledger, question, forecasts),
         forecasts=[
-            scored(question, authors[f.forecaster_id], f, listed.outcome) for f in forecasts
+            ForecastView.scored(question, authors[f.forecaster_id], f, settlement)
+            for f in forecasts
         ],
         resolutions=ledger.resolutions([question.id]),
         calls=ledger.calls([question.id]),
@@ -124,15 +126,6 @@ def later_backgrounds(
     ]
 
 
-def scored(
-    question: Question, author: Identity, forecast: Forecast, outcome: Outcome | None
-) -> ForecastView:
-    scores = None
-    if forecast.answer is not None and outcome is not None:
-        scores = question.score(forecast.answer, outcome)
-    return ForecastView.of(author, forecast, scores)
-
-
 def summaries(ledger: Ledger, questions: list[Question], forecasts: list[Forecast]) -> list[Listed]:
     ids = [question.id for question in questions]
     settled, today = ledger.settlements(ids), now().date()
@@ -158,7 +151,7 @@ def summaries(ledger: Ledger, questions: list[Question], forecasts: list[Forecas
             resolution_date=question.resolution_date,
             status=status(question),
             review_due=status(question) == "open" and question.id in stale,
-            headline=headline(question, theirs[question.id], authors),
+            headline=headline(question, theirs[question.id], authors, settled.get(question.id)),
             outcome=settled[question.id].outcome if question.id in settled else None,
             answered=counts[question.id, "answered"],
             failed=counts[question.id, "failed"],

@@ -25,7 +25,9 @@ class Voice(NamedTuple):
 
 
 def yours(found: Overview) -> list[ForecastView]:
-    return [f for f in found.forecasts if (f.forecaster, f.label) == (ME, "person")]
+    """Those that you recorded or imported."""
+    mine = (f for f in found.forecasts if f.forecaster.casefold() == ME)
+    return [f for f in mine if f.answer and f.label in ("person", "imported")]
 
 
 def beside(found: Overview) -> list[Line]:
@@ -64,6 +66,7 @@ def _line(name: str, answer: Answer, forecasts: list[ForecastView]) -> Line:
 
 def _panelist(forecast: ForecastView) -> Voice:
     facts = [forecast.label, forecast.mode or "", forecast.track]
+    facts += ["hindsight"] * bool(forecast.hindsight)
     about = ", ".join(dict.fromkeys(fact for fact in facts if fact not in ("live", "autonomous")))
     name = forecast.forecaster + " (offline)" * (forecast.label == OFFLINE)
     return Voice(
