@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from fastapi.testclient import TestClient
 from live_app import serving
 from pytest import approx
 
@@ -13,6 +14,7 @@ from oddsmith.core.records import Forecast, Identity, Resolution
 from oddsmith.ledger import listing
 from oddsmith.reports.dimensions import GROUPS
 from oddsmith.reports.performance import Focus, key_of
+from oddsmith.web.app import create_app
 
 ME, MODEL = Identity(name="me", kind="person"), Identity(name="model", kind="model")
 MARKET = Identity(name="market", kind="baseline", track="market")
@@ -215,6 +217,7 @@ def test_a_table_that_was_shown_is_worked_out_again_after_a_correction(library):
             assert [row.brier for row in rows if row.name == "ada"] == [pytest.approx(brier)]
 
 
+@pytest.mark.slow
 def test_hindsight_has_a_table_of_its_own_and_no_verdict(client, library):
     for number in range(5):
         question = play(library, number, None, [(MODEL, 0.6)])
@@ -241,3 +244,22 @@ def test_a_seventh_ticked_forecaster_is_named(client, library):
     ticked = [key_of(row) for row in library.score().forecasters if row.mode]
     assert "leave out m6." in words(client.get("/performance", params={"follow": ticked}).text)
     assert "leave out" not in client.get("/performance").text
+
+
+@pytest.mark.slow
+def test_visitors_see_the_same_ranks_and_no_configuration(oddsmith):
+    library = oddsmith(password="a dummy password", public=True)
+    newer = Identity(name="model", kind="model", config={"prompt": "private"})
+    for number in range(5):
+        play(library, number, True, [(MODEL, 0.9), (newer, 0.8)])
+        play(library, number + 5, True, [(MODEL, 0.4)])
+    play(library, 10, True, [(ME, 1.0)])
+    play(library, 11, True, [(ME, 1.0)], resolution_date="2020-01-01")
+    page = words(
+        TestClient(create_app(library), "http://oddsmith.example").get("/performance").text
+    )
+    live, hindsight = page.split("autonomous track, hindsight")
+    assert re.search(
+        r"\(v1\) .* 0.185 adjusted .*\(v2\) .* 0.215 adjusted 0.040 .* me .* unranked", live
+    )
+    assert ("me 1 possibly remembered" in hindsight, "private" in page) == (True, False)

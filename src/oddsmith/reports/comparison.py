@@ -9,6 +9,7 @@ from oddsmith.core.base import Frozen
 from oddsmith.core.errors import BadInput, NotFound, quoted, suggest
 from oddsmith.core.kinds import KINDS
 from oddsmith.core.notation import counted
+from oddsmith.core.people import PERSON, name_key
 from oddsmith.core.records import Identity, Mode, Timing, Track
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.scorable import MODES, Column
@@ -38,6 +39,8 @@ class Side(Frozen):
     version: str
     kind: str
     label: str
+    #: As in a row of the scoreboard.
+    variant: str | None = None
     track: Track
     #: Its mean score on the shared questions, and the modes in which it answered them.
     mean: float | None
@@ -222,7 +225,7 @@ def find_forecaster(everyone: list[Identity], reference: str) -> Identity:
     name, prefix = reference, ""
     if reference not in names and "@" in reference:  # a name may have an @ of its own
         name, _, prefix = reference.rpartition("@")
-    people = [w for w in everyone if w.kind == "person" and w.name.casefold() == name.casefold()]
+    people = [w for w in everyone if w.kind == PERSON and name_key(w.name) == name_key(name)]
     if not (versions := [who for who in everyone if who.name == name] or people):
         raise NotFound(f"there is no forecaster {quoted(name)}. {suggest(name, names)}")
     found = [who for who in versions if who.id.startswith(prefix) or who.track == prefix]
@@ -286,6 +289,7 @@ def _side(who: Identity, scores: Column, entries: Sheet, shared: Column) -> Side
         version=who.id,
         kind=who.kind,
         label=who.label,
+        variant=described(entries.forecasters).get(who.id),
         track="assisted" if entries["recalled_odds"][shared].any() else who.track,
         mean=scores.mean() if len(scores) else None,
         modes=[MODES[mode] for mode in distinct(entries["mode"][shared])],

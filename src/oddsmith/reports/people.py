@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from oddsmith.core.people import ME, PERSON, name_key, usual_identities
 from oddsmith.core.records import Identity
 from oddsmith.ledger.scorable import MODES, Column
 from oddsmith.reports.sheet import Sheet
-
-_ME = Identity(name="me", kind="person")
 
 
 def by_person(sheet: Sheet) -> Sheet:
@@ -17,12 +16,12 @@ def by_person(sheet: Sheet) -> Sheet:
 
 
 def _merged(sheet: Sheet) -> Sheet | None:
-    recorded = [who for who in reversed(sheet.forecasters) if who.kind == "person"]
-    people = {(who.name.casefold(), who.track): who for who in (_ME, *recorded)}
+    usual = usual_identities([Identity(name=ME, kind=PERSON), *sheet.forecasters])
+    people = {(name_key(who.name), who.track): who for who in usual.values() if who.kind == PERSON}
     authors = [
-        people.get((who.name.casefold(), who.track), who)
-        if who.kind in ("person", "imported") and not who.remembers
-        else who
+        people.get((name_key(who.name), who.track), who)
+        if who.kind == "imported" and not who.remembers
+        else usual[who.id]
         for who in sheet.forecasters
     ]
     if authors == sheet.forecasters:
@@ -36,7 +35,7 @@ def _merged(sheet: Sheet) -> Sheet | None:
 def _is_superseded(sheet: Sheet) -> Column:
     """Of a person's live answers to one question under two spellings, one counts, as of updates:
     the last that was in time."""
-    is_person = sheet.by_any([who.kind == "person" for who in sheet.forecasters])
+    is_person = sheet.by_any([who.kind == PERSON for who in sheet.forecasters])
     own = sheet.where(at := np.flatnonzero(is_person & (sheet["mode"] == MODES.index("live"))))
     stream = own["question"] * len(sheet.forecasters) + own["forecaster"]
     order = np.lexsort((-own["number"], own["timing"], stream))

@@ -123,7 +123,7 @@ def performance(ledger: Ledger, focus: Focus) -> Performance:
     # Pairs cross tracks, and say so: the market is the rival that a person most wants to meet.
     arena = all_tracks.by_scale()[scale]
     people = [who for who in sheet.forecasters if who.kind == "person"]
-    people.sort(key=lambda who: who.name.casefold() != "me")
+    people.sort(key=lambda who: who.name != "me")
     pair = compared(arena, focus.a, focus.b, *scale, timing) if focus.a and focus.b else None
     return frame._replace(
         heading=heading,

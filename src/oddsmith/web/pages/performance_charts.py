@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any
 
-from oddsmith.reports.comparison import Comparison
+from oddsmith.reports.comparison import Comparison, Side
 from oddsmith.reports.performance import Cut
 from oddsmith.reports.scoreboard import Row, Table
 
@@ -30,6 +30,10 @@ def name(row: Row, among: Sequence[Row]) -> str:
         len({other.version for other in namesakes}) > 1
     )
     return f"{row.name} ({', '.join(marks)})" if marks else row.name
+
+
+def versioned(who: Row | Side) -> str:
+    return f"{who.name} ({who.variant.partition(':')[0]})" if who.variant else who.name
 
 
 def charted(rows: Sequence[Row], followed: Sequence[Row]) -> list[Row]:
@@ -73,11 +77,12 @@ def slices(cuts: Sequence[Cut], among: Sequence[Row], followed: Sequence[Row]) -
 
 
 def gaps(comparisons: Sequence[Comparison]) -> Figure:
+    names = [versioned(c.b) for c in comparisons]
     dots = [
-        _dots([(n, c.delta, c.low, c.high)], _VERDICTS[c.verdict], c.b.name)
+        _dots([(n, c.delta, c.low, c.high)], _VERDICTS[c.verdict], names[n])
         for n, c in enumerate(comparisons)
     ]
-    layout = _lanes([c.b.name for c in comparisons])
+    layout = _lanes(names)
     layout["xaxis"] = {"zeroline": True, "zerolinecolor": "--edge", "rangemode": "tozero"}
     return {"data": dots, "layout": layout}
 
