@@ -132,8 +132,13 @@ def test_an_update_runs_once_and_the_earlier_state_stays_in_reach(team, tunnel, 
 def test_a_proposed_outcome_is_confirmed_only_as_shown(team, tunnel, client, library, monkeypatch):
     page = ask(library, tunnel | {"resolutionDate": str(now().date())})
     monkeypatch.setattr(updates, "now", lambda: now() + timedelta(days=2))
+    team.says["resolver"] = {"settled": False}
+    [run_id] = library.update(execute=True).result.run_ids
+    assert "the evidence does not settle it yet" in words(client.get(page))
+    assert library.run(run_id).status == "finished"
+    assert "question's page" in words(client.get(f"/runs/{run_id}/again"), 409)
     team.says["resolver"] = {"settled": True, "outcome": "yes"}
-    library.update(execute=True)
+    library.update(page.rpartition("/")[2], execute=True)
     shown = client.get(page)
     assert "Research proposes the outcome yes" in words(shown)
     state = hidden(shown, "proposal")

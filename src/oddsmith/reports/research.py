@@ -279,7 +279,7 @@ def weaknesses(state: ForecastState) -> Iterator[str]:
     if unchecked := sum(not claim.verified for claim in research.claims):
         yield f"Quotes not found in their source: {unchecked}. Do not rely on those claims."
     if (held.spread or 0) > DISAGREEMENT:
-        yield "The researchers disagree. Read their reasons, or ask again with --depth deep."
+        yield "The researchers disagree. Read their reasons, or ask for deep research."
         yield from (
             f"Look into: {q}" for q in (held.evaluation.follow_ups if held.evaluation else ())
         )
