@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TextIO
 from oddsmith.arena.arena import Arena
 from oddsmith.arena.running import scheduler
 from oddsmith.bench.bench import Bench
+from oddsmith.core.arguments import Allowance
 from oddsmith.core.base import squeeze
 from oddsmith.core.errors import BadInput, NotFound, located
 from oddsmith.core.question import Question
@@ -35,6 +36,7 @@ from oddsmith.reports.document import markdown
 from oddsmith.runs import asking, monitor, people, queue, updates, worker
 from oddsmith.runs.defaults import Defaults, line_up_named
 from oddsmith.runs.drafts import Draft, draft
+from oddsmith.runs.failures import as_reported
 from oddsmith.runs.following import proposal
 from oddsmith.runs.lineups import cautions, wording_notes
 from oddsmith.runs.markets import MarketBinder
@@ -130,15 +132,18 @@ class Oddsmith:
         is_free = all(isinstance(member, Forecaster) for _, panel in lineups for member in panel)
         if is_free and not (forecasters or registry.default_panel(self._settings)):
             notes.append(f"No model is configured. {CONNECT}")
-        return asked.model_copy(update={"notes": notes})
+        return as_reported(asked).model_copy(update={"notes": notes})
 
     def estimate(
         self,
         requests: Askables,
         forecasters: str | Sequence[str | Panelist] = (),
+        *,
+        max_cost: float | None = None,
     ) -> Estimate:
-        """What `ask` would be likely to spend. Nothing is called or recorded."""
-        return asking.estimate(self._settings, self._ledger, self._line_up(requests, forecasters))
+        """What `ask` would be likely to spend, and its cap. Nothing is called or recorded."""
+        lineups = self._line_up(requests, forecasters)
+        return asking.estimate(self._settings, self._ledger, lineups, max_cost)
 
     def prepare(self, request: Askable, forecasters: str | Sequence[str] = ()) -> Draft:
         """The contract that `ask` would record, with warnings about its wording, and the cost."""
@@ -219,7 +224,7 @@ class Oddsmith:
     def _chores(self) -> None:
         self.resolve_automatically()
         if (budget := self._settings.schedule.update_budget) is not None:
-            for note in self.update(execute=True, max_cost=budget).problems:
+            for note in self.update(execute=True, max_cost=Allowance(budget)).problems:
                 worker.log.warning("%s", note)
 
     def default_panel(self, request: Askable | None = None) -> list[str]:
@@ -292,9 +297,15 @@ class Oddsmith:
         condition = Condition.among(targets, crosses)
         return updates.watch(self._settings, self._ledger, question_id, condition)
 
-    def resume(self, run_id: str | None = None, *, watch: Watcher | None = None) -> Asked:
-        """Finish one run, or all that were interrupted."""
-        return asking.resume(self._settings, self._ledger, run_id, watch)
+    def resume(
+        self,
+        run_id: str | None = None,
+        *,
+        max_cost: float | None = None,
+        watch: Watcher | None = None,
+    ) -> Asked:
+        """Finish one run, or all that were interrupted. `max_cost` is a new cap for its total."""
+        return as_reported(asking.resume(self._settings, self._ledger, run_id, watch, max_cost))
 
     def cancel(self, run_id: str | None = None) -> list[str]:
         """Cancel one run, or all that are unfinished. Returns their ids."""

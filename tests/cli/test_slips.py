@@ -85,10 +85,10 @@ def test_offline_forecasters_say_so_after_a_trip_through_csv(cli, monkeypatch):
 
 
 def test_a_comparison_of_dates_shows_who_was_right_about_never(cli):
-    days = ", ".join(f"2030-01-0{day}" for day in range(1, 6))
+    days = ", ".join(f"2025-01-0{day}" for day in range(1, 6))
     for text, outcome, chances in [
         ("When will A?", "never", (0, 1)),
-        ("When B?", "2030-01-03", (1, 0)),
+        ("When B?", "2025-01-03", (1, 0)),
     ]:
         for name, chance in zip(("backwards", "oracle"), chances, strict=True):
             recorded = cli.json("record", text, f"{days}, never: {chance}", "--as", name)

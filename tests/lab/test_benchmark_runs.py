@@ -358,3 +358,16 @@ def test_a_blend_against_its_members_on_real_rounds(oddsmith, shared, tmp_path):
     found = library.lab.gate(names[0], "reference-class")
     assert (found.overall.n, found.baseline.failed) == (suite.holdout, suite.cases - suite.holdout)
     assert "too_few" in codes(found)
+
+
+@pytest.mark.slow
+def test_one_cap_covers_every_forecaster_however_often_it_is_run(oddsmith, server):
+    Path("btf.csv").write_text(BTF)
+    dime, server.output_tokens = {"input": 0, "output": 1000}, 100
+    lab = oddsmith(max_tokens=100, max_cost=0.35, prices={"m": dime, "n": dime}).lab
+    lab.suite("btf", btf2="btf.csv")
+    assert "The cost cap is $0.35." in lab.benchmark("btf", ["m", "n"]).notes
+    for _ in range(2):
+        lab.benchmark("btf", ["m", "n"], execute=True)
+    assert len(server.requests) == 3
+    assert lab.benchmark("btf", ["m", "n"], execute=True, max_cost=0.45).succeeded

@@ -49,3 +49,16 @@ def test_a_double_click_is_one_update_and_a_later_repeat_another(database, oddsm
     assert library.record(asked, 0.4, reason="It is late.", update=True).snapshot == 2
     monkeypatch.setattr("oddsmith.runs.people.now", lambda: now() + timedelta(days=1))
     assert library.record(asked, 0.4, reason="It is late.", update=True).snapshot == 3
+
+
+def test_spellings_on_record_are_scored_as_one_person(oddsmith):
+    library = oddsmith()
+    for number, name in enumerate(["Ada Ng", "ada ng", "AdaNg", "\uff21da Ng"]):
+        asked = library.ask(f"Will {number} open?", "fox").questions[0].id
+        record_as_written(library, asked, name, 0.9)
+        library.resolve(asked, "yes")
+    rows = library.score().model_dump()["forecasters"]
+    assert [(row["name"], row["n"]) for row in rows if "ng" in row["name"].lower()] == [
+        ("Ada Ng", 4)
+    ]
+    assert library.compare("adang", "fox").n == 4

@@ -147,3 +147,15 @@ def test_a_question_on_record_can_be_given_to_research(team, client, library):
     words(client.post(offer.url, data=hidden(offer)))
     assert library.resume().questions[0].research
     assert "<option>research</option>" not in client.get(page).text
+
+
+def test_commands_say_what_the_pages_do(server, cli):
+    cli.json("ask", RAIN, "-f", "m", "--background", "It is dry.")
+    key = cli.json("ask", RAIN, "-f", "n", "--background", "A storm is near.")["questions"][0]["id"]
+    assert all(text in cli("show", key).text for text in ("It is dry.", "for n: A storm is near."))
+    cli("resolve", key, "yes")
+    assert "corrected: no (it was yes)" in cli("resolve", key, "no").text
+    server.respond = lambda request: Raw(401, "bad key")
+    failed = cli.json("ask", "Will it snow?", "-f", "m", code=1)
+    shown = cli("runs", failed["run_ids"][0]).text
+    assert failed["status"] == "failed" and "is failed" in shown and "resume" not in shown

@@ -82,9 +82,10 @@ class Bench:
         rounds: Selection | Wanted,
         *,
         track: str | None = None,
+        max_cost: float | None = None,
     ) -> Estimate:
         """What `run` would be likely to spend. Nothing is called or recorded."""
-        return self._contest(forecasters, rounds, track).estimate()
+        return self._contest(forecasters, rounds, track).estimate(max_cost)
 
     def recipe(
         self,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,17 +43,14 @@ class Contest:
     #: The questions that may be paid for, in order, if not all of them.
     paid: list[Item] | None = None
 
-    def estimate(self) -> Estimate:
-        return asking.estimate(self.settings, self.ledger, self._lineups())
+    def estimate(self, max_cost: float | None = None) -> Estimate:
+        return asking.estimate(self.settings, self.ledger, self.lineups(), max_cost)
 
     def run(
         self, concurrency: int | None, max_cost: float | None, watch: Watcher | None
     ) -> BenchRun:
-        rows = set(_rows(self.items))
-        everyone = [*(member.identity for member in self.panel), *self.imported]
-        earlier = {who.id: self._on_record(who) for who in everyone}
         asked = Asked()
-        if lineups := self._lineups():
+        if lineups := self.lineups():
             asked = asking.ask(
                 self.settings,
                 self.ledger,
@@ -61,6 +59,11 @@ class Contest:
                 max_cost=max_cost,
                 watch=watch,
             )
+        return self.conclude(asked)
+
+    def conclude(self, asked: Asked) -> BenchRun:
+        """The answers that cost nothing, once `lineups` have been asked."""
+        rows, everyone, earlier = set(_rows(self.items)), self._everyone, self._earlier
         for member in self.panel:
             if isinstance(member, Forecaster) and not isinstance(member, Blend):
                 self.ledger.append([member.identity, *self._judged(member)])
@@ -78,16 +81,25 @@ class Contest:
         done = [self._on_record(m.identity).answered for m in (*paid, *self.panel[:is_past])]
         return [i for i in self.items if i.text and not any(i.row_ids[0] in d for d in done)]
 
-    def _lineups(self) -> list[Lineup]:
+    def lineups(self) -> list[Lineup]:
         """One for each paid answer. Alone, so that no pool of them is made."""
         lineups: list[Lineup] = []
         items = self.items if self.paid is None else self.paid
         for member in self.panel:
             if isinstance(member, DurableForecaster):
-                answered, _ = self._on_record(member.identity)
+                answered, _ = self._earlier[member.identity.id]
                 unanswered = (i for i in items if i.text and i.row_ids[0] not in answered)
                 lineups += [(request_for(item), [member]) for item in unanswered]
         return lineups
+
+    @property
+    def _everyone(self) -> list[Identity]:
+        return [*(member.identity for member in self.panel), *self.imported]
+
+    @cached_property
+    def _earlier(self) -> dict[str, _Rows]:
+        """What was on record before anything was asked."""
+        return {who.id: self._on_record(who) for who in self._everyone}
 
     def _on_record(self, author: Identity) -> _Rows:
         """The rows that this very version has answered, live or since, and those it failed on."""

@@ -172,7 +172,7 @@ def ask(
         elif file:
             requests = [markets.bound(request.asked_with(how)) for request in read_requests(file)]
         if estimate:
-            likely = library.estimate(requests, forecasters or ())
+            likely = library.estimate(requests, forecasters or (), max_cost=max_cost)
             report(likely, as_json, lambda out, _: out.print(f"{likely.describe()}."))
             if text is not None and not as_json:
                 show_notes(console(), library.prepare(requests, forecasters or ()).warnings)
@@ -231,12 +231,12 @@ def record(
 
 
 @app.command()
-def resume(run: RunId = None, as_json: AsJson = False) -> None:
+def resume(run: RunId = None, max_cost: MaxCost = None, as_json: AsJson = False) -> None:
     """Finish interrupted runs. Only calls that were in flight are made again."""
     from oddsmith.cli.progress import watching
 
     with oddsmith.Oddsmith() as library, watching() as watch:
-        asked = library.resume(run, watch=watch)
+        asked = library.resume(run, max_cost=max_cost, watch=watch)
     _finish(library, asked, as_json, {})
 
 

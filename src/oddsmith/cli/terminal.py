@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-MaxCost = Annotated[float | None, typer.Option(metavar="USD", help="A hard cap on spending.")]
+MaxCost = Annotated[
+    float | None,
+    typer.Option(metavar="USD", help="A hard cap on this work, with what it has already spent."),
+]
 Concurrency = Annotated[int | None, typer.Option(metavar="N", help="Calls at once.")]
 Execute = Annotated[bool, typer.Option("--execute", help="Do it. Without this, only plan.")]
 Forecasters = Annotated[

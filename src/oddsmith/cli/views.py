@@ -78,7 +78,9 @@ def show_price(
 def show_ending(out: Console, asked: Asked) -> None:
     if asked.calls:
         out.print(f"{counted(asked.calls, 'call')}; cost {dollars(asked.cost)}.", style="dim")
-    if asked.status != "finished":
+    if asked.status == "failed":
+        out.print("The run failed. Put that right and ask again.", style="red")
+    elif asked.status != "finished":
         run = asked.run_ids[-1]
         out.print(
             f"The run was {asked.status}. To finish it: oddsmith resume {run}", style="yellow"
@@ -151,6 +153,11 @@ def _show_forecasts(out: Console, question: Question, forecasts: Sequence[Foreca
 
 def show_record(out: Console, record: QuestionRecord) -> None:
     _show_contract(out, record.question)
+    if record.question.background:
+        out.print(Text.assemble(("Background: ", "dim"), record.question.background), "")
+    for later in record.later_backgrounds:
+        heading = f"Background added {later.at:%Y-%m-%d}, for {', '.join(later.forecasters)}: "
+        out.print(Text.assemble((heading, "dim"), later.text), "")
     if record.forecasts:
         _show_forecasts(out, record.question, record.forecasts)
         show_price(out, record.question, record.forecasts)
@@ -199,7 +206,8 @@ def show_listing(out: Console, listing: Listing) -> None:
 def show_resolved(out: Console, resolved: Resolved) -> None:
     for event in resolved.events[:IN_FULL]:
         change = "" if event.change == event.shown else f"{event.change}: "
-        out.print(Text.assemble(f"{event.text} ", (f"{change}{event.shown}", "bold")))
+        was = f" (it was {event.replaced})" if event.replaced else ""
+        out.print(Text.assemble(f"{event.text} ", (f"{change}{event.shown}", "bold"), was))
     if len(resolved.events) > 1:
         changes = Counter(event.change for event in resolved.events)
         out.print(", ".join(f"{number:,} {change}" for change, number in changes.items()) + ".")

@@ -74,7 +74,8 @@ def show_run(out: "Console", run: "RunView") -> None:
         show_asked(out, run.result)
     out.print(f"Run {run.id} is {run.status}: {run.done:,} of {run.total:,} done.")
     if run.status == "failed":
-        out.print(f"{run.error}\nTo try again: oddsmith resume {run.id}")
+        again = f"\nTo try again: oddsmith resume {run.id}" if run.done < run.total else ""
+        out.print(f"{run.error}{again}")
     elif run.status == "interrupted" and run.error:
         out.print(f"A worker will try it again. It stopped because {run.error}")
     elif run.status == "queued":

@@ -56,6 +56,7 @@ def record(found: QuestionRecord) -> Json:
     return _stated(
         question_id=found.id,
         contract=_contract(found.question),
+        later_backgrounds=[_cut(later.text) for later in found.later_backgrounds],
         status=found.status,
         outcome=found.outcome,
         **_some("forecasts", (_forecast(found.question, f) for f in latest.values())),

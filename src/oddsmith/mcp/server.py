@@ -73,7 +73,7 @@ class _Server(MCPServer[None]):
         tools = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
         if name not in tools:
             raise ToolError(f"{quoted(name)} is not a tool. {suggest(name, tools)}")
-        # The SDK would drop these, and a misspelt max_cost would be no cap at all.
+        # The SDK would drop these, and a misspelt max_cost would be ignored.
         if stray := next((key for key in arguments if key not in tools[name]), None):
             raise ToolError(f"{name} takes no {quoted(stray)}. {suggest(stray, tools[name])}")
         try:

@@ -44,7 +44,8 @@ class Tools:
         question: Terms,
         forecasters: Panel = (),
         max_cost: Annotated[
-            float | None, Field(ge=0, description="The most to spend, in US dollars.")
+            float | None,
+            Field(ge=0, description="The most to spend, in US dollars. Else prepare's cap holds."),
         ] = None,
         idempotency_key: Annotated[
             Name | None,
@@ -53,7 +54,7 @@ class Tools:
         wait_seconds: Wait = 30,
     ) -> Json:
         """Get a forecast. This spends the user's money on model calls and records the question
-        for good, so call prepare first and set max_cost. Returns the answers, or a run_id to
+        for good, so call prepare first to see the cost. Returns the answers, or a run_id to
         follow if they take longer than wait_seconds, as research does."""
         asked = Backstage(self._library).confined(question.body())
         run = await asyncio.to_thread(

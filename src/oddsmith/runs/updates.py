@@ -16,6 +16,7 @@ from oddsmith.ledger.leases import leasing
 from oddsmith.models import Gateway, assigned
 from oddsmith.models.policy import allows_native_web
 from oddsmith.runs import asking
+from oddsmith.runs.failures import as_reported
 from oddsmith.runs.following import Due, Followed, followed, followed_by_name
 from oddsmith.runs.plans import Lineup
 from oddsmith.runs.results import Asked, Estimate, Watcher
@@ -86,7 +87,8 @@ def update(
         plan, lineups = _plan(settings, ledger, streams, bool(named), changes, max_cost)
         result = None
         if lineups:
-            result = asking.ask(settings, ledger, lineups, max_cost=max_cost, watch=watch)
+            asked = asking.ask(settings, ledger, lineups, max_cost=max_cost, watch=watch)
+            result = as_reported(asked)
     if result:  # a question whose update failed stays with the model that it had
         moved = tuple(q.id for q in result.questions if any(f.answer for f in q.forecasts))
         plan = plan.model_copy(update={"notes": [n for n in plan.notes if n.startswith(moved)]})

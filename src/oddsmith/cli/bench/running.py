@@ -74,7 +74,9 @@ def run(
     )
     with oddsmith.Oddsmith() as library, watching() as watch:
         if estimate:
-            likely = library.bench.estimate(forecasters or (), selection, track=track)
+            likely = library.bench.estimate(
+                forecasters or (), selection, track=track, max_cost=max_cost
+            )
             report(likely, as_json, lambda out, _: out.print(f"{likely.describe()}."))
             return
         done = library.bench.run(

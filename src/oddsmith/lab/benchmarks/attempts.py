@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from oddsmith.bench.lineups import set_up
-from oddsmith.bench.results import BenchRun
 from oddsmith.bench.running import Contest
 from oddsmith.bench.selection import Selection
 from oddsmith.core.base import digest
@@ -20,11 +19,9 @@ from oddsmith.lab.benchmarks.records import Case, EvalMode, Suite, Trial
 from oddsmith.lab.benchmarks.tracing import Tracer
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.papers import file_paper, papers_of
-from oddsmith.runs import asking
 from oddsmith.runs.lineups import line_up
 from oddsmith.runs.plans import Lineup
 from oddsmith.runs.promoted import BENCHMARK
-from oddsmith.runs.results import Asked, Estimate, Watcher
 from oddsmith.settings import Settings
 
 _PLAIN = Request(question=BinaryQuestion(text="Will it happen?"))
@@ -54,26 +51,8 @@ class Attempt:
         tracer = Tracer(self.ledger, self.versions, self.cases)
         return sum(not tracer.has_answered(case) for case in self.cases)
 
-    def estimate(self) -> Estimate:
-        if self.contest:
-            return self.contest.estimate()
-        return asking.estimate(self.settings, self.ledger, self.lineups)
-
-    def ask(
-        self, concurrency: int | None, max_cost: float | None, watch: Watcher | None
-    ) -> Asked | BenchRun:
-        if self.contest:
-            return self.contest.run(concurrency, max_cost, watch)
-        if not self.lineups:
-            return Asked()
-        return asking.ask(
-            self.settings,
-            self.ledger,
-            self.lineups,
-            concurrency=concurrency,
-            max_cost=max_cost,
-            watch=watch,
-        )
+    def to_ask(self) -> Sequence[Lineup]:
+        return self.contest.lineups() if self.contest else self.lineups
 
     def trial(self, label: str | None) -> Trial:
         """With the cases of earlier runs, so that none can be dropped for having gone badly."""

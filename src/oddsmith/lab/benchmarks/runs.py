@@ -15,9 +15,13 @@ from oddsmith.lab.benchmarks.records import Case, EvalMode, Suite, choice, suite
 from oddsmith.lab.benchmarks.register import Register
 from oddsmith.lab.benchmarks.views import BenchmarkRun, Planned
 from oddsmith.ledger import Ledger
+from oddsmith.runs import asking
 from oddsmith.runs.defaults import Defaults
-from oddsmith.runs.results import Watcher
+from oddsmith.runs.results import Asked, Watcher
 from oddsmith.settings import Settings
+
+#: The cap is for all the forecasters together.
+_NO_CAP = {"cap": None, "used": 0.0}
 
 
 class Order(NamedTuple):
@@ -57,13 +61,17 @@ def carry_out(
             forecaster=attempt.who.name,
             cases=len(cases),
             unanswered=attempt.unanswered(),
-            estimate=attempt.estimate(),
+            estimate=asking.estimate(settings, ledger, attempt.to_ask()).model_copy(update=_NO_CAP),
         )
         for key, attempt in attempts.items()
     ]
     run = BenchmarkRun(suite=suite.name, mode=mode, executed=execute, plans=plans)
     notes = _too_recent(cases) if any(plan.unanswered for plan in plans) else []
+    unfinished = [attempts[plan.id] for plan in plans if plan.unanswered]
+    lineups = [lineup for attempt in unfinished for lineup in attempt.to_ask()]
     if not execute:
+        if (likely := asking.estimate(settings, ledger, lineups, max_cost)).cap is not None:
+            notes.append(f"{likely.describe_cap()}.")
         notes.append("This is a plan. Add --execute to carry it out.")
         if any(case.is_holdout for case in cases):
             notes.append(
@@ -71,19 +79,19 @@ def carry_out(
                 "--development spares it."
             )
         return run.model_copy(update={"notes": notes})
-    filed = []
-    for plan in plans:
-        attempt = attempts[plan.id]
-        asked = attempt.ask(concurrency, max_cost, watch) if plan.unanswered else None
+    asked = Asked()
+    if lineups:  # in one run, so that one cap holds for them all however it is picked up
+        asked = asking.ask(
+            settings, ledger, lineups, concurrency=concurrency, max_cost=max_cost, watch=watch
+        )
+    for contest in filter(None, (attempt.contest for attempt in unfinished)):
+        contest.conclude(asked)
+    for attempt in attempts.values():
         attempt.file(label)
-        filed.append(plan.id)
-        if asked and asked.status not in ("finished", "failed"):
-            notes.append("It was stopped. The same command goes on from here.")
-            break
-        if asked and max_cost is not None:  # an unknown cost may have been all that was left
-            max_cost = 0 if asked.cost is None else max(0, max_cost - asked.cost)
+    if asked.status != "finished":
+        notes.append("It was stopped. The same command goes on from here.")
     register = Register(settings, ledger)
-    benchmarks = [register.benchmark(register.trials[key]) for key in filed]
+    benchmarks = [register.benchmark(register.trials[key]) for key in attempts]
     return run.model_copy(update={"benchmarks": benchmarks, "notes": notes})
 
 

@@ -128,7 +128,7 @@ TABLES = {
         "brier": (REAL, "Its mean score on those. Compare it only on the same cases"),
         **_COST,
         "seconds": (REAL, "The median time of a case; null if it called no model"),
-        "holdout_looks": (COUNT, "How many benchmarks have answered its suite's held-out cases"),
+        "holdout_looks": (COUNT, "How often its suite's held-out cases have been looked at"),
         "verdict": (TEXT, "How it compares with its baseline"),
         "tier": (TEXT, "How much evidence that rests on"),
         "blockers": (TEXT, "What bars its promotion, as JSON"),

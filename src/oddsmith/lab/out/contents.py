@@ -15,6 +15,7 @@ from oddsmith.reports.measures import domain
 from oddsmith.reports.people import by_person
 from oddsmith.reports.scoreboard import Division, divisions
 from oddsmith.reports.sheet import BINARY, Sheet
+from oddsmith.runs.failures import unanswered
 
 if TYPE_CHECKING:
     from oddsmith.lab.lab import Lab
@@ -38,8 +39,11 @@ def parts(lab: "Lab", ledger: Ledger) -> Iterator[tuple[str, Columns]]:
             yield "osf_forecast_scores", part
 
     tasks = (dict(zip(TABLES["osf_tasks"].columns, r, strict=True)) for r in usage.run_rows(ledger))
+    failed = {
+        key: {"status": run.status, "error": run.error} for key, run in unanswered(ledger).items()
+    }
     rows: dict[str, Iterable[Mapping[str, Any]]] = {
-        "osf_tasks": tasks,
+        "osf_tasks": (task | failed.get(task["task_id"], {}) for task in tasks),
         "osf_token_usage": (use._asdict() for use in usage.uses(ledger)),
         "osf_sources": map(_source, usage.sources_met(ledger)),
     }
