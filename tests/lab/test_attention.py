@@ -138,7 +138,7 @@ def guarded(book):
         guards.review(ledger, drafts[name], "reviewed", "", None)
     guard = guards.propose(ledger, drafts["timid"])
     guards.replay(ledger, guard.id, holdout=False)
-    for _ in range(5):
+    for _ in range(30):
         book.play(True, [(timid, 0.55)])
     guards.replay(ledger, guard.id, holdout=True)
     register.promote(ledger, guard.id, "", None)

@@ -273,7 +273,7 @@ def test_a_queued_run_has_no_result_and_its_stream_resumes(team, client, library
     with library.working(on_schedule=False):
         stream = client.get(links["events"]).text
     names, ids = (re.findall(rf"^{field}: (\w+)", stream, re.M) for field in ("event", "id"))
-    assert (names[0], names.count("trace"), len(ids), names[-1]) == ("status", 6, 6, "done")
+    assert (names[0], names.count("trace"), len(ids), names[-1]) == ("status", 7, 7, "done")
     assert json.loads(stream.rpartition("data: ")[2])["isComplete"]
     rest = client.get(links["events"], headers={"Last-Event-ID": ids[3]}).text
     assert re.findall(r"^id: (\d+)", rest, re.M) == ids[4:]

@@ -88,7 +88,6 @@ def test_research_shows_its_people_its_evidence_and_its_fence(team, tunnel, clie
         f"{QUOTE} quote checked",
         "it opens on Monday morning quote not found",
         "later than the cutoff",
-        "someone else's forecast",
         "Weak: some pages passed on their stated dates",
         "research/median experimental 35%",
     ):

@@ -3,8 +3,8 @@
 import inspect
 import io
 import re
-from contextlib import suppress
 from operator import attrgetter
+from pathlib import Path
 
 import pytest
 from bench_world import BenchWorld
@@ -22,6 +22,8 @@ from oddsmith.web.app import create_app
 
 pytestmark = pytest.mark.slow
 
+PASSWORD = "dummy admin password"
+
 #: By façade. A method that is not here must be read below, so a new one has to be placed.
 WRITING = {
     "": "ask submit submit_update working resume cancel record resolve confirm resolve_file "
@@ -32,15 +34,19 @@ WRITING = {
     "add_lineup make_default rollover",
     "bench": "fetch import_files run",
     "lab": "review calibrate promote_candidate roll_back review_guard propose_guard replay_guard "
-    "suite decide propose",
+    "suite decide propose batch_report",
     "tokens": "create revoke",
 }
+#: The town has no live cohort or proposal, and these are given no file.
+NOTHING_TO_READ = ["arena.admin.export", "arena.admin.exported", "bench.validate", "lab.proposal"]
+QUERIES = ["venue", "", "forecaster", "a b", "round source id"]
 
 
 @pytest.fixture
-def world(oddsmith, server, home, tmp_path):
+def world(oddsmith, server, home, tmp_path, monkeypatch):
     """The demo's town, a benchmark round, research, and runs that later answers could add to."""
     home.mkdir()
+    monkeypatch.setenv("ADMIN_PASSWORD", PASSWORD)
     open_town(home, 0).close()
     library = oddsmith(home=home / "demo-0-app")
     library.bench.fetch(BenchWorld(tmp_path / "bench", rounds=1, markets=4, datasets=1).folder)
@@ -53,6 +59,10 @@ def world(oddsmith, server, home, tmp_path):
     server.respond = lambda request: ANSWER
     library.ask("Will it rain?", "c")
     decision = library.arena.decisions(venue="demo").decisions[0]
+    Path("cases.jsonl").write_text('{"id": "a", "prompt": "Will it hail?"}')
+    Path("outcomes.jsonl").write_text('{"id": "a", "outcome": "yes"}')
+    library.lab.batch_run("cases.jsonl", "parrot", execute=True)
+    benchmark = library.lab.benchmarks().benchmarks[0].id
     row = library.bench.questions().questions[0]
     return library, {
         **dict.fromkeys(["question_id", "question_ids", "reference"], researched.id),
@@ -66,12 +76,17 @@ def world(oddsmith, server, home, tmp_path):
         "decision_id": decision.id,
         "market_id": library.arena.markets(venue="demo").markets[0].id,
         "artifact_id": f"{run}-output",
-        "benchmark": library.lab.benchmarks().benchmarks[0].id,
+        **dict.fromkeys(["benchmark", "benchmark_id"], benchmark),
+        "batch_id": "cases",
+        "input": "cases.jsonl",
+        "lab.batch_resolve": {"input": "outcomes.jsonl"},
+        "lab.export": {"path": "all.duckdb"},
+        "arena.show": {"reference": decision.id},
         "suite": library.lab.suites().suites[0].name,
         "round": day,
         "rounds": [day],
         "source": row.source,
-        "external_id": row.external_id,
+        **dict.fromkeys(["id", "external_id"], row.external_id),
         "forecasters": ["parrot"],
         "out": io.StringIO(),
     }
@@ -99,19 +114,22 @@ def test_no_reading_changes_the_digest(world, server):
         wanted = inspect.signature(method).parameters.values()
         required = (p.name for p in wanted if p.default is p.empty or p.name == "venue")
         needed = {parameter: given.get(parameter, "x") for parameter in required}
-        refused.add(name)
-        with suppress(OddsmithError):
-            method(**needed)
-            refused.remove(name)
+        try:
+            method(**needed | given.get(name, {}))
+        except OddsmithError:
+            refused.add(name)
         assert state(library) == before, name
-    print(sorted(refused))
+    assert sorted(refused) == NOTHING_TO_READ
 
-    client, answered = TestClient(app := create_app(library), "http://127.0.0.1"), []
+    client, refused = TestClient(app := create_app(library), "http://127.0.0.1"), set()
+    assert client.post("/api/admin/login", json={"password": PASSWORD}).is_success
     for route in iter_route_contexts(inner_app(app).routes):
-        if not isinstance(route.original_route, Mount) and "GET" in route.methods:
-            path = re.sub(r"{(\w+).*?}", lambda found: given.get(found[1], "x"), route.path)
-            statuses = [client.get(path + query).status_code for query in ("", "?venue=demo")]
-            answered.append((min(statuses), route.path))
-            assert state(library) == before, path
-    print([(code, path) for code, path in answered if code != 200])
+        if isinstance(route.original_route, Mount) or "GET" not in route.methods:
+            continue
+        path = re.sub(r"{(\w+).*?}", lambda found: given.get(found[1], "x"), route.path)
+        queries = [{key: given[key] for key in keys.split()} for keys in QUERIES]
+        if not any(client.get(path, params=q).is_success for q in [*queries, {"format": "csv"}]):
+            refused.add(route.path)
+        assert state(library) == before, path
+    assert refused == {"/api/admin/export/{name}"}
     assert len(server.requests) == calls

@@ -113,7 +113,8 @@ def test_research_is_followed_read_and_watched(team, server, api, library, monke
     while link:
         page = api.get(link).json()
         events, link = events + page["events"], page["next"]
-    assert len({event["seq"] for event in events}) == len(events) == len(server.requests) > 4
+    assert len({event["seq"] for event in events}) == len(events)
+    assert sum(event["kind"] == "call" for event in events) == len(server.requests) > 4
 
     report = api.get(f"/reports/{question_id}").json()
     markdown = api.get(f"/reports/{report['state_id']}/markdown")

@@ -2,14 +2,13 @@
 
 from typing import NamedTuple
 
+from oddsmith.core.people import ME, name_key
 from oddsmith.core.question import Answer
 from oddsmith.core.records import OFFLINE
 from oddsmith.core.study import Belief, Component
 from oddsmith.core.views import ForecastView
 from oddsmith.reports.overview import Overview
 from oddsmith.web.answer_charts import Line
-
-ME = "me"
 
 
 class Voice(NamedTuple):
@@ -26,7 +25,7 @@ class Voice(NamedTuple):
 
 def yours(found: Overview) -> list[ForecastView]:
     """Those that you recorded or imported."""
-    mine = (f for f in found.forecasts if f.forecaster.casefold() == ME)
+    mine = (f for f in found.forecasts if name_key(f.forecaster) == ME)
     return [f for f in mine if f.answer and f.label in ("person", "imported")]
 
 

@@ -69,7 +69,7 @@ def read_belief(
         judgement = read_reply(question, reply)
         answer, repairs = judgement.answer, list(judgement.repairs)
         reason = reason or judgement.rationale
-    elif not (reason := reason or (purpose == "survey" and analysis_in(reply)) or ""):
+    elif not reason:  # without it, a refusal would pass for a finding
         raise UnusableAnswer('it has no JSON object with a "reason"')
     low, high = stated.chance("low"), stated.chance("high")
     claims = tuple(shelf.claim(c, role) for c in stated.records("citations", _MOST_CITATIONS))
