@@ -73,6 +73,17 @@ def test_killed_work_keeps_its_cap_when_the_flag_is_left_out(dime, server, cli):
     assert len(server.requests) == 5
 
 
+@pytest.mark.parametrize("again", [["resume"], ["ask", "--file", "questions.jsonl", "-f", "m"]])
+def test_killed_work_finishes_under_its_default_cap(server, cli, again):
+    Path("oddsmith.toml").write_text("[prices.m]\ninput = 2\noutput = 10")
+    released, server.output_tokens = stall(server, 0), 2_000
+    with start("ask", "--file", questions_file(8), "-f", "m") as run:
+        wait_until(lambda: len(server.requests) >= 3)  # as many as the cap has room for
+        run.kill()
+    released.set()
+    assert all(question["forecasts"][0]["answer"] for question in cli.json(*again)["questions"])
+
+
 @pytest.mark.parametrize("sizes", [(6, 12, 12, 6), (12, 6, 12, 6)])
 def test_a_larger_or_smaller_batch_shares_the_cap(dime, server, oddsmith, sizes):
     for size in sizes:

@@ -142,6 +142,10 @@ class Runs:
         paid = self._database.select(query.group_by(calls.c.forecast_id))
         return float(sum(cost for forecast_id, cost in paid if forecast_id in forecast_ids))
 
+    def dearest_call(self, run_id: str) -> float:
+        query = sa.select(sa.func.max(calls.c.cost)).where(calls.c.run_id == run_id)
+        return float(self._one(query) or 0)
+
     def in_forecasts(self, run_id: str) -> float:
         """How much of its spending the costs of recorded forecasts include."""
         priced = (forecasts.c.id == calls.c.forecast_id) & forecasts.c.cost.is_not(None)

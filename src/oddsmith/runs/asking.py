@@ -74,6 +74,10 @@ def enter(
         if work:
             max_cost, funding, _ = work.cap(max_cost)
             plan = plan.model_copy(update={"funding": funding})
+            for earlier in funding.continues:
+                with ledger.presence.hold_if_free(lock_of(earlier)) as has_stopped:
+                    if has_stopped:
+                        caps.recount_lost_calls(ledger, earlier, work.likely_call)
         run = Run(run_id, status, stamp(now()), max_cost, 0.0, plan.model_dump_json(), order_hash)
         ledger.runs.add(run)
     return run
@@ -198,6 +202,7 @@ def carry_on(
         record_derived(ledger, plan, run.id)
         ledger.runs.mark(run.id, "finished")
     elif ledger.runs.start(run.id):
+        caps.recount_lost_calls(ledger, run.id, work.likely_call)
         return work.finish(run, watch, stop)
     return outcome_of(ledger, plan, run.id)
 
@@ -220,8 +225,7 @@ def remaining(settings: Settings, ledger: Ledger, run: Run, plan: Plan) -> Work 
     elif (cap := work.first_cap(run)) is not None:
         source = caps.source_of(settings, None)
         work.require_prices(source)
-        funding = plan.funding.model_copy(update={"source": source})
-        ledger.runs.replan(run.id, plan.model_copy(update={"funding": funding}).model_dump_json())
+        caps.update_funding(ledger, run.id, plan, source=source)
         ledger.runs.set_cap(run.id, cap)
     return work
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from oddsmith.core.arguments import Allowance
 from oddsmith.core.errors import OddsmithError
 from oddsmith.ledger import Ledger
-from oddsmith.ledger.runs import Run
+from oddsmith.ledger.runs import UNFINISHED, Run
 from oddsmith.runs.plans import CapSource, Funding, Plan, Task, open_tasks
 from oddsmith.runs.upgrading import upgraded
 from oddsmith.settings import Settings
@@ -81,6 +81,25 @@ def cap_for(
         else:
             amount = used + whole
     return Cap(amount, funding, used)
+
+
+def recount_lost_calls(ledger: Ledger, run_id: str, likely_call: float) -> None:
+    """For a run that died, whose lock we hold. The ceilings of its calls in flight may have filled
+    the default cap, which would then never let it finish. So they count at their likely cost."""
+    run = ledger.runs.get(run_id)
+    funding, spending = Plan.funding_in(run.plan), ledger.runs.spending(run_id)
+    set_aside = run.committed - spending.known_cost - funding.lost
+    if funding.source != "default" or run.status not in UNFINISHED or set_aside < 1e-9:
+        return
+    plan = Plan.model_validate_json(run.plan)
+    likely = min(set_aside, plan.concurrency * max(likely_call, ledger.runs.dearest_call(run_id)))
+    update_funding(ledger, run_id, plan, lost=funding.lost + likely)
+    ledger.runs.release(run_id, set_aside - likely)
+
+
+def update_funding(ledger: Ledger, run_id: str, plan: Plan, **changes: object) -> None:
+    funding = plan.funding.model_copy(update=changes)
+    ledger.runs.replan(run_id, plan.model_copy(update={"funding": funding}).model_dump_json())
 
 
 def loose_ends(ledger: Ledger, forecaster_ids: Collection[str], question_ids: set[str]) -> float:

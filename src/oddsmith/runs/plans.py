@@ -58,6 +58,8 @@ class Funding(Frozen):
     part_of: list[str] = []
     #: What runs that it does not continue had paid towards its tasks.
     carried: float = 0.0
+    #: What its lost calls have been counted at, under the default cap.
+    lost: float = 0.0
 
 
 class Plan(Frozen):

@@ -75,6 +75,10 @@ class Work:
             unpriced=tuple(dict.fromkeys(map(_price_key, self._unpriced))),
         )
 
+    @property
+    def likely_call(self) -> float:
+        return self.estimate.cost / max(self.estimate.calls, 1)
+
     def default_cap(self, tasks: Collection[Task]) -> float:
         """A call sets aside far more than it is likely to cost, so a small run needs room for one
         on top of its estimate. 0 if nothing has a price."""
