@@ -32,7 +32,7 @@ class Fleet:
 
     def __init__(self, folder, variables):
         self.folder, self.workers = Path(folder), []
-        inherited = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
+        inherited = {n: os.environ[n] for n in ("PATH", "HOME", "PYTHONPATH") if n in os.environ}
         self.variables = inherited | {"ODDSMITH_HOME": str(self.folder / "home")} | variables
 
     def __enter__(self):

@@ -10,6 +10,7 @@ from support import service
 from oddsmith.forecasters.prompts import COPIED
 
 
+@pytest.mark.slow
 def test_the_published_forecasts_import_and_score_to_their_known_figures(cli, shared, database):
     path = shared / "model-forecasts" / "forecasts.csv"
     imported = cli.json("import", path)

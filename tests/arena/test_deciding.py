@@ -87,6 +87,7 @@ def test_kelly_stakes_follow_the_edge_and_keep_to_the_cap(situation):
     ]
 
 
+@pytest.mark.slow
 def test_agents_decide_side_by_side_on_one_list_at_temperature_zero_and_once(arena, server, venue):
     paper, together = arena("a", "b", "c"), threading.Barrier(3)
     server.respond = lambda request: (together.wait(30), RAIN)[1]
@@ -175,6 +176,7 @@ def test_two_workers_do_not_set_the_same_money_aside(arena, server, says, monkey
         assert sorted(workers.map(decide, paper.agents)) == ["decided", "over_budget"]
 
 
+@pytest.mark.slow
 def test_a_model_of_unknown_price_or_id_fails_alone(oddsmith, server, venue):
     library = oddsmith()
     unpriced = cohorts.model_agent("unpriced", "unpriced", library._settings, Rules())

@@ -64,6 +64,7 @@ def test_rank_is_by_cash_plus_marked_value_and_venues_never_mix(
     assert results.leaderboard().leaderboard == []
 
 
+@pytest.mark.slow
 def test_8_cohorts_are_averaged_by_sum_and_count_and_profit_is_summed(arena, venue, says, results):
     paper = arena()
     for price in (0.25, 0.4, 0.2):  # 400, 250 and 500 shares
@@ -179,6 +180,7 @@ def test_an_interval_allows_for_a_rare_result_that_has_yet_to_come(
     assert (row.brier.high < 0) == is_clear
 
 
+@pytest.mark.slow
 def test_an_archived_cohort_leaves_rankings_charts_and_feeds_and_stays_linkable(
     arena, says, results
 ):
@@ -218,6 +220,7 @@ def test_a_decision_shows_every_attempt_its_trades_and_its_list(arena, server, r
     assert [offer.question for offer in seen.offers] == ["Will rain?", "Will snow?", "Will final?"]
 
 
+@pytest.mark.slow
 def test_an_agents_positions_add_up_to_its_profit(arena, venue, says, results):
     paper = arena()
     says(bet(("rain", "YES", 300), ("snow", "NO", 100)))

@@ -29,6 +29,7 @@ def holding(arena, says):
     return paper
 
 
+@pytest.mark.slow
 def test_bets_merge_and_a_part_sold_takes_its_share_of_the_cost(holding, venue, says):
     holding.next_week()
     venue.price("rain", 0.6)
@@ -42,6 +43,7 @@ def test_bets_merge_and_a_part_sold_takes_its_share_of_the_cost(holding, venue, 
     assert (left.id, left.shares, left.cost, account.cash) == (held.id, 900, 360, 9_400 + 360)
 
 
+@pytest.mark.slow
 def test_a_closed_position_is_worth_nothing_and_a_new_bet_opens_another(holding, venue, says):
     first = only(holding.account())
     for reply in (sell((first, 100)), bet(("rain", "yes", 60))):
@@ -126,6 +128,7 @@ def test_a_gap_that_cannot_be_filled_is_reported_and_todays_price_is_kept(holdin
     assert max(tick.at for tick in holding.ledger.records(ticks)) == venue.clock
 
 
+@pytest.mark.slow
 def test_bets_are_all_or_nothing_and_sales_are_independent(arena, venue, server, says):
     paper, both = arena(), bet(("rain", "Yes", 300), ("snow", "No", 200))
     server.respond = lambda request: venue.price("snow", None) or both
@@ -152,6 +155,7 @@ def test_a_book_is_walked_from_its_best_level():
     assert flat.buy(Decimal(51), Fee(rate="0.04")) == (100, 51, 1)
 
 
+@pytest.mark.slow
 def test_book_fills_cost_what_the_book_asks_even_if_a_bet_is_split(arena, venue, says):
     paper, venue.books["rain", "Yes"] = arena(fills="book"), Book(asks=ASKS)
     says(bet(("rain", "Yes", 81), ("rain", "Yes", 99)))

@@ -91,6 +91,7 @@ def test_slow_research_is_followed_and_a_retry_spends_nothing(team, server, odds
     assert sum("harbour tunnel open" in request.text for request in server.requests) == 6
 
 
+@pytest.mark.slow
 def test_a_cap_stops_the_spending(server, oddsmith):
     async def conversation(call):
         return await call("ask", question=TUNNEL, forecasters=["gpt-5"], max_cost=0)
@@ -135,6 +136,7 @@ def test_the_command_answers_over_stdio(server, caplog):
     assert caplog.text == ""  # the client logs any line that is not a message
 
 
+@pytest.mark.slow
 def test_help_does_not_load_the_sdk():
     code = "import sys, oddsmith.cli as c; c.run(['mcp', '--help']); sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0

@@ -71,6 +71,7 @@ def test_the_official_code_is_matched(name, shared, cli):
         assert dropped == official["dropped_forecast_sets"]
 
 
+@pytest.mark.slow
 def test_difficulty_is_fitted_on_the_pool_and_is_not_the_mean_of_the_question():
     lines = unbalanced()
     ranked = board(lines, "all_two_way_fixed_effects")
@@ -100,6 +101,7 @@ def test_raw_scores_are_plain_means_which_whoever_answered_everything_keeps():
 
 
 @pytest.mark.parametrize(("age", "is_pooled"), [(364, True), (365, False)])
+@pytest.mark.slow
 def test_a_model_leaves_the_pool_at_a_year_old(age, is_pooled):
     lines = unbalanced() + entry("old", "llm_context", HARD, 0, DUES[1] - timedelta(age))
     lines += entry("old", "llm_context", EASY, 1, DUES[1] - timedelta(age))

@@ -58,6 +58,7 @@ def repository(tmp_path, monkeypatch):
         yield server
 
 
+@pytest.mark.slow
 def test_only_what_changed_is_downloaded(cli, repository):
     got = cli.json("bench", "fetch")
     assert (got["downloaded"], got["questions"], got["resolutions"]) == (5, 26, 42)
@@ -103,6 +104,7 @@ def test_a_bad_download_replaces_nothing_and_the_next_try_resumes(cli, repositor
         assert repository.downloads == [OUTCOMES]
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_mended(cli, repository, home):
     cli.json("bench", "fetch")
     (home / "forecastbench" / "datasets" / "resolution_sets" / OUTCOMES).write_text("{")
@@ -124,6 +126,7 @@ BAD_LISTINGS = [
 ]
 
 
+@pytest.mark.slow
 def test_a_failed_listing_names_the_way_round(cli, repository):
     for reply, named in BAD_LISTINGS:
         repository.routes["/repo/commits"] = reply

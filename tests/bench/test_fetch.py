@@ -47,6 +47,7 @@ def a_night_later(world):
             row["resolution_date"] = str(date.fromisoformat(row["resolution_date"]) + timedelta(1))
 
 
+@pytest.mark.slow
 def test_counts_and_hashes_and_that_a_second_fetch_adds_nothing(cli, library, tmp_path):
     world = BenchWorld(tmp_path / "data", combinations=3)
     world.leaderboard()
@@ -216,6 +217,7 @@ FAILED_DOWNLOADS = [
 ]
 
 
+@pytest.mark.slow
 def test_a_failed_download_is_named_and_replaces_nothing(cli, library, world):
     paths = world.question_set(DUE), world.resolution_set(DUE), world.leaderboard()
     library.bench.fetch(world.folder)

@@ -126,6 +126,7 @@ def test_a_model_that_never_replies_is_given_up_on(cli, tmp_path, server):
     assert len(server.requests) == 10 and "first 10 calls" in " ".join(run["notes"])
 
 
+@pytest.mark.slow
 def test_the_imputed_forecaster_says_when_the_freeze_value_stands_in(cli, world):
     first, second = world.dues
     cli.json("bench", "import", world.processed("someone", first))
@@ -187,6 +188,7 @@ def test_a_submission_replaces_no_other_kind_of_file(cli, world):
     assert "not a submission" in refused["error"] and path.read_bytes() == kept
 
 
+@pytest.mark.slow
 def test_a_round_that_is_still_due_is_answered_live(cli, tmp_path, model):
     due = now().date() + timedelta(1)
     open_round = BenchWorld(tmp_path / "data", rounds=1, markets=1, datasets=1, first=due)
@@ -207,6 +209,7 @@ def test_outcomes_without_a_question_set_serve_baselines_and_no_model(cli, tmp_p
     assert "only their outcomes" in refused.text
 
 
+@pytest.mark.slow
 def test_an_imported_entry_is_reported_and_not_taken_for_a_model(cli, world, model):
     cli.json("bench", "import", world.submission("sharp"))
     [entry] = cli.json("bench", "run", "-f", "sharp", "--round", DUE)["forecasters"]

@@ -123,6 +123,7 @@ def test_a_question_resolves_itself_from_its_series(cli, monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["all.jsonl", "all.csv"])
+@pytest.mark.slow
 def test_an_export_imports_into_another_home(cli, monkeypatch, tmp_path, name):
     cli("resolve", ask(cli, "Will it?")["id"], "yes")
     before = rows(cli.json("score"))["fox"]["brier"]
@@ -133,6 +134,7 @@ def test_an_export_imports_into_another_home(cli, monkeypatch, tmp_path, name):
     assert rows(cli.json("score"))["fox"]["brier"] == before
 
 
+@pytest.mark.slow
 def test_list_puts_what_is_due_first_and_searches_literally(cli):
     for text, day in [("Will a 5% rise come?", "2020-01-01"), ("Will b?", "2999-01-01")]:
         ask(cli, text, "--by", day, "--tag", day)
@@ -211,6 +213,7 @@ def test_the_environment_beats_dotenv_which_beats_the_file(cli, monkeypatch):
     assert panel() == ["coin"]
 
 
+@pytest.mark.slow
 def test_doctor_names_what_is_missing_and_shows_no_key(cli, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "dummy-secret-key")
     monkeypatch.setenv("OPENAI_BASE_URL", "http://user:dummy-password@127.0.0.1:9/v1")

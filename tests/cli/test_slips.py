@@ -84,6 +84,7 @@ def test_offline_forecasters_say_so_after_a_trip_through_csv(cli, monkeypatch):
     assert labels["fox"] == "offline forecaster, not a model"
 
 
+@pytest.mark.slow
 def test_a_comparison_of_dates_shows_who_was_right_about_never(cli):
     days = ", ".join(f"2025-01-0{day}" for day in range(1, 6))
     for text, outcome, chances in [

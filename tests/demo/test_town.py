@@ -72,6 +72,7 @@ def test_the_town_has_something_for_every_page_and_costs_nothing(home, server, m
     assert not (home / "own.db").exists()
 
 
+@pytest.mark.slow
 def test_a_seed_decides_the_world(tmp_path):
     def made(seed):
         world = World(seed, path := tmp_path / "world.csv")

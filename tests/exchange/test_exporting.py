@@ -82,6 +82,7 @@ def scores(ledger):
     }
 
 
+@pytest.mark.slow
 def test_json_lines_restore_the_same_digest_once(ledger, new_ledger, write):
     copy, path = new_ledger(), write(exported(ledger, "jsonl"), suffix="jsonl")
     first, second = import_file(copy, path), import_file(copy, path)
@@ -125,6 +126,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.slow
 def test_a_damaged_export_imports_nothing(ledger, new_ledger, write):
     copy, lines = new_ledger(), exported(ledger, "jsonl").splitlines()
     for message, damage in DAMAGE.items():

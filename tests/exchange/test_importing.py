@@ -128,6 +128,7 @@ def test_a_bad_file_imports_nothing(ledger, write, message):
     assert ledger.verify().records == 0
 
 
+@pytest.mark.slow
 def test_real_forecasts_import_whole(ledger, shared):
     result = import_file(ledger, shared / "model-forecasts" / "forecasts.csv")
     assert (result.questions, result.forecasts, result.resolutions) == (242, 1694, 242)

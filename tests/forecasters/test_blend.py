@@ -30,6 +30,7 @@ def enter(library, world, **flags):
         library.bench.import_files(files)
 
 
+@pytest.mark.slow
 def test_with_no_record_it_is_the_plain_mean_and_its_members_are_on_record(cli, server):
     server.respond = lambda request: {"a": "20%", "b": "60%"}[request.model]
     [asked] = cli.json(*ASK)["questions"]
@@ -69,6 +70,7 @@ def test_other_types_pool_by_their_own_rule_and_offline_members_mark_the_blend(c
     assert blend["label"] == fox["label"] != "model"
 
 
+@pytest.mark.slow
 def test_a_backtest_does_not_hear_what_a_person_said_later(cli):
     question = cli.json("ask", "Will it?", "-f", "coin")["questions"][0]["id"]
     cli.json("record", question, "90%")

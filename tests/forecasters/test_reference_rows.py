@@ -100,6 +100,7 @@ def test_horizons_have_their_own_rates_and_unseen_ones_are_hedged():
 @pytest.mark.parametrize(
     ("first", "warming"), [(date(2024, 4, 7), True), (FIRST.replace(2024, 9), False)]
 )
+@pytest.mark.slow
 def test_each_station_has_its_own_seasons(first, warming):
     world, weather = World(27, first), {}
     amplitudes = {f"north{n}": 8 for n in range(9)} | {"south": -6, "tropics": 0}

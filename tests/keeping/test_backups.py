@@ -52,6 +52,7 @@ def room_for(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
+@pytest.mark.slow
 def test_either_database_restores_the_others_backup(database, library, elsewhere, tables):
     made = library.backup("b.zip")
     restored = elsewhere.restore("b.zip")
@@ -103,6 +104,7 @@ def test_the_commands(cli, library, home, tmp_path, monkeypatch):
     assert cli.json("verify", "--digest", digest)["ok"]
 
 
+@pytest.mark.slow
 def test_a_damaged_backup_restores_nothing(library, empty, tables):
     library.backup("b.zip")
     good, nothing = Path("b.zip").read_bytes(), tables(empty)
@@ -229,6 +231,7 @@ def test_a_new_ledger_prunes_none_of_a_lost_ones_backups(database, oddsmith, fil
     assert set((home / "backups").iterdir()) == {Path(lost), Path(latest)}
 
 
+@pytest.mark.slow
 def test_a_restore_revives_no_token(library, elsewhere):
     secret = library.tokens.create("ci").token
     library.backup("b.zip")

@@ -59,6 +59,7 @@ def test_editing_one_file_stores_that_file_and_a_new_list(given, home):
     assert (len(before), len(set((home / "artifacts").iterdir()) - before)) == (6, 2)
 
 
+@pytest.mark.slow
 def test_an_export_carries_the_artifacts_that_its_digest_covers(given, elsewhere):
     library, digest = given
     with Path("all.jsonl").open("w") as out:

@@ -52,6 +52,7 @@ def lab(library):
     return library.lab
 
 
+@pytest.mark.slow
 def test_a_plan_writes_its_manifest_and_records_nothing(library, lab):
     plan = lab.batch_run(cases("a", "b"), "coin", out_dir="out")
     assert [(case.id, case.status) for case in plan.cases] == [("a", "planned"), ("b", "planned")]

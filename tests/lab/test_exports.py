@@ -81,6 +81,7 @@ def client_of(library):
     return TestClient(create_app(library), base_url="http://127.0.0.1")
 
 
+@pytest.mark.slow
 def test_the_query_in_the_docs_reproduces_score(full, exported):
     board, found = full.score(), rows(exported, QUERY)
     tables = [board, *board.tables]

@@ -27,6 +27,7 @@ def passes(seed, families, boldness):
     return not judge(yes, said, family, part(family, family + 5, family))[2]
 
 
+@pytest.mark.slow
 def test_an_overconfident_forecaster_passes_and_a_calibrated_one_rarely_does():
     assert sum(passes(seed, 600, 1) for seed in range(40)) <= 1
     assert sum(passes(seed, 600, 2.5) for seed in range(40)) >= 32

@@ -48,6 +48,7 @@ def checks(cli, *flags, code=0):
     return {(c["group"], c["name"]): c for c in cli.json("doctor", *flags, code=code)["checks"]}
 
 
+@pytest.mark.slow
 def test_doctor_names_a_retired_model_and_calls_nothing(server, cli, monkeypatch):
     monkeypatch.setenv("AGENT_DEFAULT", "claude-sonnet-4-5")
     monkeypatch.setenv("ODDSMITH_PANEL", "research,google:gemini-2.5-pro")

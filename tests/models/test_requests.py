@@ -316,3 +316,14 @@ def test_a_connection_is_kept_alive_while_a_model_thinks(server, send, monkeypat
     )
     assert send("m").text == ANSWER
     assert (socket.SO_KEEPALIVE, 1) in options
+
+
+@pytest.mark.parametrize(
+    ("fingerprint", "tokens", "is_cut"),
+    [("fp_ollama", 4_096, True), ("fp_ollama", 7_500, False), ("fp_other", 4_096, False)],
+)
+def test_a_prompt_that_ollama_cut_short_gets_no_answer(server, send, fingerprint, tokens, is_cut):
+    body = chat_completion(ANSWER, input_tokens=tokens) | {"system_fingerprint": fingerprint}
+    server.respond = lambda request: Raw(200, body)
+    reply = send("qwen3:8b", "word " * 6_000)
+    assert (reply.is_too_long, "OLLAMA_CONTEXT_LENGTH" in (reply.error or "")) == (is_cut, is_cut)

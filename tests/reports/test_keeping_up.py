@@ -38,6 +38,7 @@ def change(book, dice, asked):
         )
 
 
+@pytest.mark.slow
 def test_a_sheet_and_a_list_that_keep_up_are_those_read_afresh(book):
     dice, url = Random(1), str(book.ledger.engine.url)
     asked = [book.play(n % 2 == 0, {"ann": 0.3}, at=day(n)) for n in range(5)]

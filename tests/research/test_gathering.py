@@ -205,6 +205,7 @@ def test_gdelt_gives_way_to_a_better_source_of_news(monkeypatch, news, by_defaul
     assert sources_for(Settings.load(), request) == ("wikipedia", by_default)
 
 
+@pytest.mark.slow
 def test_one_source_down_and_another_empty_stops_before_the_panel(oddsmith, server, team, web):
     web.routes |= {"/searxng/search": Raw(403), "/tavily/search": {"results": []}}
     [forecast] = oddsmith(search="searxng,tavily").ask("Will it open?").questions[0].forecasts

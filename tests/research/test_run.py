@@ -29,6 +29,7 @@ def on_record(library, question):
     return {forecast.forecaster: forecast for forecast in library.show(question.id).forecasts}
 
 
+@pytest.mark.slow
 def test_research_is_the_default_and_records_every_pool_on_its_track(oddsmith, asking, database):
     library = oddsmith()
     [question] = library.ask(asking | {"marketPrice": 80}).questions
@@ -107,6 +108,7 @@ def test_the_estimate_spends_nothing_and_grows_with_depth(oddsmith, server, aski
     assert (server.requests, library.verify().records) == ([], 0)
 
 
+@pytest.mark.slow
 def test_researchers_steer_and_each_lookup_is_answered_under_its_id(oddsmith, server, asking, team):
     write_page("toll.md", "TOLLMARK. Tolls were agreed.", "2025-01-01")
     write_page("fans.md", "FANMARK. Ventilation failed.", "2025-01-01")
@@ -172,6 +174,7 @@ def test_four_of_five_failing_publishes_nothing_and_shows_why(oddsmith, asking, 
     assert library.ask(asking).answered == 1
 
 
+@pytest.mark.slow
 def test_a_model_that_only_ever_states_a_probability_still_completes(oddsmith, server, asking):
     server.respond = lambda request: "Probability: 30%"
     [question] = oddsmith().ask(asking).questions
@@ -180,6 +183,7 @@ def test_a_model_that_only_ever_states_a_probability_still_completes(oddsmith, s
     assert all(stage in problems for stage in ("planner", "librarian", "reviewer"))
 
 
+@pytest.mark.slow
 def test_a_failing_source_degrades_the_run_in_plain_sight(team, web, cli):
     hit = {"url": f"{web.url}/1", "title": "Tunnel", "content": f"Now {QUOTE}."}
     web.routes |= {"/searxng/search": {"results": [hit]}, "/tavily/search": Raw(401, "no")}
@@ -245,6 +249,7 @@ def test_sources_that_a_provider_reports_are_marked(oddsmith, server, team):
     assert (source.url, question.forecasts[0].track) == ("https://a.example/x", "assisted")
 
 
+@pytest.mark.slow
 def test_the_policy_routes_each_kind_of_work(oddsmith, server, asking, monkeypatch):
     for name in ("STRUCTURED", "RESEARCH", "CRITIC", "ROLE_BASE_RATE"):
         monkeypatch.setenv(f"AGENT_{name}", name.lower())
@@ -316,6 +321,7 @@ def test_research_without_a_model_says_how_to_give_it_one(cli):
     assert (ran.code, "AGENT_DEFAULT" in ran.text) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_trailing_comma_costs_nothing(oddsmith, server, asking, team):
     def trailing(said):
         return said.replace("}\n```", ",\n}") if isinstance(said, str) else said

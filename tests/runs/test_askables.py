@@ -103,6 +103,7 @@ def test_what_is_no_question_is_refused_by_every_method(library, given):
     assert (library.verify().records, library.runs().total) == (0, 0)
 
 
+@pytest.mark.slow
 def test_an_id_asks_the_question_on_record(library):
     [known] = library.ask({"prompt": "How many?", "unit": "trips", "id": "Q-17"}, "fox").questions
     wired = Request.parse(Terms(text=known.id).body())

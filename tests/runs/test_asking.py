@@ -65,6 +65,7 @@ def test_every_panelist_gets_the_same_prompt_and_only_the_question(oddsmith, ser
         assert secret not in json.dumps([sent.body for sent in server.requests])
 
 
+@pytest.mark.slow
 def test_a_changed_prompt_is_a_new_version_that_is_asked_afresh(oddsmith, server):
     [first] = forecasts(oddsmith().ask(QUESTIONS[0], "m"))
     Path("terse.txt").write_text("Be terse. $question")
@@ -73,6 +74,7 @@ def test_a_changed_prompt_is_a_new_version_that_is_asked_afresh(oddsmith, server
     assert server.requests[1].text.startswith("Be terse.")
 
 
+@pytest.mark.slow
 def test_an_unusable_reply_is_asked_again_once_and_every_attempt_is_kept(oddsmith, server):
     server.respond = in_turn(Raw(200, chat_completion("", stop="length")), *["60-70%"] * 2)
     library = oddsmith(**PRICED)
@@ -86,6 +88,7 @@ def test_an_unusable_reply_is_asked_again_once_and_every_attempt_is_kept(oddsmit
     assert all(call.seconds > 0 for call in calls)
 
 
+@pytest.mark.slow
 def test_a_call_that_timed_out_is_made_again_when_the_run_is_repeated(oddsmith, server):
     released = threading.Event()
     server.respond = lambda request: released.wait(30) and "30%"
@@ -105,6 +108,7 @@ def test_transient_faults_are_retried(oddsmith, server, fault):
 
 
 @pytest.mark.parametrize(("status", "calls"), [(500, 4), (401, 1)])
+@pytest.mark.slow
 def test_retries_end_and_a_permanent_fault_has_none(oddsmith, server, status, calls):
     server.respond = lambda request: Raw(status, {"error": {"message": "no"}})
     assert oddsmith().ask(QUESTIONS[0], "m").answered == 0
@@ -179,6 +183,7 @@ def test_refusals_that_outrun_the_first_reply_condemn_nobody(oddsmith, server):
     assert library.ask(BATCH, "m", concurrency=12).answered == 14
 
 
+@pytest.mark.slow
 def test_retry_after_holds_back_every_call_to_that_provider(oddsmith, server):
     server.respond = in_turn(Raw(429, {}, {"Retry-After": "0.5"}), "30%", "30%")
     assert oddsmith().ask(QUESTIONS[:2], "m", concurrency=1).answered == 2
@@ -213,6 +218,7 @@ def test_parallel_calls_cannot_overrun_the_cap(oddsmith, server, database):
     assert sum("cost cap" in (forecast.error or "") for forecast in forecasts(asked)) == 3
 
 
+@pytest.mark.slow
 def test_what_a_call_did_not_spend_is_free_for_the_next(oddsmith, server):
     assert oddsmith(**PRICED).ask(QUESTIONS, "m", max_cost=0.21).answered == 6
 
@@ -249,6 +255,7 @@ def test_a_key_that_a_server_echoes_reaches_no_result_and_no_file(oddsmith, serv
     )
 
 
+@pytest.mark.slow
 def test_a_question_that_settles_during_a_call_takes_no_answer(oddsmith, server):
     library = oddsmith()
     question_id = library.ask(QUESTIONS[0], "fox").questions[0].id
@@ -331,6 +338,7 @@ def test_what_the_cap_left_out_is_no_failure_and_can_be_asked_again(oddsmith, se
         {"prompt": "A cut?", "criteria": "Yes when CME FedWatch shows at least 60% for a cut."},
     ],
 )
+@pytest.mark.slow
 def test_odds_that_decide_the_outcome_are_never_cut(oddsmith, server, request_):
     assert not any("kept from" in note for note in oddsmith().ask(request_, "m").notes)
     assert "60%" in server.requests[0].text

@@ -7,6 +7,7 @@ from scripted_team import Team, evidence_folder
 PRICES = {"m": {"input": 2, "output": 10}}
 
 
+@pytest.mark.slow
 def test_a_lone_models_estimate_follows_the_length_of_its_replies(oddsmith, server):
     library, server.output_tokens = oddsmith(prices=PRICES), 9_000
     assert library.estimate("Will it snow?", "m").cost == pytest.approx(0.021, abs=0.001)

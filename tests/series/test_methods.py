@@ -221,6 +221,7 @@ def test_researchers_can_consult_it_and_see_nothing_later():
     assert "--as-of" not in refusal
 
 
+@pytest.mark.slow
 def test_importing_it_loads_no_numpy():
     program = "import sys, oddsmith.forecasters.series; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -144,6 +144,7 @@ def test_what_is_no_file_or_too_large_is_refused(tmp_path, write, monkeypatch):
 
 @reuses_a_file
 @given(st.lists(st.sampled_from([*',;\t"\n\r{}[]:1 é', "name", "amount", "sep=", "1/2/24"])))
+@pytest.mark.slow
 def test_nothing_but_bad_input_is_raised(write, pieces):
     try:
         rows = list(Table(write("".join(pieces)), FIELDS))

@@ -7,6 +7,7 @@ from public_surface import breaks, pinned, surface
 DOCS = Path(__file__).parents[2] / "docs"
 
 
+@pytest.mark.slow
 def test_nothing_that_was_released_is_taken_away_and_nothing_is_added_by_accident():
     current = surface()
     assert breaks(pinned(), current) == []

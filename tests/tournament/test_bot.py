@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 from threading import Event
 
 import pytest
@@ -278,3 +279,13 @@ def test_a_kill_between_a_forecast_and_its_comment(two):
     both = [start(*FOX), start(*FOX)]
     assert [each.communicate() and each.returncode for each in both] == [0, 0]
     assert posted(two) == ([2, 1], [1, 2])
+
+
+@pytest.mark.slow
+def test_the_next_pass_takes_up_what_the_cap_left_out(two, cli, server):
+    Path("oddsmith.toml").write_text("max_tokens = 100\n[prices.m]\ninput = 0\noutput = 1000")
+    server.output_tokens = 100
+    command = ("tournament", "cup", "-f", "m", "--execute", "--max-cost", 0.15)
+    assert sorted(statuses(cli.json(*command, code=1)).values()) == ["failed", "posted"]
+    cli.json(*command)
+    assert (sorted(posted(two)[0]), len(server.requests)) == ([1, 2], 2)

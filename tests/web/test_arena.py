@@ -86,6 +86,7 @@ def test_every_link_leads_to_a_page_where_text_stays_text(client, arena):
     assert f"Rain {MARKUP}?" in words(pages["/arena/markets"])
 
 
+@pytest.mark.slow
 def test_the_leaderboard_has_profits_baselines_and_brier_scores(client, arena):
     response = client.get("/arena")
     shown = words(response)
@@ -150,6 +151,7 @@ def test_an_archived_cohort_can_still_be_linked_to(client, arena):
     assert "it is in no ranking" in words(pages[f"/arena/cohorts/{arena.cohort.id}"])
 
 
+@pytest.mark.slow
 def test_markets_are_searched_filtered_and_paged(client, library):
     venue = venue_named("polymarket", **{f"storm{n}": 0.5 for n in range(30)}, calm=0.5)
     venue.resolve("storm7", 0)

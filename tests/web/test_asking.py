@@ -22,6 +22,7 @@ def confirmed(client, draft=DRAFT):
     return draft | hidden | {"forecasters": ticked, "launch": "true"}
 
 
+@pytest.mark.slow
 def test_a_draft_comes_back_as_a_contract_and_records_nothing(client, library):
     shown = client.post("/ask", data={"prompt": "Who wins soon: Acme or Borealis?"}).text
     assert "<option selected>categorical</option>" in shown
@@ -240,6 +241,7 @@ def test_a_forms_address_opened_as_a_page_leads_back(client, library):
     assert client.get("/api/classify").status_code == 405
 
 
+@pytest.mark.slow
 def test_the_contracts_switch_puts_a_run_on_the_assisted_track(team, client, library):
     draft = DRAFT | {"track": "assisted"}
     assert 'value="assisted" checked' in client.post("/ask", data=draft).text

@@ -119,6 +119,7 @@ def test_about_pins_the_file_that_stands(client, library, world):
     assert (old in said, path.name in said, "CC BY-SA 4.0" in said) == (False, True, True)
 
 
+@pytest.mark.slow
 def test_a_bad_parameter_is_named(client, world, subtests):
     mistakes = {
         "?round=soon": (400, "round:"),

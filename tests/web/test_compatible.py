@@ -295,6 +295,7 @@ def test_a_cost_cap_is_kept(server, client, library):
     assert (found["status"], "cap" in found["error"], server.requests) == ("failed", True, [])
 
 
+@pytest.mark.slow
 def test_a_key_starts_one_run(client):
     key = {"Idempotency-Key": "k"}
     assert start(client, QUESTIONS["date"], **key) == start(client, QUESTIONS["date"], **key)
@@ -323,6 +324,7 @@ def test_runs_are_listed_newest_first_without_batches(client, library):
     )
 
 
+@pytest.mark.slow
 def test_resolutions_are_forced_corrected_annulled_and_scored(client, library):
     task = start(client, QUESTIONS["binary"] | {"forecasters": ["parrot"]})["taskId"]
 

@@ -91,6 +91,7 @@ BAD_LINES = [
 ]
 
 
+@pytest.mark.slow
 def test_a_bad_resolution_names_its_key(client, library):
     task = library.submit(ASK).id
     for line, key in BAD_LINES:

@@ -178,6 +178,7 @@ def test_a_cancelled_run_and_an_import_have_pages(team, client, library):
     assert "30% The mean of 2 forecasters, which is not" in words(client.get("/forecasts/q"))
 
 
+@pytest.mark.slow
 def test_corrections_annulment_and_reopening_all_stay_on_record(client, library):
     page = ask(library, {"prompt": "What of it?", "categories": ["Annulled", "Reopened"]})
     for seen, outcome in enumerate(("Annulled", "Reopened")):

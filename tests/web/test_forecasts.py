@@ -26,6 +26,7 @@ def test_an_empty_ledger_invites_a_question(client):
     assert "Nothing is on record yet" in client.get("/forecasts").text
 
 
+@pytest.mark.slow
 def test_search_filters_and_sorts(database, client, library, monkeypatch):
     today = now().date()
     soon, far = (str(today + timedelta(days=days)) for days in (1, 900))

@@ -41,6 +41,7 @@ def test_a_draft_that_is_refused_comes_back_whole(client):
     assert "notice bad" in reply.text and DRAFT["criteria"] in words(reply)
 
 
+@pytest.mark.slow
 def test_every_step_carries_the_work_as_text_and_records_nothing(client, library):
     for number, address in enumerate(STEPS, 1):
         reply = client.get(address, params=DRAFT | answers(90, 10))

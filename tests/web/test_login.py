@@ -138,6 +138,7 @@ def test_bad_tokens_are_limited_without_shutting_out_one_that_works(visit, libra
     assert (status(used), status(unused)) == (200, 429)
 
 
+@pytest.mark.slow
 def test_a_token_is_shown_once_and_ends_at_once(visit, cli, database, library):
     token = cli("token", "create", "ci").out.strip()
     headers, client = bearer(token), visit()
@@ -250,6 +251,7 @@ def test_logging_in_and_out_in_the_browser(tab, oddsmith):
         assert links == ["Performance", "Bench", "Arena"]
 
 
+@pytest.mark.slow
 def test_logging_out_ends_that_session_on_every_server(visit, database):
     mine, theirs, copied = visit(), visit(), visit()
     log_in(mine), log_in(theirs)

@@ -82,6 +82,7 @@ def test_the_board_is_that_of_score_with_failures_and_pending(client, library, s
     assert ranking["data"][1]["x"] == [approx(0.04)]
 
 
+@pytest.mark.slow
 def test_tracks_and_types_have_tables_of_their_own(client, library, season):
     _, numeric, assisted = Backstage(library).performance(Focus()).headings
     assert "helped" not in [
@@ -131,6 +132,7 @@ def test_trend_and_slices_add_up_to_the_followed_row(library, season):
     assert [cut.scores[0].mean for cut in view.trend] == approx([0.16] * 14)
 
 
+@pytest.mark.slow
 def test_every_dimension_slices_and_many_slices_are_paged(client, library, season):
     for dimension in GROUPS["Basics"]:
         assert f"intervals by {dimension}" in client.get(f"/performance?by={dimension}").text
@@ -138,6 +140,7 @@ def test_every_dimension_slices_and_many_slices_are_paged(client, library, seaso
     assert [(len(v.slices), v.has_more_slices) for v in (first, second)] == [(12, True), (2, False)]
 
 
+@pytest.mark.slow
 def test_charts_stay_legible_with_many_forecasters(client, library):
     crowd = [(Identity(name=f"model-{n}", kind="model"), 0.99 - n / 100) for n in range(30)]
     for number in range(5):

@@ -39,6 +39,7 @@ def test_an_oversize_body_is_refused_with_or_without_a_length(client):
         assert (reply.status_code, "1,000,000 bytes" in reply.text) == (413, True)
 
 
+@pytest.mark.slow
 def test_an_unknown_address_is_a_page_or_json(client):
     assert "Not found" in client.get("/runs/nothing").text
     for path in ("/api", "/api/v1", "/api/nothing"):

@@ -49,6 +49,7 @@ def test_every_check_is_shown_in_its_group(setup):
 
 
 @pytest.mark.parametrize("way", [0, 1])
+@pytest.mark.slow
 def test_following_the_commands_connects_a_model(setup, server, way):
     page, _ = setup()
     assert "connect a model" in page
@@ -71,6 +72,7 @@ def test_a_source_that_is_switched_off_is_not_shown_as_in_use(setup):
     assert "switched off" not in checks["gdelt"].detail
 
 
+@pytest.mark.slow
 def test_the_next_steps_work_as_written(setup, server, cli):
     ask, schedule, doctor = commands(setup(AGENT_DEFAULT="m")[0])
     assert cli(*shlex.split(ask)[1:]).code == 0 and not server.requests
@@ -104,6 +106,7 @@ def test_debug_is_a_known_variable(setup):
     ("address", "status"),
     [("", "missing"), ("http://127.0.0.1/planted", "ok"), ("planted", "problem")],
 )
+@pytest.mark.slow
 def test_the_webhook_is_reported_without_its_address(setup, address, status):
     page, checks = setup(ODDSMITH_WEBHOOK=address)
     assert checks["webhook"].status == status and "planted" not in page

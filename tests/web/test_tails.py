@@ -49,6 +49,7 @@ def test_programs_with_and_without_tails_are_pooled_and_ranked_together(client, 
     assert "In 98% range" in client.get("/performance").text
 
 
+@pytest.mark.slow
 def test_the_form_takes_some_tails_and_the_page_draws_them(client, library):
     page = f"/forecasts/{library.record(TRIPS, json.dumps(FIVE)).question_id}"
     assert "<th>5th percentile" not in client.get(page).text

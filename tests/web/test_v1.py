@@ -175,6 +175,7 @@ def test_a_second_forecast_needs_update(api):
     assert api.post("/forecasts", json=own | {"answer": 0.2, "update": True}).json()["snapshot"]
 
 
+@pytest.mark.slow
 def test_exports_are_whole_and_cells_stay_text(api, library, monkeypatch):
     monkeypatch.setattr("oddsmith.web.v1.ledger._CHUNK", 100)
     submit(api, {"text": "=SUM(A1) in Tromsø?", "type": "binary"}, forecasters=["fox"])

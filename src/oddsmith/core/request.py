@@ -125,6 +125,8 @@ class Request(_Moded):
     occasion: Occasion | None = None
     #: The week of an arena that it is asked for. Each takes a live answer of its own.
     sitting: Day | None = None
+    #: Set by a job that comes round again, such as a tournament's, whose passes each have a cap.
+    is_routine: bool = False
 
     @classmethod
     def parse(cls, body: object, *, is_answered: bool = False) -> Self:

@@ -193,6 +193,9 @@ class Client:
                 "at the provider, or ask for it by name, as in vendor/model:online."
             )
             return reply.model_copy(update={"fault": "permanent", "error": error})
+        if cut := faults.truncation(response, prompt):
+            too_long = {"fault": "permanent", "error": cut, "is_too_long": True}
+            return reply.model_copy(update=too_long)
         said: dict[str, object] = {"text": text, "reported_sources": sources, "error": flaw}
         if flaw:
             could_grow = response.finish_reason == "length" and limit == choice.max_tokens

@@ -9,13 +9,15 @@ from google.auth.exceptions import GoogleAuthError, TransportError
 from pydantic_ai import exceptions as errors
 from pydantic_ai.messages import ModelResponse
 
-from oddsmith.core.calls import Reply
+from oddsmith.core.calls import Prompt, Reply
 from oddsmith.models.complaints import ABOUT_SCHEMAS, TOO_LONG, Clean, Unreached, excerpt
 from oddsmith.models.endpoints import Provider
 from oddsmith.models.retirement import Retirement
 from oddsmith.models.screening import LARGEST_BODY, ErrorInSuccess, NotAReply, TooLarge
 from oddsmith.settings import CONFIG_NAME
 
+#: Characters a token, on average over a prompt. Prose has about four.
+_LONGEST_TOKEN = 6
 #: Reasons to stop that pydantic-ai does not class: Gemini's, Anthropic's and vLLM's.
 _UNFINISHED = ("OTHER", "pause_turn", "abort")
 #: As Ollama, vLLM, llama.cpp, OpenRouter and OpenAI say that a model takes no tools.
@@ -32,6 +34,17 @@ _TOO_HIGH = re.compile(r"too (large|high|big)|at most|maximum|exceed|less than|r
 #: Someone on the way gave up waiting or lost the reply, while the model may have gone on.
 _MAY_BE_BILLED = (499, 502, 504, 520, 524, 598, 599)
 _NO_CONTEXT = re.compile(r"context (size|length|window)|prompt is too long", re.I)
+
+
+def truncation(response: ModelResponse, prompt: Prompt) -> str | None:
+    """Ollama drops what its context cannot hold, and only its count of tokens shows it."""
+    read, sent = response.usage.input_tokens, sum(len(turn.text) for turn in prompt.messages)
+    if not ((response.metadata or {}).get("is_ollama") and 0 < read < sent / _LONGEST_TOKEN):
+        return None
+    return (
+        f"Ollama read only {read:,} tokens of a prompt of {sent:,} characters, so its answer was "
+        "discarded. Start it with OLLAMA_CONTEXT_LENGTH=32768, or more."
+    )
 
 
 def flaw(response: ModelResponse, says_something: bool, limit: int, clean: Clean) -> str | None:

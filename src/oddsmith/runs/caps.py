@@ -116,7 +116,8 @@ def _overlapping(settings: Settings, ledger: Ledger, tasks: list[Task]) -> Itera
     """The runs that have left any of these tasks open, or are still at work on them."""
     ours = {task.id for task in tasks}
     for run, plan in _cut_short(ledger, {task.place.question_id for task in tasks}):
-        if plan.funding.source == "allowance" and run.status == "finished":
+        is_pass = plan.funding.source == "allowance" or all(r.is_routine for r in plan.requests)
+        if is_pass and run.status == "finished":  # or its cap would stop every later pass
             continue
         with suppress(OddsmithError):  # then it cannot be resumed either
             plan = upgraded(settings, ledger, plan)

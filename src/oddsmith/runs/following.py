@@ -69,7 +69,8 @@ class Followed(NamedTuple):
             return None
         team = rebuild(self.author, settings)
         assert isinstance(team, ResearchTeam)
-        request = Request(question=self.question).asked_with(self.state.provenance.inputs)
+        request = Request(question=self.question, is_routine=not by_hand)
+        request = request.asked_with(self.state.provenance.inputs)
         if action == "propose":
             return request, [team.with_design(purpose="resolution")]
         page_ids = [page_id for _, fired in self._news() for page_id in fired.page_ids]

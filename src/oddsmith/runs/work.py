@@ -80,11 +80,11 @@ class Work:
         return self.estimate.cost / max(self.estimate.calls, 1)
 
     def default_cap(self, tasks: Collection[Task]) -> float:
-        """A call sets aside far more than it is likely to cost, so a small run needs room for one
-        on top of its estimate. 0 if nothing has a price."""
+        """A call sets aside far more than it is likely to cost, so a small run needs room for one,
+        with its retry. 0 if nothing has a price."""
         if not (cost := sum(self._costs[task] for task in tasks)):
             return 0.0
-        return max(caps.TIMES_THE_ESTIMATE * cost, cost + self._one_call)
+        return max(caps.TIMES_THE_ESTIMATE * cost, self._one_call)
 
     def cap(self, max_cost: float | None) -> caps.Cap:
         """For a new run."""

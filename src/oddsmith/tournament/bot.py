@@ -123,7 +123,8 @@ class Bot:
         return marked(entry, "unexplained" if self._poster.owes_comment(item) else "done")
 
     def _line_up(self) -> list[Lineup]:
-        requests = [Request.checked({"question": item.contract()}) for item in self._having("due")]
+        contracts = (item.contract() for item in self._having("due"))
+        requests = [Request.checked({"question": each, "is_routine": True}) for each in contracts]
         if not requests:
             return []
         return line_up_named(self._settings, self._ledger, requests, self._chosen)

@@ -69,6 +69,7 @@ def test_a_cohort_is_due_in_the_first_hour_of_sunday(oddsmith):
     assert (counts["started"], counts["decided"]) == (1, 3)
 
 
+@pytest.mark.slow
 def test_nothing_is_spent_without_a_budget_or_beyond_it(cli, world):
     configure("")
     ran = cli("arena", "run-decisions", "--force", "--execute")
@@ -87,6 +88,7 @@ def test_forecasters_alone_need_no_key_and_no_catalog(oddsmith, world, monkeypat
     assert not any(request.path.startswith("/openrouter") for request in world.requests)
 
 
+@pytest.mark.slow
 def test_if_every_agent_fails_the_job_fails(cli, world):
     configure(tables=TWO_MODELS)
     world.replies = dict.fromkeys(["acme/one", "acme/two"], Raw(402, {"error": {"message": "No."}}))
@@ -211,6 +213,7 @@ def test_long_settled_markets_that_nobody_traded_leave_the_catalog(oddsmith, wor
     assert library.arena.status().markets == {"open": 1, "resolved": 1}
 
 
+@pytest.mark.slow
 def test_a_backup_is_whole_and_only_the_newest_are_kept(oddsmith, home, database):
     configure(tables=f"{ONE_MODEL}\n[backups]\nkeep = 2")
     decide(library := oddsmith())

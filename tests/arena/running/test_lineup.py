@@ -83,6 +83,7 @@ def test_only_a_later_general_release_of_its_line_is_an_upgrade(world, entry, st
     assert (found.status, found.proposed) == (status, proposed)
 
 
+@pytest.mark.slow
 def test_approval_reaches_future_cohorts_only(library, world):
     arena = library.arena
     arena.start_cohort(force=True)

@@ -201,6 +201,7 @@ def test_doctor_lists_sources_and_their_cures(monkeypatch):
     assert not diagnose(Settings.load(sources={"gdlet": {}})).ok
 
 
+@pytest.mark.slow
 def test_importing_loads_no_slow_library():
     code = "import sys, oddsmith.sources.folder; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

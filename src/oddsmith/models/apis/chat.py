@@ -92,9 +92,11 @@ class Lenient(OpenAIChatModel):
         sources = [
             a.url_citation.url for a in message.annotations or () if a.type == "url_citation"
         ]
+        is_ollama = getattr(response, "system_fingerprint", None) == "fp_ollama"
         message.annotations = None  # their other fields differ between servers
         processed = super()._process_response(response, **options)
-        processed.metadata, processed.usage = {"sources": sources}, _usage(response.usage)
+        processed.metadata = {"sources": sources, "is_ollama": is_ollama}
+        processed.usage = _usage(response.usage)
         return processed
 
     def validate_completion(self, response: ChatCompletion) -> Any:
