@@ -26,7 +26,7 @@ from oddsmith.exchange.intake import (
     exported_version,
     imported_forecaster,
 )
-from oddsmith.exchange.outcomes import Verdict
+from oddsmith.exchange.outcomes import Verdict, happened_at
 from oddsmith.keeping.store import Store
 from oddsmith.ledger import Ledger, listing
 from oddsmith.ledger.finding import outside_ids
@@ -72,7 +72,7 @@ def import_file(ledger: Ledger, store: Store, path: Path) -> Imported:
     if not table.sheet and is_archive(table.file):
         rows, added = restore(ledger, store, table.file)
         return _counted(rows, added, rows - added.total(), [])
-    intake = Intake(table)
+    intake = Intake(table, [w.name for w in ledger.forecasters().values() if w.kind == IMPORTED])
     del table  # the file's bytes
     added = ledger.append_rows(_Merge(ledger, intake, path).rows())
     return _counted(intake.rows, added, intake.rows - added["forecasts"], intake.notes)
@@ -239,7 +239,9 @@ class _Merge:
                         f"{history[-1]}. To change it, use `oddsmith resolve`."
                     )
                 continue
-            due = self._intake.questions[question_id].resolution_date
+            question = self._intake.questions[question_id]
+            resolved_at = resolved_at or happened_at(question, verdict.outcome)
+            due = question.resolution_date
             if not resolved_at and due and due <= self._clock.date():
                 resolved_at = end_of(due)
             self._undated += not resolved_at

@@ -1,7 +1,7 @@
 """Reading a file of forecasts and checking it against itself, before the ledger is touched."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,6 +12,7 @@ from oddsmith.core.errors import BadInput, located, quoted
 from oddsmith.core.kinds import load_question
 from oddsmith.core.kinds.binary import BinaryQuestion
 from oddsmith.core.notation import read_yes_no
+from oddsmith.core.people import name_key
 from oddsmith.core.question import Answer, Question
 from oddsmith.core.records import OFFLINE, Identity, Mode
 from oddsmith.core.request import FIELDS
@@ -66,7 +67,9 @@ def exported_version(who: Identity, mode: Mode) -> str | None:
 
 
 class Intake:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, names: Sequence[str]) -> None:
+        """`names` are those that earlier imports brought."""
+        self._known, self._spellings = set(names), {name_key(n): n for n in reversed(names)}
         self.notes = table.extras(_UNUSED)
         table.require("text", example="question")
         table.require("forecaster", example="forecaster")
@@ -126,6 +129,8 @@ class Intake:
     def _forecaster(self, row: Row) -> Identity:
         version = row.get("forecaster_version", read_prose)
         name = row.read("forecaster", read_prose)
+        if not (version or name in self._known):  # one name, however it is spelt
+            name = self._spellings.setdefault(name_key(name), name)
         track = (row.get("track", read_prose) or "autonomous").casefold()
         with located(f"{row.where}, forecaster"):
             who = imported_forecaster(name, track, version, row.get("forecaster_label", read_prose))

@@ -10,7 +10,7 @@ from oddsmith.core.kinds.categorical import CategoricalQuestion
 from oddsmith.core.kinds.dated import NEVER
 from oddsmith.core.question import Outcome, Question
 from oddsmith.core.records import Resolution
-from oddsmith.core.times import LIVE_GRACE, end_of, now, read_day
+from oddsmith.core.times import LIVE_GRACE, end_of, now, ordinary, read_day
 from oddsmith.sources.cells import read_time
 from oddsmith.sources.tables import Row
 
@@ -36,23 +36,33 @@ class Verdict(NamedTuple):
         return self.status if self.outcome is None else spelled(self.outcome)
 
 
-def read_verdict(question: Question, value: object) -> Verdict:
+def read_verdict(question: Question, value: object, *, is_exported: bool = False) -> Verdict:
+    """What a ledger once took, its export gives back unquestioned."""
     bare = next(iter(value.values())) if isinstance(value, Mapping) and len(value) == 1 else value
     word = str(bare).strip().casefold()
     if word in _WORDS and word not in _labels(question):
         return Verdict(_WORDS[word])
     if bare is None or (isinstance(bare, list | Mapping) and len(question.outcome_keys) == 1):
         raise BadInput(f"{quoted(value)} is not a {question.type} outcome. Give a single value.")
-    if why := too_early(question, outcome := question.outcome(value)):
-        raise BadInput(why)
+    outcome = question.outcome(value)
+    if not is_exported and (happened := happened_at(question, outcome)):
+        if why := too_early(question, outcome):
+            raise BadInput(why)
+        ordinary(happened)
     return Verdict("resolved", outcome)
+
+
+def happened_at(question: Question, outcome: Outcome | None) -> datetime | None:
+    """A date is its own evidence of when it became known, unless someone says otherwise."""
+    if question.type != "date" or outcome in (None, NEVER):
+        return None
+    return end_of(read_day(outcome))
 
 
 def too_early(question: Question, outcome: Outcome | None) -> str | None:
     """Why nobody can know this outcome yet, if they cannot."""
-    if question.type != "date" or outcome in (None, NEVER):
-        return None
-    if read_day(outcome) <= (now() + _EARLIEST_ZONE).date():
+    happened = happened_at(question, outcome)
+    if not happened or happened.date() <= (now() + _EARLIEST_ZONE).date():
         return None
     return (
         f"{outcome} is in the future, so it has not happened yet. Check the date, or leave the "
@@ -62,7 +72,8 @@ def too_early(question: Question, outcome: Outcome | None) -> str | None:
 
 def verdict_in(row: Row, field: str, question: Question) -> Verdict:
     figure = question.type in ("numeric", "thresholded", "date")
-    return row.read(field, partial(read_verdict, question), figure=figure)
+    read = partial(read_verdict, question, is_exported="ledger_id" in row.cells)
+    return row.read(field, read, figure=figure)
 
 
 def spelled(outcome: Outcome) -> str:

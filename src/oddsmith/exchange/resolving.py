@@ -15,10 +15,11 @@ from oddsmith.core.question import Outcome, Question, Resolver
 from oddsmith.core.records import Resolution
 from oddsmith.core.request import FIELDS
 from oddsmith.core.series import feed_in, last_whole_day
-from oddsmith.core.times import Instant, end_of, now
+from oddsmith.core.times import LIVE_GRACE, Instant, end_of, now
 from oddsmith.exchange.outcomes import (
     Status,
     Verdict,
+    happened_at,
     read_past,
     read_verdict,
     too_early,
@@ -339,7 +340,12 @@ def _following(previous: Resolution | None, ruling: _Ruling) -> Resolution:
     clock = now()
     # A correction changes what we wrote down, not when the world knew.
     corrects = previous and "reopened" not in (previous.status, ruling.verdict.status)
-    when = ruling.resolved_at or (previous.resolved_at if previous and corrects else clock)
+    known = previous.resolved_at if previous and corrects else clock
+    if previous and known == happened_at(ruling.question, previous.outcome):
+        known = previous.recorded_at  # it followed from the date that is being corrected
+    was_stated = previous and corrects and abs(known - previous.recorded_at) > LIVE_GRACE
+    happened = None if was_stated else happened_at(ruling.question, ruling.verdict.outcome)
+    when = ruling.resolved_at or min(known, happened or known)
     return Resolution.checked(
         {
             "question_id": ruling.question.id,

@@ -225,7 +225,8 @@ def find_forecaster(everyone: list[Identity], reference: str) -> Identity:
     name, prefix = reference, ""
     if reference not in names and "@" in reference:  # a name may have an @ of its own
         name, _, prefix = reference.rpartition("@")
-    people = [w for w in everyone if w.kind == PERSON and name_key(w.name) == name_key(name)]
+    people = [w for w in everyone if w.kind in (PERSON, "imported")]
+    people = [w for w in people if name_key(w.name) == name_key(name)]
     if not (versions := [who for who in everyone if who.name == name] or people):
         raise NotFound(f"there is no forecaster {quoted(name)}. {suggest(name, names)}")
     found = [who for who in versions if who.id.startswith(prefix) or who.track == prefix]

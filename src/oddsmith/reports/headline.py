@@ -55,7 +55,8 @@ def headline(
     authors: Mapping[str, Identity],
     settlement: Resolution | None = None,
 ) -> Headline | None:
-    """Research if there is any, else the panel's pool, else whoever answered."""
+    """Research if there is any, else the panel's pool, else whoever answered. Hindsight is
+    shown only where there is nothing else."""
 
     def kind(forecast: Forecast) -> str:
         if forecast.label == OFFLINE:
@@ -77,6 +78,7 @@ def headline(
     answers = [f for f in answers if authors[f.forecaster_id].kind not in (CALIBRATED, TOPICAL)]
     if not answers:
         return None
+    answers = [f for f in answers if not f.is_hindsight(question, settlement)] or answers
     best = min(map(rank, answers))
     equals = sorted((f for f in answers if rank(f) == best), key=made_at)
     last = equals[-1]

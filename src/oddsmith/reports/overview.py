@@ -193,9 +193,11 @@ def markdown(found: Overview) -> str:
         )
         for f in found.forecasts
     ]
+    later = (f"{each.at:%Y-%m-%d}: {each.text}" for each in found.later_backgrounds)
     headings = ("Forecaster", "As of", "Answer", f"Score ({question.metric})", "Why")
     parts = [
         *(sections(found.report) if found.report else [contract, doubts]),
+        Section("Background added later", points=list(map(Point, later))),
         Section("Forecasts", table=[headings, *rows] if rows else []),
         Section("Resolution", points=[Point(_ruling(event)) for event in found.resolutions]),
     ]
