@@ -68,26 +68,6 @@ def service(variable):
     return os.environ.get(variable) or missing(f"{variable} is not set")
 
 
-def _store():
-    from oddsmith.keeping.store import Store
-    from oddsmith.settings import Settings
-
-    return Store(Settings.load())
-
-
-def import_file(ledger, path):
-    """Into a bare ledger, with the home's store."""
-    from oddsmith.exchange import importing
-
-    return importing.import_file(ledger, _store(), path)
-
-
-def export(ledger, out, format):
-    from oddsmith.exchange import exporting
-
-    return exporting.export(ledger, _store(), out, format)
-
-
 def artifacts_of(library):
     from oddsmith.ledger.copying import snapshot
 

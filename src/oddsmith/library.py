@@ -425,10 +425,10 @@ class Oddsmith:
         return question_reports.question_record(self._ledger, question_id)
 
     def import_file(self, path: str | Path) -> importing.Imported:
-        return importing.import_file(self._ledger, Store(self._settings), Path(path))
+        return importing.import_file(self._ledger, Path(path))
 
     def export(self, out: TextIO, format: Literal["jsonl", "csv"] = "jsonl") -> dict[str, int]:
-        return exporting.export(self._ledger, Store(self._settings), out, format)
+        return exporting.export(self._ledger, out, format)
 
     def verify(self, digest: str | None = None) -> Verification:
         """Check the hash chain and the artifacts, and that `digest` is part of this history."""

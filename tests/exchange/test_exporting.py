@@ -5,13 +5,14 @@ import random
 from datetime import date
 
 import pytest
-from support import export, import_file
 
 from oddsmith.core.calls import Call, Message
 from oddsmith.core.errors import BadInput
 from oddsmith.core.kinds import load_question
 from oddsmith.core.records import OFFLINE, Forecast, Identity
 from oddsmith.core.request import Request
+from oddsmith.exchange.exporting import export
+from oddsmith.exchange.importing import import_file
 from oddsmith.exchange.resolving import resolve
 from oddsmith.ledger import listing
 from oddsmith.ledger.rows import GENESIS, Row

@@ -3,10 +3,10 @@ from datetime import date
 from statistics import fmean
 
 import pytest
-from support import import_file
 
 from oddsmith.core.errors import BadInput
 from oddsmith.core.times import end_of, now
+from oddsmith.exchange.importing import import_file
 from oddsmith.exchange.resolving import resolve
 from oddsmith.sources.requests import read_requests
 

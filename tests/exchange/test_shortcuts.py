@@ -10,13 +10,13 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import import_file
 
 from oddsmith.core.base import canonical
 from oddsmith.core.errors import BadInput
 from oddsmith.core.kinds import load_question
 from oddsmith.core.records import Forecast, Place
 from oddsmith.core.times import stamp
+from oddsmith.exchange.importing import import_file
 from oddsmith.exchange.intake import _plain_question
 from oddsmith.ledger import Ledger, chain
 from oddsmith.ledger.rows import encode, encode_import

@@ -69,3 +69,10 @@ def test_json_of_tiny_values_is_refused_before_it_is_built(oddsmith, shape, item
     Path("many.json").write_text(shape.format(",".join([item] * 10_000_002)))
     with pytest.raises(BadInput, match="over the limit of 2,000,000 objects"):
         oddsmith().import_file("many.json")
+
+
+@pytest.mark.slow
+def test_so_is_a_benchmarks_file(oddsmith):
+    Path("many.json").write_text(f"[{'{},' * 2_000_000}{{}}]")
+    with pytest.raises(BadInput, match="over the limit of 2,000,000 objects"):
+        oddsmith().bench.import_files(["many.json"])

@@ -1,9 +1,10 @@
 import json
 
 import pytest
-from support import export, import_file
 
 from oddsmith.core.errors import BadInput
+from oddsmith.exchange.exporting import export
+from oddsmith.exchange.importing import import_file
 
 FIVE = {"p10": 10, "p25": 20, "p50": 30, "p75": 40, "p90": 50}
 NINE = FIVE | {"p1": 2, "p5": 6, "p95": 70, "p99": 150}

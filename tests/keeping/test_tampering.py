@@ -8,7 +8,6 @@ import pytest
 from scripted_team import evidence_folder, write_page
 from support import artifacts_of
 
-from oddsmith import BadInput
 from oddsmith.keeping import artifacts
 from oddsmith.keeping.store import Store
 from oddsmith.settings import Settings
@@ -60,16 +59,16 @@ def test_editing_one_file_stores_that_file_and_a_new_list(given, home):
 
 
 @pytest.mark.slow
-def test_an_export_carries_the_artifacts_that_its_digest_covers(given, elsewhere):
+def test_an_export_leaves_the_evidence_behind_and_its_copy_says_so(given, elsewhere):
     library, digest = given
     with Path("all.jsonl").open("w") as out:
-        library.export(out)
-    Path("cut.jsonl").write_text("".join(Path("all.jsonl").read_text().splitlines(True)[:-1]))
-    with pytest.raises(BadInput, match="it lacks artifacts"):
-        elsewhere.import_file("cut.jsonl")
-    elsewhere.import_file("all.jsonl")
-    assert elsewhere.verify(digest) == library.verify(digest)
-    assert elsewhere.verify(digest).ok
+        records = library.export(out)["records"]
+    assert len(Path("all.jsonl").read_text().splitlines()) == records + 1
+    for each in (library, elsewhere):
+        each.import_file("all.jsonl")
+    found = [each.verify(digest) for each in (library, elsewhere)]
+    assert [(each.ok, each.imported_inputs) for each in found] == [(True, 0), (True, 1)]
+    assert elsewhere.backup("b.zip").notes == []
 
 
 def test_guards_that_are_dropped_disabled_or_replaced(database, oddsmith):

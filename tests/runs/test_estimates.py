@@ -51,4 +51,4 @@ def test_a_cap_that_cannot_pay_for_a_batch_buys_whole_forecasts(oddsmith, server
 def test_a_cap_that_lost_calls_have_used_says_so(oddsmith, server):
     server.respond = lambda request: HANG_UP
     asked = oddsmith(prices=PRICES).ask("Will it rain?", "m", max_cost=0.2)
-    assert "for lost calls, which may have been billed" in asked.questions[0].forecasts[0].error
+    assert "for lost calls, and others of unknown cost" in asked.questions[0].forecasts[0].error

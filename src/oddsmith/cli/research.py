@@ -130,4 +130,4 @@ def prompts(
     else:
         path = json.dumps(str(folder.absolute()), ensure_ascii=False)
         print(f"Wrote {counted(len(written), 'prompt')}. Delete those that you do not change.")
-        print(f"To use the rest, add this to oddsmith.toml:\n\n[research]\nprompts = {path}")
+        print(f"To use the rest, add this to oddsmith.toml:\n\n[research]\nprompts = {inert(path)}")

@@ -138,10 +138,11 @@ def _show_forecasts(out: Console, question: Question, forecasts: Sequence[Foreca
             remarks.append(f"{forecast.mode}{as_of}")
         why = Text(printable(forecast.error or forecast.rationale), "red" if forecast.error else "")
         why.append(f" ({'; '.join(remarks)})" if remarks else "", "dim")
+        lack = "failed" if forecast.id else "no answer"  # only a failure is on record
         score = (forecast.scores or {}).get(question.metric)
         drawn.add_row(
             forecast.forecaster,
-            question.describe(forecast.answer) if forecast.answer else Text("failed", "red"),
+            question.describe(forecast.answer) if forecast.answer else Text(lack, "red"),
             *["" if score is None else figure(round(score, 4))] * scored,
             why,
             style="bold" if forecast.parents and forecast.label == "pool" else None,
@@ -247,6 +248,12 @@ def show_verification(out: Console, verification: Verification) -> None:
     if verification.published_records is not None:
         out.print(
             f"The digest you gave covers the first {verification.published_records:,}, unchanged."
+        )
+    if absent := verification.imported_inputs:
+        out.print(
+            f"Not checked: the content of {counted(absent, 'input')}, such as a folder of "
+            "evidence. An export brought only the hashes.",
+            style="yellow",
         )
     out.print(f"Digest: {verification.digest}", soft_wrap=True)
     out.print(

@@ -1,23 +1,18 @@
-"""The whole ledger as JSON Lines: a header, each row as stored with its hash, then the artifacts.
+"""The whole ledger as JSON Lines: a header, then each row as stored, with its hash.
 
 No table is named here: whatever is chained, and `ledger.rows` can decode, goes out and comes back.
 """
 
 import json
 import re
-from base64 import b64decode, b64encode
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from hashlib import sha256
 from itertools import islice
 from typing import Any, TextIO
 
 from oddsmith.core.errors import BadInput, OddsmithError, quoted
-from oddsmith.keeping import artifacts
-from oddsmith.keeping.store import Store
 from oddsmith.ledger import Ledger
-from oddsmith.ledger.copying import snapshot
+from oddsmith.ledger.copying import append_export
 from oddsmith.ledger.rows import COLUMNS, GENESIS, Row, decode, encode
 from oddsmith.sources.objects import objects
 from oddsmith.sources.text import TextFile
@@ -28,24 +23,17 @@ HEADER = re.compile(rb'\{"oddsmith_export":.*\}')
 _CURE = "Nothing was imported. Export it again, and copy it whole."
 
 
-def write_archive(ledger: Ledger, store: Store, out: TextIO) -> dict[str, int]:
+def write_archive(ledger: Ledger, out: TextIO) -> dict[str, int]:
     state = ledger.verify()
     if not state.ok:
         raise OddsmithError(
             f"the ledger is damaged ({state.problems[0]}), so this export would not import. "
             "Run `oddsmith verify`; an export as CSV still works."
         )
-    with snapshot(ledger) as contents:
-        noted = contents.artifacts()
-    kept = [key.rpartition("/")[2] for key, _ in artifacts.intact(store, noted, [])]
-    header = {_MARK: FORMAT, "records": state.records, "digest": state.digest}
-    out.write(json.dumps(header | ({"artifacts": len(kept)} if kept else {})) + "\n")
+    out.write(json.dumps({_MARK: FORMAT, "records": state.records, "digest": state.digest}) + "\n")
     for link in islice(ledger.links(), state.records):  # others may have appended since
         line = {"table": link.row.table, "hash": link.hash, "cells": link.row.cells}
         out.write(json.dumps(line) + "\n")
-    for name in kept:
-        content = b64encode(artifacts.get(store, name)).decode()
-        out.write(json.dumps({"artifact": name, "base64": content}) + "\n")
     return {"records": state.records, **state.counts}
 
 
@@ -55,7 +43,7 @@ def is_archive(file: TextFile) -> bool:
     return _MARK in first or first.keys() == {"table", "hash", "cells"}
 
 
-def restore(ledger: Ledger, store: Store, file: TextFile) -> tuple[int, Counter[str]]:
+def restore(ledger: Ledger, file: TextFile) -> tuple[int, Counter[str]]:
     """How many records it holds, and how many each table gained."""
     lines = objects(file)
     _, header = next(lines)
@@ -69,11 +57,8 @@ def restore(ledger: Ledger, store: Store, file: TextFile) -> tuple[int, Counter[
 
     def checked() -> Iterator[Row]:
         """Raising here, even after the last row, rolls the whole append back."""
-        count, previous, kept = 0, GENESIS, set()
+        count, previous = 0, GENESIS
         for place, line in lines:
-            if "artifact" in line and (content := _artifact(line)):
-                kept.add(artifacts.put(store, content))
-                continue
             if (row := _intact(line, previous)) is None:
                 raise BadInput(
                     f"{file.path}, {place}: this record was edited, or one before it was removed. "
@@ -91,18 +76,9 @@ def restore(ledger: Ledger, store: Store, file: TextFile) -> tuple[int, Counter[
                 f"{file.path} is cut off or edited: its {count:,} records are not the "
                 f"{quoted(header.get('records'))} that its first line describes. {_CURE}"
             )
-        if len(kept) != header.get("artifacts", 0):
-            raise BadInput(f"{file.path} is cut off or edited: it lacks artifacts. {_CURE}")
 
-    added = ledger.append_rows(checked())
+    added = append_export(ledger, checked())
     return int(header["records"]), added
-
-
-def _artifact(line: dict[str, Any]) -> bytes | None:
-    with suppress(KeyError, TypeError, ValueError):
-        content = b64decode(line["base64"])
-        return content if sha256(content).hexdigest() == line["artifact"] else None
-    return None
 
 
 def _intact(line: dict[str, Any], previous: str) -> Row | None:

@@ -16,7 +16,6 @@ from oddsmith.core.times import end_of, stamp
 from oddsmith.exchange.archive import write_archive
 from oddsmith.exchange.intake import exported_version
 from oddsmith.exchange.outcomes import annulling_word, spelled
-from oddsmith.keeping.store import Store
 from oddsmith.ledger import Ledger
 from oddsmith.ledger.finding import every_question
 from oddsmith.sources.conventions import unambiguous
@@ -33,12 +32,10 @@ COLUMNS = (
 )
 
 
-def export(
-    ledger: Ledger, store: Store, out: TextIO, format: Literal["jsonl", "csv"]
-) -> dict[str, int]:
+def export(ledger: Ledger, out: TextIO, format: Literal["jsonl", "csv"]) -> dict[str, int]:
     """Returns what was written, counted. A file for `out` needs `newline=""`."""
     if format == "jsonl":
-        return write_archive(ledger, store, out)
+        return write_archive(ledger, out)
     if format != "csv":
         raise BadInput(f"{quoted(format)} is not an export format. Use jsonl or csv.")
     # A benchmark question's answers are all on its rows too.

@@ -27,7 +27,6 @@ from oddsmith.exchange.intake import (
     imported_forecaster,
 )
 from oddsmith.exchange.outcomes import Verdict, happened_at
-from oddsmith.keeping.store import Store
 from oddsmith.ledger import Ledger, listing
 from oddsmith.ledger.finding import outside_ids
 from oddsmith.ledger.rows import Row, encode, encode_import
@@ -67,10 +66,10 @@ def _uncollected() -> Iterator[None]:
 
 
 @_uncollected()
-def import_file(ledger: Ledger, store: Store, path: Path) -> Imported:
+def import_file(ledger: Ledger, path: Path) -> Imported:
     table = Table(path, IMPORT_FIELDS, ExportFile(path) if _is_as_exported(path) else None)
     if not table.sheet and is_archive(table.file):
-        rows, added = restore(ledger, store, table.file)
+        rows, added = restore(ledger, table.file)
         return _counted(rows, added, rows - added.total(), [])
     intake = Intake(table, [w.name for w in ledger.forecasters().values() if w.kind == IMPORTED])
     del table  # the file's bytes

@@ -41,8 +41,11 @@ def get(store: Store, sha256: str) -> bytes:
 
 def put_parts(store: Store, parts: Iterable[bytes]) -> str:
     """Each is an artifact of its own, so one that has not changed takes no more room."""
+    first, *rest = parts
+    names = [put(store, first)]  # alone, since it imports and opens the store
     with ThreadPoolExecutor(_AT_ONCE) as threads:
-        return put(store, _INDEX + "\n".join(threads.map(partial(put, store), parts)).encode())
+        names += threads.map(partial(put, store), rest)
+    return put(store, _INDEX + "\n".join(names).encode())
 
 
 def get_parts(store: Store, sha256: str) -> list[bytes]:

@@ -18,6 +18,7 @@ def verify(ledger: Ledger, store: Store, published: str | None) -> Verification:
         )
     with snapshot(ledger) as contents:
         noted, runs = contents.artifacts(), contents.misplanned()
+        found = found.model_copy(update={"imported_inputs": contents.imported_inputs()})
     problems += [f"run {run} names other evidence than the ledger has on record" for run in runs]
     for _ in artifacts.intact(store, noted, problems):
         pass

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from oddsmith.core.arguments import several
 from oddsmith.forecasters.base import Panelist
-from oddsmith.keeping.store import Store
 from oddsmith.ledger import Ledger
 from oddsmith.runs.results import Watcher
 from oddsmith.settings import Settings
@@ -321,7 +320,7 @@ class Lab:
         """A .duckdb file, a .zip archive, or a folder in the format csv, parquet or traces."""
         from oddsmith.lab.out.exporting import export
 
-        return export(self, self._ledger, Store(self._settings), Path(path), format, force)
+        return export(self, self._ledger, Path(path), format, force)
 
     def metrics(self) -> str:
         """What `/metrics` serves, in Prometheus's text format."""

@@ -38,6 +38,8 @@ class Verification(Frozen):
     problems: list[str]
     #: How many records the digest that was asked about covers.
     published_records: int | None = None
+    #: Folders and series whose hashes came in an export, so that their content went unchecked.
+    imported_inputs: int = 0
 
 
 def extend(connection: sa.Connection, rows: Iterable[Row]) -> Counter[str]:

@@ -2,6 +2,7 @@
 
 import heapq
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby, islice
@@ -15,7 +16,7 @@ from oddsmith.core.times import now, stamp
 from oddsmith.ledger import chain, schema
 from oddsmith.ledger.database import engine_for, format_of, migrate_to, translated
 from oddsmith.ledger.ledger import Ledger
-from oddsmith.ledger.rows import GENESIS
+from oddsmith.ledger.rows import GENESIS, Row
 from oddsmith.ledger.sessions import EVERY_SESSION
 
 #: Its table, and its values in the order of that table's columns.
@@ -55,7 +56,13 @@ class Contents:
         """The SHA-256 of each. Format 0001 named them only in its runs' plans."""
         if "inputs" not in self.columns:
             return sorted({each.artifact for _, each in self._planned()})
-        return sorted(self._connection.scalars(sa.select(schema.inputs.c.artifact).distinct()))
+        inputs = schema.inputs.c
+        own = sa.select(inputs.artifact).where(inputs.id.not_in(schema.imported_inputs.select()))
+        return sorted(self._connection.scalars(own.distinct()))
+
+    def imported_inputs(self) -> int:
+        count = sa.select(sa.func.count()).select_from(schema.imported_inputs)
+        return self._connection.scalar(count) or 0
 
     def misplanned(self) -> list[str]:
         """The runs whose plans name another artifact than the one on record."""
@@ -153,3 +160,13 @@ def upgraded(url: str, format: str, rows: Iterable[Stored]) -> Iterator[Contents
             yield Contents(connection)
     finally:
         engine.dispose()
+
+
+def append_export(ledger: Ledger, rows: Iterable[Row]) -> Counter[str]:
+    """As `Ledger.append_rows`, noting the inputs whose artifacts are with another ledger."""
+    with ledger.transaction() as connection:
+        before = connection.execute(chain.LOCK_HEAD).one().seq
+        added = chain.extend(connection, rows)
+        new = sa.select(schema.inputs.c.id).where(schema.inputs.c.seq > before)
+        connection.execute(schema.imported_inputs.insert().from_select(["id"], new))
+        return added

@@ -156,6 +156,9 @@ tokens = Table(
     Column("revoked_at", Text),
 )
 
+#: The inputs that came in an export, which leaves their artifacts behind.
+imported_inputs = Table("imported_inputs", metadata, Column("id", Text, primary_key=True))
+
 #: Sessions that were ended before their cookies ran out.
 logouts = Table("logouts", metadata, Column("session", Text), Column("at", Text))
 

@@ -52,6 +52,7 @@ class Budget:
     def __init__(self, ledger: Ledger, run: Run, funding: Funding) -> None:
         assert run.max_cost is not None
         self.cap, self._ledger, self._run, self._funding = run.max_cost, ledger, run, funding
+        self.is_default = funding.source == "default"
         self._others: list[str] = []
         self._runs_seen = 0
         self._unsettled = 0
@@ -157,7 +158,7 @@ class Budget:
         )
         known = sum(runs.spending(key).known_cost for key in (self._run.id, *self._others))
         if (lost := used - known - self._funding.carried) >= 0.0001:
-            why += f" That counts {dollars(lost)} for lost calls, which may have been billed."
+            why += f" That counts {dollars(lost)} for lost calls, and others of unknown cost."
         return (
             f"{why} To go on, ask again with a higher cost cap. It covers the work's total, and "
             "finished calls are not repeated."

@@ -84,15 +84,16 @@ def cap_for(
 
 
 def recount_lost_calls(ledger: Ledger, run_id: str, likely_call: float) -> None:
-    """For a run that died, whose lock we hold. The ceilings of its calls in flight may have filled
-    the default cap, which would then never let it finish. So they count at their likely cost."""
+    """For a run that has stopped, whose lock we hold. The ceilings of its lost calls may have
+    filled the default cap, so that the work could never finish. They count at their likely cost."""
     run = ledger.runs.get(run_id)
     funding, spending = Plan.funding_in(run.plan), ledger.runs.spending(run_id)
     set_aside = run.committed - spending.known_cost - funding.lost
-    if funding.source != "default" or run.status not in UNFINISHED or set_aside < 1e-9:
+    if funding.source != "default" or set_aside < 1e-9:
         return
     plan = Plan.model_validate_json(run.plan)
-    likely = min(set_aside, plan.concurrency * max(likely_call, ledger.runs.dearest_call(run_id)))
+    lost = spending.unpriced_calls + plan.concurrency * (run.status in UNFINISHED)
+    likely = min(set_aside, lost * max(likely_call, ledger.runs.dearest_call(run_id)))
     update_funding(ledger, run_id, plan, lost=funding.lost + likely)
     ledger.runs.release(run_id, set_aside - likely)
 

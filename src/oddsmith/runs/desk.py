@@ -10,10 +10,11 @@ from dbos import DBOS
 
 from oddsmith import telemetry
 from oddsmith.core.base import digest
-from oddsmith.core.calls import Call, Message, ModelChoice, Prompt, Reply
+from oddsmith.core.calls import Call, Message, ModelChoice, Prompt, Reply, Usage
 from oddsmith.core.errors import Unavailable
 from oddsmith.core.times import now
 from oddsmith.runs.budget import NoRoom, NotYet, Reservation
+from oddsmith.runs.estimates import OUTPUT_TOKENS
 from oddsmith.runs.jobs import Job
 from oddsmith.runs.plans import Task
 
@@ -26,6 +27,7 @@ class ModelCalls:
         self._job, self._task = job, task
         #: The call on record that each run of opening messages can be found in.
         self._recorded: dict[tuple[Message, ...], str] = {}
+        self._last_error: str | None = None
 
     async def call(self, model: ModelChoice, prompt: Prompt, step: str = "") -> Reply:
         return await self._retried(model, lambda _: self._checkpointed(model, prompt, step))
@@ -100,7 +102,8 @@ class ModelCalls:
         try:
             await asyncio.to_thread(job.ledger.append, [call])
         finally:
-            await self._settle(reserved, reply.cost)
+            await self._settle(reserved, self._to_count(model, prompt, reply))
+        self._last_error = reply.error if reply.cost is None else None
         self._recorded |= {messages[:n]: call_id for n in range(shared + 1, len(messages) + 1)}
         return reply
 
@@ -128,7 +131,8 @@ class ModelCalls:
                 await later.wait()
             except NoRoom as why:
                 await held.aclose()
-                await job.set_aside(self._task, str(why))
+                lost = f" The last call failed: {self._last_error}" if self._last_error else ""
+                await job.set_aside(self._task, f"{why}{lost}")
         if job.stopping:
             await self._settle(reserved, 0.0)
         await job.checkpoint()
@@ -146,6 +150,14 @@ class ModelCalls:
             await held.enter_async_context(job.slots)
             await job.checkpoint()
             return await budget.reserve(model, ceiling) if budget and ceiling is not None else None
+
+    def _to_count(self, model: ModelChoice, prompt: Prompt, reply: Reply) -> float | None:
+        """Some proxies report no usage. A cap that nobody chose goes by the text that was seen."""
+        budget = self._job.budget
+        if reply.cost is not None or reply.fault or not (budget and budget.is_default):
+            return reply.cost
+        seen = Usage(prompt.bytes // 3, len(reply.text) // 3 + OUTPUT_TOKENS)
+        return self._job.gateway.likely_cost(model, seen)
 
     async def _settle(self, reserved: Reservation | None, cost: float | None) -> None:
         if self._job.budget and reserved:

@@ -14,7 +14,7 @@ from oddsmith.models import Gateway, is_bounded
 CALLS_RECALLED = 400
 # For a model that has no calls on record.
 _BYTES_PER_TOKEN = 3.5
-_OUTPUT_TOKENS, _SMALL_OUTPUT_TOKENS = 2_000, 300
+OUTPUT_TOKENS, _SMALL_OUTPUT_TOKENS = 2_000, 300
 _SEARCH = Usage(input_tokens=12_000, output_tokens=300, searches=1)
 
 
@@ -72,7 +72,7 @@ class Estimator:
         if call.web_search:
             return _SEARCH
         tokens, cached = (round(size / _BYTES_PER_TOKEN) for size in (call.size, call.repeated))
-        guess = _SMALL_OUTPUT_TOKENS if call.model.size == "small" else _OUTPUT_TOKENS
+        guess = _SMALL_OUTPUT_TOKENS if call.model.size == "small" else OUTPUT_TOKENS
         output = self._mean_output(call.model, is_team) or min(guess, call.model.max_tokens)
         return Usage(tokens, round(output), cached, tokens - cached if is_team else 0)
 

@@ -33,7 +33,7 @@ def objects(file: TextFile) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def read_json(text: str) -> Any:
     """One JSON value, such as a cell holds."""
-    _refuse_too_many(text)
+    refuse_too_many(text)
     value, end = _decode(text, 0)
     if end < len(text):
         raise BadInput(f"{quoted(text[end:])} follows the JSON. Remove it.")
@@ -57,7 +57,7 @@ def _document(file: TextFile) -> Iterator[tuple[str, Any]]:
     if len(text := file.read(LONGEST_VALUE + 1)) > LONGEST_VALUE:
         raise BadInput(f"{file.path} is over the 100 MB limit for JSON. Write JSON Lines.")
     with located(str(file.path)):
-        _refuse_too_many(text := text.rstrip())
+        refuse_too_many(text := text.rstrip())
     position, count = 0, 0
     while position < len(text):
         with located(str(file.path)):
@@ -67,14 +67,14 @@ def _document(file: TextFile) -> Iterator[tuple[str, Any]]:
             yield f"item {count}", item
 
 
-def _refuse_too_many(text: str) -> None:
+def refuse_too_many(text: str) -> None:
     def is_over(json: str) -> bool:
         return json.count("{") + json.count("[") > MOST_NESTS or json.count(",") > MOST_VALUES
 
     if len(text) > MOST_NESTS and is_over(text) and is_over(_STRING.sub("", text)):
         raise BadInput(
             f"this JSON is over the limit of {MOST_NESTS:,} objects and lists, or {MOST_VALUES:,} "
-            "values. Write JSON Lines, with one record to a line."
+            "values. Split it, or if it is a list of records, write it as JSON Lines."
         )
 
 

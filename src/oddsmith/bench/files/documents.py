@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from oddsmith.core.errors import BadInput, quoted
-from oddsmith.sources.objects import unique_keys
+from oddsmith.sources.objects import refuse_too_many, unique_keys
 
 LARGEST_FILE = 200_000_000
 CUT_OFF = "is cut off before its end. Download or copy it again."
@@ -60,7 +60,7 @@ def as_text(content: bytes) -> str:
 
 def as_document(content: bytes, records: str) -> dict[str, Any]:
     """One JSON object, unless it is another kind of file than those that list `records`."""
-    text = as_text(content).strip()
+    refuse_too_many(text := as_text(content).strip())
     try:
         document = json.loads(text, object_pairs_hook=unique_keys)
     except json.JSONDecodeError as error:

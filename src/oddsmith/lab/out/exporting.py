@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from oddsmith.core.base import Frozen
 from oddsmith.core.errors import BadInput, quoted, suggest
 from oddsmith.exchange.archive import write_archive
-from oddsmith.keeping.store import Store
 from oddsmith.lab.out import tabular
 from oddsmith.lab.out.catalogue import TABLES, reference
 from oddsmith.lab.out.contents import parts
@@ -31,9 +30,7 @@ class Exported(Frozen):
     counts: dict[str, int]
 
 
-def export(
-    lab: "Lab", ledger: Ledger, store: Store, path: Path, format: str | None, force: bool
-) -> Exported:
+def export(lab: "Lab", ledger: Ledger, path: Path, format: str | None, force: bool) -> Exported:
     format = _checked(path := path.expanduser().absolute(), format, force)
     is_file = format in SUFFIXES
     if not is_file:
@@ -49,7 +46,7 @@ def export(
         if format == "duckdb":
             database.replace(path)
         elif format == "archive":
-            counts |= _archive(ledger, store, database, stage)
+            counts |= _archive(ledger, database, stage)
             Path(make_archive(f"{scratch}/archive", "zip", stage)).replace(path)
         else:
             counts = counts or _traces(ledger, stage)
@@ -87,9 +84,9 @@ def _traces(ledger: Ledger, folder: Path) -> dict[str, int]:
     return {"traces": len(ids)}
 
 
-def _archive(ledger: Ledger, store: Store, database: Path, folder: Path) -> dict[str, int]:
+def _archive(ledger: Ledger, database: Path, folder: Path) -> dict[str, int]:
     database.replace(folder / database.name)
     (folder / "tables.md").write_text(reference(), encoding="utf-8")
     with (folder / "ledger.jsonl").open("w", encoding="utf-8", newline="") as out:
-        records = write_archive(ledger, store, out)["records"]
+        records = write_archive(ledger, out)["records"]
     return _traces(ledger, folder / "traces") | {"records": records}

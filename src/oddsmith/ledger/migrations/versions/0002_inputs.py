@@ -22,6 +22,7 @@ def upgrade() -> None:
         sa.Column("artifact", sa.Text, nullable=False),
         sa.Column("body", sa.Text, nullable=False),
     )
+    op.create_table("imported_inputs", sa.Column("id", sa.Text, primary_key=True))
     op.create_table(
         "logouts",
         sa.Column("session", sa.Text, nullable=False, index=True),
