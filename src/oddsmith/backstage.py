@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from oddsmith.core.request import Request
@@ -11,7 +12,7 @@ from oddsmith.ledger.sessions import Sessions
 from oddsmith.library import Oddsmith
 from oddsmith.reports import overview as overviews
 from oddsmith.runs import monitor, retrying
-from oddsmith.sources.requests import confined
+from oddsmith.sources.requests import confined, read_requests
 
 if TYPE_CHECKING:  # this brings numpy
     from oddsmith.reports.performance import Focus, Performance
@@ -25,9 +26,13 @@ class Backstage:
     def sessions(self) -> Sessions:
         return Sessions(self._library._ledger)
 
-    def confined(self, body: object) -> Request:
+    def confined(self, body: object, answer: object = None) -> Request:
         """Read a request from someone who may name only what is in the home's folder `files`."""
-        return confined(body, self.settings.home / "files")
+        fallback = partial(self._library._known_type, answer=answer)
+        return confined(body, self.settings.home / "files", fallback)
+
+    def requests(self, file: Path) -> list[Request]:
+        return read_requests(file, self._library._known_type)
 
     def overview(self, question_id: str, state_id: str | None = None) -> overviews.Overview:
         """A question's answer and the work behind it, now or at one of its research states."""

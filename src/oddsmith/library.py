@@ -41,7 +41,7 @@ from oddsmith.runs.following import proposal
 from oddsmith.runs.lineups import cautions, wording_notes
 from oddsmith.runs.markets import MarketBinder
 from oddsmith.runs.plans import Lineup
-from oddsmith.runs.recall import recalled
+from oddsmith.runs.recall import known_type, recalled
 from oddsmith.runs.results import Asked, Estimate, Watcher
 from oddsmith.settings import Settings
 from oddsmith.sources.askables import Askable, Askables, one_request, requests_in
@@ -147,7 +147,7 @@ class Oddsmith:
 
     def prepare(self, request: Askable, forecasters: str | Sequence[str] = ()) -> Draft:
         """The contract that `ask` would record, with warnings about its wording, and the cost."""
-        [lineup] = self._line_up(one_request(request), forecasters)
+        [lineup] = self._line_up(one_request(request, self._known_type), forecasters)
         return draft(self._settings, self._ledger, lineup)
 
     def submit(
@@ -164,7 +164,7 @@ class Oddsmith:
         The same `key` with the same order gives the same run, so a retry spends nothing.
         Your `own_forecast` of the one question is recorded with the run, or neither is.
         """
-        parsed = requests_in(requests)
+        parsed = requests_in(requests, self._known_type)
         order = [[request.model_dump(mode="json") for request in parsed], forecasters]
         lineups = cache(lambda: self._line_up(parsed, forecasters))
         if own_forecast is not None:
@@ -229,18 +229,26 @@ class Oddsmith:
 
     def default_panel(self, request: Askable | None = None) -> list[str]:
         """Who is asked if nobody is named."""
-        parsed = None if request is None else recalled(self._ledger, one_request(request))
+        parsed = (
+            None
+            if request is None
+            else recalled(self._ledger, one_request(request, self._known_type))
+        )
         return list(Defaults(self._settings, self._ledger).names(parsed))
 
     def forecasters(self) -> dict[str, str]:
         """The names worth offering as things are set up, each with what kind it is."""
         return registry.offered(self._settings)
 
+    def _known_type(self, text: str, answer: object = None) -> dict[str, object]:
+        return known_type(self._ledger, text, answer)
+
     def _line_up(
         self, requests: Askables, forecasters: str | Sequence[str | Panelist]
     ) -> list[Lineup]:
         chosen = [forecasters] if isinstance(forecasters, str) else forecasters
-        return line_up_named(self._settings, self._ledger, requests_in(requests), chosen)
+        parsed = requests_in(requests, self._known_type)
+        return line_up_named(self._settings, self._ledger, parsed, chosen)
 
     def report(self, reference: str) -> research.Report:
         """The report on a state, or on a question's latest research forecast."""
@@ -327,7 +335,8 @@ class Oddsmith:
         """
         asked = self._on_record(question) if isinstance(question, str) else None
         if asked is None:
-            request = recalled(self._ledger, one_request(question))
+            request = one_request(question, partial(self._known_type, answer=answer))
+            request = recalled(self._ledger, request)
             asked = MarketBinder(self._settings).bound(request).question
         return people.record(self._ledger, asked, str(answer), name, reason, update)
 

@@ -81,7 +81,8 @@ def test_only_a_past_time_is_a_backtest_and_a_future_one_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("price", "right"), [(35, 0.35), ("0.7%", 0.007), (1, 0.01), (0, 0), (100, 1), ("12,5%", 0.125)]
+    ("price", "right"),
+    [(35, 0.35), ("0.7%", 0.007), ("1%", 0.01), (0, 0), (100, 1), ("12,5%", 0.125)],
 )
 def test_prices_are_in_percent(price, right):
     assert asked(marketPrice=price).market.price == right
@@ -321,3 +322,42 @@ def test_a_headline_needs_its_type_or_a_term_that_shows_it(fields, kind):
     with pytest.raises(BadInput, match="Give its type"):
         parsed("League winner")
     assert asked("League winner", **fields).type == kind
+
+
+@pytest.mark.parametrize("price", [1, 1.0, "1"])
+def test_a_bare_price_of_one_is_ambiguous(price):
+    with pytest.raises(BadInput, match=r'write "100%".*write "1%"'):
+        parsed(marketPrice=price)
+    assert asked(marketPrice="1%").market.price == 0.01
+
+
+@pytest.mark.parametrize(
+    ("wording", "values", "direction"),
+    [
+        ("exceed $1, $2 or $3 billion", [1e9, 2e9, 3e9], "above"),
+        ("exceed $1, $2 or $3 billion with costs below plan", [1e9, 2e9, 3e9], "above"),
+        ("be above $1.5, above $2 or above $2.5 trillion", [1.5e12, 2e12, 2.5e12], "above"),
+        ("reach 100, 150 or 200k", [1e5, 1.5e5, 2e5], "at_least"),
+        ("exceed 500,000, 1 or 2 million", [5e5, 1e6, 2e6], "above"),
+        ("exceed 500, 750k, 1 or 2m", [5e5, 7.5e5, 1e6, 2e6], "above"),
+        ("exceed 900 or 1.2k", [900, 1200], "above"),
+        ("exceed 1 million, 2 or 3", [1e6, 2e6, 3e6], "above"),
+        ("drop to $60, $50 or $40k", [6e4, 5e4, 4e4], "at_most"),
+        ("fall to 6 or 5", [6, 5], "at_most"),
+        ("dip to 6 or 5", [6, 5], "at_most"),
+        ("be 6, 5 or 4 or fewer", [6, 5, 4], "at_most"),
+        ("rise to 5 or 6", [5, 6], "at_least"),
+        ("top 50, 60 or 70 percent", [50, 60, 70], "above"),
+        ("pass 900 or 1,200", [900, 1200], "above"),
+        ("beat 5 or 6", [5, 6], "above"),
+    ],
+)
+def test_every_threshold_has_the_scale_and_direction_of_its_list(wording, values, direction):
+    read = [level[1:] for level in levels(f"Will it {wording}?")]
+    assert read == [(value, direction) for value in values]
+
+
+@pytest.mark.parametrize("listed", ["500 or 1 billion", "20 or 1k", "1,200 or 900 million"])
+def test_a_scale_that_may_be_shared_or_not_is_refused(listed):
+    with pytest.raises(BadInput, match="Write each in full"):
+        asked(f"Will it exceed {listed}?")

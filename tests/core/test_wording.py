@@ -26,11 +26,17 @@ def test_thresholds_are_the_numbers_compared_with_and_never_dates(text, right):
             "Final: who wins: Trinidad and Tobago, Peru, or Chad?",
             ["Trinidad and Tobago", "Peru", "Chad"],
         ),
+        ("Acme, Borealis or Cirrus?", ["Acme", "Borealis", "Cirrus"]),
+        ("Who will win the contract, Delta or Echo Works?", ["Delta", "Echo Works"]),
+        ("Who will invade Iran, Iraq or Syria?", []),
+        ("Who will resign, retire or die?", []),
+        ("Recession or not?", []),
+        ("Ana, " * 40 + "and who else?", []),
         ("Who wins, or loses?", []),
         ("Final: who wins?", []),
     ],
 )
-def test_options_are_the_list_after_the_last_colon(text, right):
+def test_options_are_the_list_that_ends_the_text(text, right):
     assert options_in(text) == right
 
 

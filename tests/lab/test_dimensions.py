@@ -151,7 +151,7 @@ def test_a_real_run_stores_its_audits_and_every_report_shows_them(
 
     monkeypatch.setenv("AGENT_DEFAULT", "m")
     server.respond, library = Team(), oddsmith()
-    asking = {"prompt": "Will the tunnel open?", "evidence": evidence_folder(), "marketPrice": 1}
+    asking = {"prompt": "Will the tunnel open?", "evidence": evidence_folder(), "marketPrice": "1%"}
     library.ask([asking], ["research"])
     [state] = library._ledger.states()
     gap = state.outputs.autonomous["probability"] - 0.01

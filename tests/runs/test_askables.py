@@ -99,7 +99,7 @@ def test_what_is_no_question_is_refused_by_every_method(library, given):
         with pytest.raises(BadInput):
             method(given, "fox")
     with pytest.raises(BadInput):
-        library.record(given, 0.5)
+        library.record(given, "1, 2, 3, 4, 5")
     assert (library.verify().records, library.runs().total) == (0, 0)
 
 
@@ -127,7 +127,7 @@ def test_an_id_asks_the_question_on_record(library):
 
 def test_the_command_line_names_the_flag_and_spends_nothing(cli, server, library):
     assert "--type" in cli.json("ask", "League winner", "-f", "m", code=2)["error"]
-    assert "--type" in cli.json("record", "League winner", "70%", code=2)["error"]
+    assert "--type" in cli.json("record", "League winner", "1, 2, 3, 4, 5", code=2)["error"]
     assert (server.requests, library.verify().records) == ([], 0)
 
 
@@ -163,3 +163,29 @@ def test_a_small_price_is_plain_in_typed_terms_and_in_a_stored_plan():
         "routing": ["binary", 0.5, "nothing in it points to another type"],
     }
     assert Request.model_validate_json(json.dumps(stored)).question.market.price == 0.0062
+
+
+def test_a_lone_probability_shows_that_a_headline_is_yes_or_no(library):
+    with pytest.raises(BadInput, match="Give its type"):
+        library.record("US recession in 2127?", "1, 2, 3, 4, 5")
+    assert library.show(library.record("US recession in 2127?", 0.3).question_id).type == "binary"
+
+
+@pytest.mark.parametrize(
+    ("terms", "answer"),
+    [
+        ({"type": "binary"}, "70%"),
+        ({"unit": "points"}, "1, 2, 3, 4, 5"),
+        ({"options": ["Oslo", "Bergen"]}, "Oslo: 60%, Bergen: 40%"),
+        ({"thresholds": ["below 5", "below 9"]}, "below 5: 20%, below 9: 40%"),
+    ],
+)
+def test_a_wording_on_record_keeps_its_type(library, terms, answer):
+    known = library.record({"prompt": "League result"} | terms, answer).question_id
+    (path := Path("in.csv")).write_text("question\nLeague result\n")
+    assert library.prepare("League result").id == library.prepare(path).id == known
+
+
+def test_warnings_count_questions_and_not_rows(library):
+    notes = library.ask([*TEXTS, *TEXTS, TEXTS[0]], "fox").notes
+    assert {note.split(":")[0] for note in notes if " questions: " in note} == {"2 of 2 questions"}

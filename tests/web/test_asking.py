@@ -147,6 +147,7 @@ def launched(library):
     ("drafted", "reworded", "term", "right"),
     [
         ("Who: Acme, Borealis or Cirrus?", "Who: Acme or Echo?", "categories", ("Acme", "Echo")),
+        ("Acme, Borealis or Cirrus?", "Acme or Echo?", "categories", ("Acme", "Echo")),
         ("If it rains, will it flood?", "If it snows, will it flood?", "condition", "it snows"),
         ("Will it open in 2127?", "Will it open in 2128?", "resolution_date", date(2128, 12, 31)),
         ("Will it open?", "Will it open in 2128?", "resolution_date", date(2128, 12, 31)),
@@ -178,6 +179,38 @@ def test_ones_own_terms_are_kept_and_flagged_when_the_wording_leaves_them(client
     assert library.verify().records == 0
     client.post("/ask", data=form_of(reply))
     assert launched(library).categories == ("Acme", "Zenith")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("drafted", "reworded"),
+    [
+        ("Who will win the contract?", "Who will win the contract, Delta or Echo?"),
+        ("Who will win the Cup?", "Who will win the Cup, Delta or Echo?"),
+        ("Who will win now that Acme has bid?", "Who will win now that Echo has bid?"),
+    ],
+)
+def test_typed_options_that_a_new_wording_leaves_are_flagged(client, library, drafted, reworded):
+    form = form_of(client.post("/ask", data={"prompt": drafted}))
+    checked = client.post("/ask", data=form | {"categories": "Acme\r\nBorealis", "launch": "false"})
+    reply = client.post("/ask", data=form_of(checked) | {"prompt": reworded})
+    assert ("“Options”" in reply.text, library.verify().records) == (True, 0)
+
+
+@pytest.mark.slow
+def test_typed_options_that_leave_out_one_in_the_wording_are_flagged_once(client, library):
+    form = form_of(client.post("/ask", data={"prompt": "Delta or Echo?"}))
+    reply = client.post("/ask", data=form | {"categories": "Acme\r\nEcho"})
+    assert ("the wording gives Delta, Echo" in reply.text, library.verify().records) == (True, 0)
+    client.post("/ask", data=form_of(reply))
+    assert launched(library).categories == ("Acme", "Echo")
+
+
+@pytest.mark.slow
+def test_a_headline_on_record_is_drafted_with_its_type_and_options(client, library):
+    library.record({"prompt": "League winner", "options": ["A", "B"]}, "A: 60%, B: 40%")
+    form = form_of(client.post("/ask", data={"prompt": "League winner"}))
+    assert (form["type"], form["categories"].split()) == ("categorical", ["A", "B"])
 
 
 def test_a_draft_that_lacks_its_options_shows_the_box_for_them(client, library):

@@ -121,11 +121,11 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Put a question, or a file of them, to a panel of forecasters."""
+    from oddsmith.backstage import Backstage
     from oddsmith.cli.progress import watching
     from oddsmith.core.request import Request
     from oddsmith.runs.markets import MarketBinder
     from oddsmith.settings import Settings
-    from oddsmith.sources.requests import read_requests
 
     if (text is None) == (file is None):
         raise BadInput(
@@ -170,7 +170,8 @@ def ask(
         elif contract:
             raise BadInput("a file has its own terms; drop those flags")
         elif file:
-            requests = [markets.bound(request.asked_with(how)) for request in read_requests(file)]
+            read = Backstage(library).requests(file)
+            requests = [markets.bound(request.asked_with(how)) for request in read]
         if estimate:
             likely = library.estimate(requests, forecasters or (), max_cost=max_cost)
             report(likely, as_json, lambda out, _: out.print(f"{likely.describe()}."))

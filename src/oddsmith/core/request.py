@@ -1,7 +1,7 @@
 """The request contract: the keys that request files use, read into a question and its times."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal, Self
 
@@ -75,6 +75,8 @@ _UNTYPED = (
     "the wording does not show what type of question this is. Give its type: binary (yes or no), "
     'numeric, date or categorical. Or word it as "Will …?", "How many …?", "When …?" or "Which …?".'
 )
+#: For a wording that shows no type: the type and its terms, if something else shows them.
+Fallback = Callable[[str], Mapping[str, object]]
 _Limit = Annotated[Instant, AfterValidator(ordinary)]
 
 
@@ -129,7 +131,9 @@ class Request(_Moded):
     is_routine: bool = False
 
     @classmethod
-    def parse(cls, body: object, *, is_answered: bool = False) -> Self:
+    def parse(
+        cls, body: object, fallback: Fallback | None = None, *, is_answered: bool = False
+    ) -> Self:
         """Read a request as clients write it: camelCase or snake_case, prices in percent.
 
         If it `is_answered` already, the answer will be checked against the type that we guess.
@@ -138,7 +142,11 @@ class Request(_Moded):
         for name in ("categories", "thresholds", "tags", "search"):
             if name in fields:
                 fields[name] = _listed(name, fields[name])
-        if not (routing := _route(fields)):
+        routing = _route(fields)
+        if not routing and fallback and (known := dict(fallback(fields["text"]))):
+            routing = Routing(str(known.pop("type")), 0.9, "it is on record as one")
+            fields = known | fields
+        if not routing:
             if not (is_answered or fields.get("mode") == "multi_agent"):
                 raise BadInput(_UNTYPED, {"missing": "type"})
             routing = Routing("binary", 0.5, "nothing in it points to another type")
@@ -289,10 +297,10 @@ def _market(fields: dict[str, Any]) -> Market | None:
 def _price(written: object) -> float:
     if not 0 <= (price := read_number(written)) <= 100:
         raise BadInput(f"{price:g} is not a percentage from 0 to 100")
-    if 0 < price < 1 and "%" not in str(written):
+    if 0 < price <= 1 and "%" not in str(written):
         raise BadInput(
-            f"{price:g} is ambiguous, as prices here are in percent. For {price * 100:g}%, write "
-            f'"{price * 100:g}%". For {price:g} of one percent, write "{price:g}%".'
+            f"{price:g} is ambiguous, as prices here are in percent. If it is a probability, write "
+            f'"{price * 100:g}%". If it is a percentage, write "{price:g}%".'
         )
     return round(price / 100, 12)
 

@@ -112,6 +112,9 @@ class Ledger:
     def questions(self, ids: Iterable[str] | None = None) -> list[Question]:
         return self._among(schema.questions.c.id, ids)
 
+    def questions_worded(self, text: str) -> list[Question]:
+        return self.records(schema.questions, schema.questions.c.text == printable(text))
+
     def labels(self, question_ids: Iterable[str] | None = None) -> list[Label]:
         return self._among(schema.labels.c.question_id, question_ids)
 

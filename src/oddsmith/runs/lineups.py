@@ -84,10 +84,11 @@ def cautions(lineups: Sequence[Lineup]) -> Iterator[str]:
 def wording_notes(requests: Sequence[Request]) -> list[str]:
     """The warnings on a user's own questions, each once. An update does not repeat them."""
     own = [r for r in requests if not (r.occasion or r.sitting or r.question.round)]
-    found = Counter(warning for request in own for warning in warnings_of(request))
-    if len(own) == 1:
+    warned = dict.fromkeys((r.question.id, warning) for r in own for warning in warnings_of(r))
+    found = Counter(warning for _, warning in warned)
+    if (total := len({request.question.id for request in own})) == 1:
         return list(found)
-    return [f"{count:,} of {len(own):,} questions: {warning}" for warning, count in found.items()]
+    return [f"{count:,} of {total:,} questions: {warning}" for warning, count in found.items()]
 
 
 def warnings_of(request: Request) -> list[str]:

@@ -1,12 +1,26 @@
-"""Binding a request that is only an id to the question on record."""
+"""What the record says of a request that is only an id, or whose wording shows no type."""
 
 import re
+from contextlib import suppress
 
 from oddsmith.core.errors import BadInput, NotFound
+from oddsmith.core.notation import read_probability
 from oddsmith.core.request import Request, may_be_id
 from oddsmith.ledger import Ledger
 
 _OUR_ID = re.compile(r"[0-9a-f]{4,16}", re.I)
+_OF_A_TYPE = {"type", "unit", "categories", "categories_exhaustive", "thresholds", "condition"}
+
+
+def known_type(ledger: Ledger, text: str, answer: object = None) -> dict[str, object]:
+    """The type and its terms that these words have on record, or that a lone probability shows."""
+    same = ledger.questions_worded(text)
+    if len({question.type for question in same}) == 1:
+        return same[-1].model_dump(include=_OF_A_TYPE, exclude_none=True)
+    with suppress(BadInput):
+        read_probability(answer)
+        return {"type": "binary"}
+    return {}
 
 
 def recalled(ledger: Ledger, request: Request) -> Request:

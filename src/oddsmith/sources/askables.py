@@ -9,7 +9,7 @@ from typing import Any
 from oddsmith.core.base import fold
 from oddsmith.core.errors import BadInput, located
 from oddsmith.core.question import Question
-from oddsmith.core.request import FIELDS, Request
+from oddsmith.core.request import FIELDS, Fallback, Request
 from oddsmith.sources.requests import anchored, read_requests
 
 #: A question's text or id, or a request with the keys of a request file.
@@ -21,20 +21,21 @@ Askables = Askable | Iterable[Askable] | PathLike[str]
 _ROWS = ("to_dicts", "to_pylist")
 
 
-def requests_in(given: object) -> list[Request]:
+def requests_in(given: object, fallback: Fallback | None = None) -> list[Request]:
     if isinstance(given, PathLike):
-        return read_requests(Path(given))
+        return read_requests(Path(given), fallback)
     if _is_one(given):
-        return [_request(given)]
+        return [_request(given, fallback)]
     requests = []
     for number, item in enumerate(_items(given), 1):
         with located(f"request {number}"):
-            requests += requests_in(item) if isinstance(item, PathLike) else [_request(item)]
+            is_file = isinstance(item, PathLike)
+            requests += requests_in(item, fallback) if is_file else [_request(item, fallback)]
     return requests
 
 
-def one_request(given: object) -> Request:
-    if len(requests := requests_in(given)) != 1:
+def one_request(given: object, fallback: Fallback | None = None) -> Request:
+    if len(requests := requests_in(given, fallback)) != 1:
         raise BadInput(f"this takes one question, and was given {len(requests):,}")
     return requests[0]
 
@@ -58,7 +59,7 @@ def _items(given: Any) -> Iterable[object]:
     return given
 
 
-def _request(given: object) -> Request:
+def _request(given: object, fallback: Fallback | None) -> Request:
     if isinstance(given, Request):
         return given
     if isinstance(given, Question):
@@ -66,7 +67,7 @@ def _request(given: object) -> Request:
     body = {"prompt": given} if isinstance(given, str) else _as_row(given) or given
     if not isinstance(body, Mapping):
         raise _unreadable(given)
-    return anchored(Request.parse(body), Path.cwd())
+    return anchored(Request.parse(body, fallback), Path.cwd())
 
 
 def _as_row(given: Any) -> object:

@@ -11,7 +11,7 @@ from typing import Any, get_args
 from oddsmith.core.errors import BadInput, located, quoted, suggest
 from oddsmith.core.notation import read_number, read_yes_no
 from oddsmith.core.records import Mode
-from oddsmith.core.request import FIELDS, Request
+from oddsmith.core.request import FIELDS, Fallback, Request
 from oddsmith.sources.cells import read_date, read_nested, read_prose, read_time
 from oddsmith.sources.tables import Row, Table, heading, spellings
 
@@ -51,7 +51,7 @@ _CELL_READERS = _FIGURES | {
 }
 
 
-def read_requests(path: Path) -> list[Request]:
+def read_requests(path: Path, fallback: Fallback | None = None) -> list[Request]:
     table = Table(path, FIELDS | RECORD_FIELDS)
     if table.sheet:
         for name in table.columns.values():
@@ -76,12 +76,17 @@ def read_requests(path: Path) -> list[Request]:
             cells = {field: cell for field, cell in cells.items() if field not in unasked}
             if cells.get("mode") in get_args(Mode):  # an export's mode, not a request's
                 del cells["mode"]
-        requests.append(request_in(row, cells, binary=gives_probability(row)))
+        requests.append(request_in(row, cells, fallback, binary=gives_probability(row)))
     return requests
 
 
 def request_in(
-    row: Row, cells: dict[str, Any], *, binary: bool, is_answered: bool = False
+    row: Row,
+    cells: dict[str, Any],
+    fallback: Fallback | None = None,
+    *,
+    binary: bool,
+    is_answered: bool = False,
 ) -> Request:
     """The request that these cells of a row make, whether it is asked or imported."""
     fields = dict(cells)
@@ -95,12 +100,12 @@ def request_in(
         fields["resolution_date"] = row.read("resolution_date", read_date, figure=True)
     market = fields.get("market")
     if "ledger_id" in row.cells and isinstance(market, dict) and "price" in market:
-        # We wrote this row, so even a price below 1 is in percent.
+        # We wrote this row, so even a price of 1 or less is in percent.
         fields["market"] = market | {"price": f"{market['price']}".removesuffix("%") + "%"}
     if binary and "workflow" not in fields:
         fields.setdefault("type", "binary")
     with located(row.where):
-        request = Request.parse(fields, is_answered=is_answered)
+        request = Request.parse(fields, fallback, is_answered=is_answered)
         return anchored(request, row.table.path.absolute().parent)
 
 
@@ -130,9 +135,9 @@ def anchored(request: Request, folder: Path) -> Request:
     return request
 
 
-def confined(body: object, folder: Path) -> Request:
+def confined(body: object, folder: Path, fallback: Fallback | None = None) -> Request:
     """A request from over the wire, which may name files in one folder only."""
-    request = anchored(Request.parse(body), folder)
+    request = anchored(Request.parse(body, fallback), folder)
     resolver = request.question.resolver
     for path in filter(
         None, [request.series, request.evidence, resolver.series if resolver else None]

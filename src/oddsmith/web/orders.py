@@ -1,5 +1,7 @@
 """The contract's form, and which of its terms follow the wording."""
 
+import re
+
 from pydantic import BaseModel
 
 from oddsmith.core.base import squeeze
@@ -48,6 +50,8 @@ class Order(BaseModel):
     confirmed: str = ""
     #: The wording that was on the page, from which its terms were read.
     drafted: str = ""
+    #: The options that were on the page with it.
+    drafted_options: str = ""
     launch: bool = False
 
     def body(self) -> dict[str, object]:
@@ -70,8 +74,11 @@ class Order(BaseModel):
 
         Returns what they should look at before a launch.
         """
-        if not self.drafted or squeeze(self.drafted) == squeeze(self.prompt):
+        if not self.drafted:
             return []
+        if squeeze(self.drafted) == squeeze(self.prompt):
+            is_edited = _lines(self.categories) != _lines(self.drafted_options)
+            return self._unlisted() if is_edited else []
         if Link.of(self.drafted) or Link.of(self.prompt):  # a market sets all of its terms
             for field in (*_WORDED, *["criteria", "unit"] * bool(Link.of(self.drafted))):
                 setattr(self, field, "")
@@ -87,20 +94,38 @@ class Order(BaseModel):
                 if counts and shown and (field == "type" or not says):
                     doubts.append(f"“{label}” has changed with the wording.")
             elif counts:
-                yours, ours = (", ".join(x) or "nothing" for x in (shown, says))
-                doubts.append(f"“{label}” is set to {yours}, but the wording gives {ours}.")
-        return doubts
+                doubts.append(_conflict(field, shown, says))
+        return doubts or self._unworded()
+
+    def _unlisted(self) -> list[str]:
+        """Options that the wording gives and the user's own leave out."""
+        own = _lines(self.categories) if self.type == "categorical" else []
+        says = _lines(_reading(self.prompt)["categories"])
+        if not own or all(_names(self.categories, option) for option in says):
+            return []
+        return [_conflict("categories", own, says)]
+
+    def _unworded(self) -> list[str]:
+        """Options that a new wording drops or rivals, where no list can be read from it."""
+        own = _lines(self.categories) if self.type == "categorical" else []
+        absent = [option for option in own if not _names(self.prompt, option)]
+        is_rivalled = _names(self.prompt, "or") and not options_in(squeeze(self.prompt))
+        if lost := [option for option in absent if is_rivalled or _names(self.drafted, option)]:
+            return [f"“Options” has {', '.join(lost)}, which the new wording does not name."]
+        return []
 
     def fill_in(self, question: Question | None) -> None:
         """Show what was read, to be corrected. A draft that was refused still shows its type."""
-        read = _reading(self.prompt)
+        read, was_typed = _reading(self.prompt), bool(self.type)
         self.type = question.type if question else self.type or read["type"]
-        if question and Link.of(self.prompt):
+        is_recalled = not (was_typed or read["type"])
+        if question and (Link.of(self.prompt) or is_recalled):
             terms = question.model_dump()
             self.criteria, self.unit = question.criteria, question.unit or ""
             self.resolution_date = str(question.resolution_date or "")
             self.categories = "\n".join(terms.get("categories", ()))
             self.thresholds = "\n".join(level["label"] for level in terms.get("thresholds", ()))
+            self.condition = terms.get("condition", "")
         elif (field := _OF_A_TYPE.get(self.type)) and not getattr(self, field).strip():
             setattr(self, field, read[field])
 
@@ -119,6 +144,15 @@ def _reading(prompt: str) -> dict[str, str]:
         "thresholds": "\n".join(thresholds_in(text)),
         "condition": condition_in(text) or "",
     }
+
+
+def _conflict(field: str, own: list[str], says: list[str]) -> str:
+    yours, ours = (", ".join(items) or "nothing" for items in (own, says))
+    return f"“{_WORDED[field]}” is set to {yours}, but the wording gives {ours}."
+
+
+def _names(text: str, words: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(words)}(?!\w)", text, re.I))
 
 
 def _lines(text: str) -> list[str]:

@@ -14,7 +14,7 @@ from oddsmith.core.errors import BadInput, located
 from oddsmith.core.notation import percent, read_number
 from oddsmith.core.question import Answer, Question, Slot
 from oddsmith.core.rules import brier, log_loss
-from oddsmith.core.wording import direction_in, thresholds_in, without_comparison
+from oddsmith.core.wording import direction_in, has_ladder, thresholds_in, without_comparison
 
 _FORMS = {
     "at_least": ("{}", "at least {}", ">= {}", "≥ {}", "{}+", "{} or more"),
@@ -71,7 +71,10 @@ class ThresholdedQuestion(Question):
         given = fields.get("thresholds") or thresholds_in(text)
         if len(given) < 2:
             raise BadInput(
-                f"a thresholded question needs 2 to 50 thresholds, and this has {len(given)}. "
+                "it is unclear which thresholds share a scale. Write each in full, as in "
+                '"500 million or 1 billion".'
+                if not given and has_ladder(text)
+                else f"a thresholded question needs 2 to 50 thresholds, and this has {len(given)}. "
                 "List them, or ask it as a binary or numeric question.",
                 {"validation": {"thresholdSource": "invalid", "thresholds": list(given)}},
             )

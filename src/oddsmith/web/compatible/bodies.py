@@ -75,6 +75,8 @@ def read_order(library: Oddsmith, body: Json) -> Order:
             raise
         # "Which firms matter?" can be researched without a list of options.
         request = Backstage(library).confined(terms | {"workflow": None, "forecastType": "binary"})
+    if not (routing or is_survey):  # its wording is on record
+        routing = request.routing
     if may_be_id(text := request.question.text):
         with suppress(NotFound):
             routing = Routing(library.show(text).type, 1.0, "it is on record")

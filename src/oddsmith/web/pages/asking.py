@@ -136,7 +136,8 @@ def cancel(library: Library, run_id: str) -> Response:
 def _launch(library: Oddsmith, order: Order, asked: Asking) -> str:
     cap, own = cost_cap(order.max_cost), order.own_forecast.strip() or None
     # Going back and changing the contract makes another order, not a clash with the first.
-    key = f"{order.key}:{digest(order.model_dump(exclude={'confirmed', 'drafted'}))}"
+    terms = order.model_dump(exclude={"confirmed", "drafted", "drafted_options"})
+    key = f"{order.key}:{digest(terms)}"
     try:
         return library.submit(asked, order.panel(), max_cost=cap, key=key, own_forecast=own).id
     except Refused as refusal:

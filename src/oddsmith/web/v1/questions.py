@@ -126,7 +126,7 @@ def record_forecast(library: Library, own: OwnForecast) -> ForecastView:
     question: Askable
     if own.question:
         with located("question"):
-            question = Backstage(library).confined(own.question.body())
+            question = Backstage(library).confined(own.question.body(), own.answer.probability)
     else:
         question = library.show(str(own.question_id)).question
     answer = own.answer.model_dump_json(exclude_none=True)
