@@ -98,8 +98,8 @@ class Layout:
         assert reply.status_code == 202, reply.text
         return reply.json()["id"]
 
-    def finish(self, run_id):
-        self.wait(lambda: self.web.get(f"/api/v1/runs/{run_id}").json()["status"] == "finished")
+    def finish(self, run_id, status="finished"):
+        self.wait(lambda: self.web.get(f"/api/v1/runs/{run_id}").json()["status"] == status)
 
     def start_prometheus(self, token):
         """Returns a function that evaluates a query."""
@@ -155,7 +155,7 @@ def test_a_team_server_from_first_start_to_sigterm(project, database):
         layout.exec("resolve", question["id"], "yes")
         key = models.environment()["OPENAI_API_KEY"]
         models.respond = lambda request: Raw(401, {"error": {"message": f"{key} is not a key"}})
-        layout.finish(refused := layout.queue("Will the Zq81 tunnel open?"))
+        layout.finish(refused := layout.queue("Will the Zq81 tunnel open?"), "failed")
         backed_up = 'oddsmith_job_age_seconds{job_name=~".*backup.*", status="done"}'
         layout.wait(lambda: evaluate(backed_up))  # by a worker, to the object store
         check_the_queries(layout, evaluate)

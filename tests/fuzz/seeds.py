@@ -196,9 +196,7 @@ MARKETS = [
 ]
 PRICES = "market,date,yes_price\n1,2025-05-31,0.25\n1,2025-06-02,0.9\n2,2025-05-31,0.4\n"
 PROMPT = "Today is $today. Forecast this, for $$5:\n${question}\n$format"
-DOTENV = (
-    'ODDSMITH_PANEL="fox, coin"\nexport ODDSMITH_CONCURRENCY=8  # at once\nODDSMITH_SEED=${N:-3}\n'
-)
+DOTENV = 'ODDSMITH_PANEL="fox, coin"\nexport ODDSMITH_CONCURRENCY=8  # at once\nOTHER=${N:-3}\n'
 CONFIG = """\
 panel = ["fox", "careful"]
 concurrency = 8
