@@ -78,7 +78,9 @@ def test_other_models_call_tools_too(oddsmith, server, team, long_evidence, mode
 @pytest.mark.parametrize("model", REASONING)
 def test_a_lone_model_thinks_and_can_be_told_not_to(oddsmith, server, model):
     server.respond = lambda r: Said('Hm.\n{"probability": 0.2}', thinking_tokens=40_000 * r.thinks)
-    [forecast] = oddsmith().ask("Will it?", model).questions[0].forecasts
+    # The server bills every model alike, which for some is over their list price.
+    [forecast] = oddsmith(max_cost=20).ask("Will it?", model).questions[0].forecasts
+    assert forecast.error is None
     assert "cut off at 32,000" in forecast.repairs[0]
     server.respond = lambda request: '{"probability": 0.2}'
     library = oddsmith(forecasters={"plain": {"model": model, "effort": "none"}})

@@ -58,7 +58,7 @@ def test_research_is_the_default_and_records_every_pool_on_its_track(oddsmith, a
     Path("all.jsonl").write_text(out.getvalue())
     copy = oddsmith(database_url=f"sqlite:///{Path('copy.db').absolute()}")
     copy.import_file("all.jsonl")
-    assert copy.verify() == library.verify()
+    assert copy.verify() == library.verify().model_copy(update={"imported_inputs": 1})
     assert copy.report(question.id) == library.report(question.id)
 
 

@@ -1,6 +1,7 @@
 """Real processes, really killed."""
 
 import json
+import re
 import signal
 import threading
 from collections import Counter
@@ -71,7 +72,8 @@ def test_ctrl_c_stops_cleanly_and_resume_repeats_nothing(stalled, server, cli):
     assert "Stopping" in next(line for line in stalled.stderr if not line.startswith("Run"))
     server.respond.released.set()
     out, err = stalled.communicate(timeout=60)
-    assert (json.loads(out)["status"], err) == ("interrupted", "")
+    assert json.loads(out)["status"] == "interrupted"
+    assert re.fullmatch(r"(12 of 12 questions: There [^:]*)*", err)  # only of their wording
     assert_each_has_its_own_answer(cli.json("resume"), 12)
     assert len(server.requests) == 12
 

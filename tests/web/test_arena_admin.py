@@ -91,6 +91,7 @@ def test_the_cookie_lasts_seven_days_and_ends_with_its_password(visit, monkeypat
     flags = log_in(client := visit()).headers["set-cookie"].lower().split("; ")
     assert {"httponly", "samesite=lax", "max-age=604800"} <= set(flags)
     headers, began = {"Cookie": f"{door.COOKIE}={client.cookies[door.COOKIE]}"}, time.time()
+    log_in(client)  # another session, which alone is ended
     assert client.delete("/api/admin/login").status_code == 200
     assert client.get("/api/admin/stats").status_code == 401
     for days, status in [(6.9, 200), (7.1, 401)]:
