@@ -1,6 +1,7 @@
 """The APIs and MCP read a question as the library does."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -9,6 +10,11 @@ from oddsmith.core.terms import Terms
 from oddsmith.mcp.tools import Tools
 
 pytestmark = pytest.mark.slow
+
+
+def awaited(work):
+    with ThreadPoolExecutor(1) as thread:  # the browser's loop may be running in this one
+        return thread.submit(asyncio.run, work).result()
 
 
 @pytest.mark.parametrize("text", ["League winner", "3fa2c1d8"])
@@ -21,7 +27,7 @@ def test_no_door_spends_on_an_unknown_type_or_id(team, server, client, library, 
     for route, body in bodies.items():
         assert client.post(route, json=body).status_code == (400 if " " in text else 404)
     with pytest.raises(BadInput):
-        asyncio.run(Tools(library).ask(Terms(text=text)))
+        awaited(Tools(library).ask(Terms(text=text)))
     assert (server.requests, library.verify().records, library.runs().total) == ([], 0, 0)
 
 
@@ -37,5 +43,5 @@ def test_every_door_asks_by_id_and_says_when_the_question_has_settled(client, li
     assert begun["classification"]["forecastType"] == "numeric"
     order = {"questions": [{"text": known}], "forecasters": ["fox"]}
     assert "has settled" in client.post("/api/v1/runs", json=order).text
-    assert "has settled" in str(asyncio.run(Tools(library).ask(Terms(text=known), ("fox",))))
+    assert "has settled" in str(awaited(Tools(library).ask(Terms(text=known), ("fox",))))
     assert library.questions().total == 1
