@@ -22,8 +22,9 @@ def test_no_door_spends_on_an_unknown_type_or_id(team, server, client, library, 
     bodies = {
         "/api/runs": {"prompt": text},
         "/api/v1/runs": {"questions": [{"text": text}]},
-        "/api/v1/forecasts": {"question": {"text": text}, "answer": "1, 2, 3, 4, 5"},
     }
+    if " " not in text:  # a lone probability shows a headline's type
+        bodies["/api/v1/forecasts"] = {"question": {"text": text}, "answer": 0.5}
     for route, body in bodies.items():
         assert client.post(route, json=body).status_code == (400 if " " in text else 404)
     with pytest.raises(BadInput):
