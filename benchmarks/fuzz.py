@@ -19,6 +19,8 @@ from fuzz.targets import TARGETS
 from fuzz.trial import fuzz
 
 COLUMNS = ("accepted", "refused", "faults")
+#: These pass over what they cannot read, and so refuse nothing.
+LENIENT = ("research tool calls", "robots.txt")
 
 
 def main(inputs="1000", seed="0", *words):
@@ -33,7 +35,9 @@ def main(inputs="1000", seed="0", *words):
         for fault, content in faults.items():
             print(f"    {fault}\n        {content[:300]!r}")
         total += verdicts
-        is_sound &= verdicts.keys() == {"accepted", "refused"}
+        is_sound &= verdicts.keys() == (
+            {"accepted"} if name in LENIENT else {"accepted", "refused"}
+        )
     show("all", total)
     return 0 if is_sound else 1
 

@@ -327,3 +327,11 @@ def test_a_prompt_that_ollama_cut_short_gets_no_answer(server, send, fingerprint
     server.respond = lambda request: Raw(200, body)
     reply = send("qwen3:8b", "word " * 6_000)
     assert (reply.is_too_long, "OLLAMA_CONTEXT_LENGTH" in (reply.error or "")) == (is_cut, is_cut)
+
+
+def test_a_citation_without_an_address_is_passed_over(server, send):
+    body = chat_completion(ANSWER)
+    body["choices"][0]["message"]["annotations"] = [{"type": "url_citation", "url_citation": {}}]
+    server.respond = lambda request: Raw(200, body)
+    reply = send("vendor/m:online")
+    assert (reply.text, reply.reported_sources) == (ANSWER, ())

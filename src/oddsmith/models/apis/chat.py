@@ -89,9 +89,8 @@ class Lenient(OpenAIChatModel):
 
     def _process_response(self, response: Any, **options: Any) -> ModelResponse:
         message = response.choices[0].message
-        sources = [
-            a.url_citation.url for a in message.annotations or () if a.type == "url_citation"
-        ]
+        cited = (a.url_citation.url for a in message.annotations or () if a.type == "url_citation")
+        sources = [url for url in cited if isinstance(url, str)]
         is_ollama = getattr(response, "system_fingerprint", None) == "fp_ollama"
         message.annotations = None  # their other fields differ between servers
         processed = super()._process_response(response, **options)
