@@ -10,9 +10,9 @@ from oddsmith.forecasters.base import DurableForecaster, Panelist
 from oddsmith.forecasters.blend import with_members
 from oddsmith.models import Gateway, providers
 from oddsmith.runs.caps import TIMES_THE_ESTIMATE
+from oddsmith.runs.estimates import BYTES_PER_TOKEN, OUTPUT_TOKENS
 from oddsmith.settings import Settings
 
-_BYTES_PER_TOKEN, _OUTPUT_TOKENS = 3.5, 2_000
 #: A market's line of the prompt without its wording; and room for positions and a second try.
 _BYTES_PER_MARKET, _SPARE_BYTES = 170, 20_000
 
@@ -50,8 +50,8 @@ def cap_of(
     estimates, room = {}, 0.0
     for agent in (agent for agent in cohort.agents if agent.kind == "model"):
         [model] = _models(agent, panel)
-        written = min(_OUTPUT_TOKENS, model.max_tokens)
-        usages = (Usage(round(size / _BYTES_PER_TOKEN), written) for size in sizes)
+        written = min(OUTPUT_TOKENS, model.max_tokens)
+        usages = (Usage(round(size / BYTES_PER_TOKEN), written) for size in sizes)
         if cost := sum(gateway.likely_cost(model, usage) or 0 for usage in usages):
             estimates[agent.family] = cost
             roomier = model.model_copy(update={"max_tokens": 2 * model.max_tokens})

@@ -13,7 +13,7 @@ from oddsmith.models import Gateway, is_bounded
 
 CALLS_RECALLED = 400
 # For a model that has no calls on record.
-_BYTES_PER_TOKEN = 3.5
+BYTES_PER_TOKEN = 3.5
 OUTPUT_TOKENS, _SMALL_OUTPUT_TOKENS = 2_000, 300
 _SEARCH = Usage(input_tokens=12_000, output_tokens=300, searches=1)
 
@@ -71,7 +71,7 @@ class Estimator:
     def _usage(self, call: ExpectedCall, is_team: bool) -> Usage:
         if call.web_search:
             return _SEARCH
-        tokens, cached = (round(size / _BYTES_PER_TOKEN) for size in (call.size, call.repeated))
+        tokens, cached = (round(size / BYTES_PER_TOKEN) for size in (call.size, call.repeated))
         guess = _SMALL_OUTPUT_TOKENS if call.model.size == "small" else OUTPUT_TOKENS
         output = self._mean_output(call.model, is_team) or min(guess, call.model.max_tokens)
         return Usage(tokens, round(output), cached, tokens - cached if is_team else 0)
